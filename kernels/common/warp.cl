@@ -46,14 +46,6 @@ INLINE uint warp_shuffle(local uint *scratch, uint value, uint lane) {
     return result;
 }
 
-INLINE uint warp_ballot(local uint *scratch, bool vote) {
-    uint result;
-    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }"
-                     : "=r"(result)
-                     : "r"((uint)vote));
-    return result;
-}
-
 INLINE uint warp_match(local uint *scratch, uint value) {
     uint result;
     __asm__ volatile("match.any.sync.b32 %0, %1, 0xffffffff;" : "=r"(result) : "r"(value));
@@ -76,24 +68,15 @@ INLINE uint warp_shuffle(local uint *scratch, uint value, uint lane) {
     return result;
 }
 
-INLINE uint lanes_holding(local uint *scratch, uint value, uint wanted) {
+// A mask of the lanes that hold the same value as this one.
+INLINE uint warp_match(local uint *scratch, uint value) {
     scratch[item_id()] = value;
     group_sync();
     uint lanes = 0;
     for (uint lane = 0; lane < WARP; lane++)
-        lanes |= (uint)(scratch[warp_id() * WARP + lane] == wanted) << lane;
+        lanes |= (uint)(scratch[warp_id() * WARP + lane] == value) << lane;
     group_sync();
     return lanes;
-}
-
-// A mask of the lanes that vote true.
-INLINE uint warp_ballot(local uint *scratch, bool vote) {
-    return lanes_holding(scratch, vote, true);
-}
-
-// A mask of the lanes that hold the same value as this one.
-INLINE uint warp_match(local uint *scratch, uint value) {
-    return lanes_holding(scratch, value, value);
 }
 
 #endif

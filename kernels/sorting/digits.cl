@@ -10,7 +10,6 @@ INLINE uint digit_of(Key code, Key flip, uint shift) {
 
 // Neighbouring lanes count in different copies of a counter, so that they seldom collide.
 #define COPIES (COUNTER_TABLES / PASSES)
-#define COUNTED_PER_ITEM 16
 
 INLINE void count_key(local uint *counters, Key key, Key flip) {
 #pragma unroll

@@ -7,8 +7,12 @@ import (
 	"github.com/blocksort/blocksort/internal/primitive"
 )
 
-// digits is how many values a digit of the stable radix sort has. There is a pass for each byte of the key.
-const digits = 256
+const (
+	// digits is how many values a digit of the stable radix sort has. There is a pass for each byte of the key.
+	digits = 256
+	// countedPerItem is how many keys an item of count_digits loads at once.
+	countedPerItem = 16
+)
 
 // radix sorts evenly spread keys alone from their top digits down, and all else from the lowest digit up.
 func (s sorter) radix() Plan {
@@ -38,7 +42,7 @@ func (s sorter) onesweepSource() gpu.Source {
 	t := s.sweepTiling()
 	macros := defines{
 		"GROUP": t.Group, "PER_ITEM": t.PerItem, "ROUNDS": t.Rounds, "TILES_AHEAD": t.TilesAhead,
-		"COUNTER_TABLES": s.Tuning.CounterTables,
+		"COUNTER_TABLES": s.Tuning.CounterTables, "COUNTED_PER_ITEM": countedPerItem,
 	}
 	if t.LookBack > 0 {
 		macros["LOOK_BACK"] = t.LookBack
@@ -82,7 +86,7 @@ func (s sorter) onesweep(q *gpu.Queue, ranks sample, data, spare Data, scratch g
 // countDigits starts the ledger, and returns the passes to make. If a digit does not vary in the sample, it waits
 // for the counts to tell whether that pass can be left out.
 func (s sorter) countDigits(q *gpu.Queue, program *gpu.Program, ranks sample, keys, ledger *gpu.Buffer) []int {
-	const countedPerItem, groupsPerUnit = 16, 6
+	const groupsPerUnit = 6
 	passes := []int{0, 1, 2, 3, 4, 5, 6, 7}[:s.Order.Size]
 	words, group := len(passes)*digits, s.sweepTiling().Group
 	if s.sweepTiling().LookBack > 0 {
