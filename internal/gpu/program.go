@@ -113,6 +113,7 @@ func (d *Device) free(program cl.Program, kernels map[string]cl.Kernel) {
 
 type programCache struct {
 	entries sync.Map     // from a printed Source to its *cachedProgram
+	recipes sync.Map     // from a Recipe to its *Program
 	out     atomic.Int32 // programs that are not freed, and are not in the cache
 }
 
@@ -135,6 +136,21 @@ func (d *Device) Program(source Source) (*Program, error) {
 		entry.program = program
 		program.cleanup.Stop()
 		d.programs.out.Add(-1)
+	}
+	return program, err
+}
+
+// A Recipe is a comparable value that determines a Source.
+type Recipe interface{ Source() Source }
+
+// ProgramOf is Program for work so short that the microseconds of making and printing a Source would show.
+func (d *Device) ProgramOf(recipe Recipe) (*Program, error) {
+	if program, ok := d.programs.recipes.Load(recipe); ok {
+		return program.(*Program), nil
+	}
+	program, err := d.Program(recipe.Source())
+	if err == nil {
+		d.programs.recipes.Store(recipe, program)
 	}
 	return program, err
 }

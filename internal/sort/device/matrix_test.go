@@ -114,7 +114,7 @@ func TestProgramsCompileForNVIDIA(t *testing.T) {
 	pairs.Order, pairs.ValueSize = key.OrderOf[float64](true), 12
 	count, partition, finish := keys.msdSources()
 	for _, source := range []gpu.Source{
-		keys.onesweepSource(), pairs.onesweepSource(), count, partition, finish,
+		keys.sweepRecipe().Source(), pairs.sweepRecipe().Source(), count, partition, finish,
 		keys.entries().bitonicSource(), pairs.entries().tileSource(), pairs.entries().quickSource(), keys.entries().bucketSource(),
 	} {
 		gputest.CompileForNVIDIA(t, source)

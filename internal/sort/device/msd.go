@@ -86,9 +86,9 @@ func (ranks sample) clumped(c cut) bool {
 
 func (s sorter) msdSources() (count, partition, finish gpu.Source) {
 	t := s.msdTiling()
-	count = s.keySource(defines{"DIGIT_BITS": t.DigitBits, "GROUP": t.Count.Group, "PER_ITEM": t.Count.PerItem}, "msd", "msd_count")
-	partition = s.keySource(defines{"DIGIT_BITS": t.DigitBits, "GROUP": t.Partition.Group, "PER_ITEM": t.Partition.PerItem}, "msd", "msd_partition")
-	finish = s.keySource(defines{"GROUP": t.Finish.Group, "RUN": t.Finish.PerItem, "BINS_PER_ITEM": t.BinsPerItem}, "msd", "msd_finish")
+	count = s.keyKind().source(defines{"DIGIT_BITS": t.DigitBits, "GROUP": t.Count.Group, "PER_ITEM": t.Count.PerItem}, "msd", "msd_count")
+	partition = s.keyKind().source(defines{"DIGIT_BITS": t.DigitBits, "GROUP": t.Partition.Group, "PER_ITEM": t.Partition.PerItem}, "msd", "msd_partition")
+	finish = s.keyKind().source(defines{"GROUP": t.Finish.Group, "RUN": t.Finish.PerItem, "BINS_PER_ITEM": t.BinsPerItem}, "msd", "msd_finish")
 	return capped(count, t.Count.Registers), capped(partition, t.Partition.Registers), capped(finish, t.Finish.Registers)
 }
 

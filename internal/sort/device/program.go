@@ -6,6 +6,7 @@ import (
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/primitive"
+	"github.com/blocksort/blocksort/internal/sort/key"
 )
 
 type defines = map[string]any
@@ -22,12 +23,20 @@ func source(macros defines, files ...string) gpu.Source {
 	return s
 }
 
-// keySource is source for files that work on the job's keys.
-func (s sorter) keySource(macros defines, files ...string) gpu.Source {
-	all := defines{"KEY": unsignedTypes[s.Order.Size]}
-	if s.Order.Float {
-		all["MANTISSA_BITS"] = s.Order.MantissaBits()
-		if s.stable() {
+// A keyKind is what kernels are told of a job's keys when they are compiled.
+type keyKind struct {
+	order  key.Order
+	stable bool
+}
+
+func (j Job) keyKind() keyKind { return keyKind{j.Order, j.stable()} }
+
+// source lists files that work on such keys.
+func (k keyKind) source(macros defines, files ...string) gpu.Source {
+	all := defines{"KEY": unsignedTypes[k.order.Size]}
+	if k.order.Float {
+		all["MANTISSA_BITS"] = k.order.MantissaBits()
+		if k.stable {
 			all["STABLE"] = 1
 		}
 	}
@@ -57,7 +66,7 @@ func (s sorter) program(q *gpu.Queue, source gpu.Source) *gpu.Program {
 // BuildRadix builds, ahead of time, all that the radix sort may need for a job without segments.
 func (j Job) BuildRadix(d *gpu.Device) error {
 	s := j.on(d)
-	sources := []gpu.Source{s.surveySource(), s.onesweepSource(), positionSource, primitive.ScanSource}
+	sources := []gpu.Source{s.surveySource(), s.sweepRecipe().Source(), positionSource, primitive.ScanSource}
 	if least, most := s.bucketBits(); least <= most {
 		count, partition, finish := s.msdSources()
 		sources = append(sources, count, partition, finish)

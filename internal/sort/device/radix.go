@@ -38,20 +38,31 @@ func (s sorter) sweepTiles() int {
 	return gpu.DivideUp(s.Len, t.Group*t.PerItem)
 }
 
-func (s sorter) onesweepSource() gpu.Source {
-	t := s.sweepTiling()
+// A sweepRecipe is all that the stable radix sort's program depends on.
+type sweepRecipe struct {
+	keys                     keyKind
+	tiling                   sweepTiling
+	valueSize, counterTables int
+}
+
+func (s sorter) sweepRecipe() sweepRecipe {
+	return sweepRecipe{s.keyKind(), s.sweepTiling(), s.ValueSize, s.Tuning.CounterTables}
+}
+
+func (r sweepRecipe) Source() gpu.Source {
+	t := r.tiling
 	macros := defines{
 		"GROUP": t.Group, "PER_ITEM": t.PerItem, "ROUNDS": t.Rounds, "TILES_AHEAD": t.TilesAhead,
-		"COUNTER_TABLES": s.Tuning.CounterTables, "COUNTED_PER_ITEM": countedPerItem,
+		"COUNTER_TABLES": r.counterTables, "COUNTED_PER_ITEM": countedPerItem,
 	}
 	if t.LookBack > 0 {
 		macros["LOOK_BACK"] = t.LookBack
 	}
-	if size := s.ValueSize; size > 0 {
+	if size := r.valueSize; size > 0 {
 		word := min(size&-size, 8)
 		macros["VALUE_WORD"], macros["VALUE_WORDS"] = unsignedTypes[word], size/word
 	}
-	return capped(s.keySource(macros, "digits", "tile_places", "onesweep"), t.Registers)
+	return capped(r.keys.source(macros, "digits", "tile_places", "onesweep"), t.Registers)
 }
 
 // onesweepScratch sizes the ledger of tile_places.cl, and the scratch memory of its scan.
@@ -65,7 +76,9 @@ func (s sorter) onesweepScratch() []int64 {
 
 // onesweep is the stable radix sort.
 func (s sorter) onesweep(q *gpu.Queue, ranks sample, data, spare Data, scratch gpu.Buffers) {
-	program, ledger, flip := s.program(q, s.onesweepSource()), scratch[0], s.Order.Flip()
+	program, err := s.device.ProgramOf(s.sweepRecipe())
+	q.Fail(err)
+	ledger, flip := scratch[0], s.Order.Flip()
 	grid := gpu.Groups(s.sweepTiles(), s.sweepTiling().Group)
 
 	from, to := data, spare

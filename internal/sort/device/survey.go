@@ -23,7 +23,7 @@ func (s sorter) surveyScratch() int64 {
 
 // surveySource has the kernels that look at keys and recode them.
 func (s sorter) surveySource() gpu.Source {
-	return s.keySource(defines{"GROUP": plainGroup}, "survey", "recode")
+	return s.keyKind().source(defines{"GROUP": plainGroup}, "survey", "recode")
 }
 
 // survey samples a long job's keys, and finishes the job if they are in order, or if they are alone and in reverse.
