@@ -47,21 +47,47 @@ INLINE void group_prefetch(global const void *from, uint size, uint items) {
 #endif
 }
 
-// Like warp_match for values below 256. On NVIDIA's cards eight ballots take half the time of one match.
-INLINE uint warp_match_byte(local uint *scratch, uint value) {
+// Byte `index` of a word, counted from the lowest.
+INLINE uint byte_of(uint word, uint index) {
 #ifdef NVIDIA_PTX
-    uint lanes = ~0u;
-#pragma unroll
-    for (uint bit = 1; bit < 256; bit *= 2) {
-        uint alike;
-        __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff;"
-                         "  @!p not.b32 %0, %0; }"
-                         : "=r"(alike)
-                         : "r"(value & bit));
-        lanes &= alike;
-    }
-    return lanes;
+    const uint zeros_above = 0x4440; // each nibble picks a byte of the result, and 4 is one of the 0 operand
+    uint byte;
+    __asm__("prmt.b32 %0, %1, 0, %2;" : "=r"(byte) : "r"(word), "r"(zeros_above + index));
+    return byte;
 #else
-    return warp_match(scratch, value);
+    return (uchar)(word >> 8 * index);
 #endif
 }
+
+#ifdef NVIDIA_PTX
+
+// A mask of the lanes that agree with this one on whether `bits` is zero. The logic units are the busiest in
+// a sort, so the ballot is inverted by a multiplication, as -x - 1.
+INLINE uint warp_agreeing(uint bits) {
+    uint minus_one = -get_local_size(1); // a constant would be turned back into logic
+    uint lanes;
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff;"
+                     "  @!p mad.lo.s32 %0, %0, %2, %2; }"
+                     : "=r"(lanes)
+                     : "r"(bits), "r"(minus_one));
+    return lanes;
+}
+
+// Like warp_match for values below 256. On NVIDIA's cards eight ballots take half the time of one match.
+INLINE uint warp_match_byte(local uint *scratch, uint value) {
+    uint lanes = ~0u;
+#pragma unroll
+    for (uint bit = 1; bit < 256; bit *= 4) {
+        uint low = warp_agreeing(value & bit), high = warp_agreeing(value & 2 * bit);
+        __asm__("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(lanes) : "r"(low), "r"(high)); // one AND of all three
+    }
+    return lanes;
+}
+
+#else
+
+INLINE uint warp_match_byte(local uint *scratch, uint value) {
+    return warp_match(scratch, value);
+}
+
+#endif

@@ -26,6 +26,11 @@ INLINE uint lanes_below(void) {
     return (1u << lane_id()) - 1;
 }
 
+// A mask of the lanes after this one.
+INLINE uint lanes_above(void) {
+    return ~1u << lane_id();
+}
+
 INLINE void group_sync(void) {
     barrier(CLK_LOCAL_MEM_FENCE);
 }

@@ -4,8 +4,9 @@
 #define PASSES ((uint)sizeof(Key))
 #define TILE (GROUP * PER_ITEM)
 
-INLINE uint digit_of(Key code, Key flip, uint shift) {
-    return (uint)(rank_of(code, flip) >> shift) % DIGITS;
+INLINE uint digit_of(Key code, Key flip, uint pass) {
+    Key rank = rank_of(code, flip);
+    return PASSES <= 4 ? byte_of(rank, pass) : (uchar)(rank >> 8 * pass);
 }
 
 // Neighbouring lanes count in different copies of a counter, so that they seldom collide.
@@ -14,7 +15,7 @@ INLINE uint digit_of(Key code, Key flip, uint shift) {
 INLINE void count_key(local uint *counters, Key key, Key flip) {
 #pragma unroll
     for (uint pass = 0; pass < PASSES; pass++) {
-        uint counter = pass * DIGITS + digit_of(encode(key, flip), flip, 8 * pass);
+        uint counter = pass * DIGITS + digit_of(encode(key, flip), flip, pass);
         atomic_inc(&counters[counter * COPIES + item_id() % COPIES]);
     }
 }
@@ -57,7 +58,7 @@ kernel void count_tile_digits(global const Key *keys, uint count, ulong flip, ui
 
     uint tile = get_group_id(0), end = min(count, (tile + 1) * TILE);
     for (uint i = tile * TILE + item_id(); i < end; i += GROUP)
-        atomic_inc(&counters[digit_of(encode(keys[i], flip), flip, 8 * pass)]);
+        atomic_inc(&counters[digit_of(encode(keys[i], flip), flip, pass)]);
     group_sync();
 
     if (item_id() < DIGITS)

@@ -16,13 +16,17 @@ typedef KEY Key;
 // There are this many NaNs of each sign. Adding it wraps the positive ones round to the front.
 #define NANS (((Key)1 << MANTISSA_BITS) - 1)
 
+// Inverts a negative number's magnitude, so that floats sort as signed integers. It is its own inverse.
+INLINE Key mirror_negative(Key bits) {
+    return bits ^ (-(bits >> (KEY_BITS - 1)) & ~SIGN);
+}
+
 INLINE Key encode(Key key, Key flip) {
-    return ((key & SIGN ? ~key : key | SIGN) + NANS) ^ flip;
+    return (mirror_negative(key) + (SIGN + NANS)) ^ flip;
 }
 
 INLINE Key decode(Key code, Key flip) {
-    code = (code ^ flip) - NANS;
-    return code & SIGN ? code ^ SIGN : ~code;
+    return mirror_negative((code ^ flip) - (SIGN + NANS));
 }
 
 #else

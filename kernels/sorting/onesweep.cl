@@ -2,7 +2,7 @@
 //
 // A group owns a tile, a warp a stretch of it, and a lane every 32nd key of that. The keys stay in registers
 // while they are ranked, and leave through local memory, so that neighbouring items write to neighbouring
-// addresses. A large tile makes those runs long, so it is larger than local memory, and leaves in ROUNDS
+// addresses. A large tile makes those runs long, so it may be larger than local memory, and leave in ROUNDS
 // parts.
 //
 // The last tile is filled up with LAST_CODE. The sort is stable, so the filling stays behind every real key.
@@ -59,15 +59,15 @@ INLINE uint2 scan_counts(local Shared *shared, global uint *ledger, uint turn, u
 }
 
 // Lanes with the same digit take that digit's next slots in the order of the lanes.
-INLINE void take_slots(local Shared *shared, Held *held, Key flip, uint shift) {
+INLINE void take_slots(local Shared *shared, Held *held, Key flip, uint pass) {
     local uint *next = shared->phase.counts[warp_id()];
 #pragma unroll
     for (uint i = 0; i < PER_ITEM; i++) {
-        uint digit = digit_of(held->codes[i], flip, shift);
+        uint digit = digit_of(held->codes[i], flip, pass);
         uint peers = warp_match_byte(shared->scratch, digit);
         uint slot = next[digit] + popcount(peers & lanes_below());
         warp_sync();
-        if (peers >> lane_id() == 1)
+        if ((peers & lanes_above()) == 0)
             next[digit] = slot + 1;
         warp_sync();
         held->slots[i / 2] = i % 2 == 0 ? slot : held->slots[i / 2] | slot << 16;
@@ -85,10 +85,10 @@ INLINE void fill_stage(local Shared *shared, const Held *held, uint first_slot) 
     }
 }
 
-INLINE void write_staged(local Shared *shared, uint first_slot, uint at, Key flip, uint shift,
+INLINE void write_staged(local Shared *shared, uint first_slot, uint at, Key flip, uint pass,
                          global Key *keys, global Value *values) {
     Key code = shared->phase.stage.codes[at];
-    uint place = shared->slot_to_place[digit_of(code, flip, shift)] + first_slot + at;
+    uint place = shared->slot_to_place[digit_of(code, flip, pass)] + first_slot + at;
     keys[place] = decode(code, flip);
     WITH_VALUES(values[place] = shared->phase.stage.values[at]);
 }
@@ -104,7 +104,7 @@ kernel void sweep(global const Key *restrict keys_in, global const Value *restri
         counts[digit] = 0;
     warp_sync();
 
-    uint tile = take_tile(ledger, pass, &shared.mailbox), shift = 8 * pass;
+    uint tile = take_tile(ledger, pass, &shared.mailbox);
     uint length = min(count - tile * TILE, (uint)TILE);
     uint first = tile * TILE + warp_id() * WARP * PER_ITEM + lane_id();
     uint real = count_held(first, WARP, count, PER_ITEM);
@@ -116,7 +116,7 @@ kernel void sweep(global const Key *restrict keys_in, global const Value *restri
 #pragma unroll
     for (uint i = 0; i < PER_ITEM; i++) {
         held.codes[i] = encode(held.codes[i], flip);
-        atomic_inc(&counts[digit_of(held.codes[i], flip, shift)]);
+        atomic_inc(&counts[digit_of(held.codes[i], flip, pass)]);
     }
     WITH_VALUES(group_prefetch(values_in + tile * TILE, length * sizeof(Value), GROUP));
     group_sync();
@@ -124,7 +124,7 @@ kernel void sweep(global const Key *restrict keys_in, global const Value *restri
     // Counting comes before ranking so that later tiles learn this one's counts early.
     uint2 run = scan_counts(&shared, ledger, turn, tile);
     group_sync();
-    take_slots(&shared, &held, flip, afresh(shift));
+    take_slots(&shared, &held, flip, afresh(pass));
     if (TILES_AHEAD > 0 && tile + TILES_AHEAD + 1 < get_num_groups(0))
         group_prefetch(keys_in + (tile + TILES_AHEAD) * TILE, TILE * sizeof(Key), GROUP);
     WITH_VALUES(FOR_HELD(i, real, PER_ITEM, held.values[i] = (values_in + first)[i * WARP]));
@@ -139,6 +139,6 @@ kernel void sweep(global const Key *restrict keys_in, global const Value *restri
         group_sync();
         uint staged = count_held(first_slot + item_id(), GROUP, length, STAGE / GROUP);
         FOR_HELD(i, staged, STAGE / GROUP,
-                 write_staged(&shared, first_slot, i * GROUP + item_id(), flip, shift, keys_out, values_out));
+                 write_staged(&shared, first_slot, i * GROUP + item_id(), flip, pass, keys_out, values_out));
     }
 }

@@ -83,11 +83,11 @@ var tunings = [...]Tuning{
 		SurveyFrom: 1 << 23, SamplePairs: 1024, DepthFactor: 3,
 		CounterTables: 32, ShortBelow: 1 << 21,
 		Sweep: [...]sweepTiling{
-			{256, 48, 2, 128, 4, 264}, {256, 36, 2, 128, 4, 132},
+			{256, 44, 1, 128, 2, 264}, {256, 36, 2, 128, 2, 132},
 			{384, 45, 3, 168, 1, 66}, {384, 30, 3, 168, 1, 66}, {384, 28, 4, 168, 1, 66}, {384, 16, 4, 168, 1, 66},
 		},
 		ShortSweep: [...]sweepTiling{
-			{256, 48, 2, 128, 4, 264}, {256, 36, 2, 128, 4, 132},
+			{256, 32, 1, 128, 4, 0}, {256, 32, 2, 128, 4, 0},
 			{256, 32, 2, 128, 4, 0}, {256, 24, 2, 128, 4, 0}, {256, 20, 2, 128, 4, 0}, {256, 12, 2, 128, 4, 0},
 		},
 		MSD: [...]msdTiling{{
@@ -137,7 +137,7 @@ func (t *Tuning) sweepFor(length, keySize, valueSize int) sweepTiling {
 	if valueSize > 0 {
 		row = min(gpu.DivideUp(keySize, wordSize)+gpu.DivideUp(valueSize, wordSize), len(t.Sweep)-1)
 	}
-	if length < t.ShortBelow {
+	if length < t.ShortBelow && keySize+valueSize > 1 { // beside single bytes, the ledger of small tiles is too large
 		return t.ShortSweep[row]
 	}
 	return t.Sweep[row]
