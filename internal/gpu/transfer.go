@@ -47,6 +47,17 @@ func (b *Buffer) Download(ctx context.Context, dst []byte, offset int64) error {
 	})
 }
 
+// Peek is Read, from the buffer's start, for a small result on which the next launches depend. It goes through pinned
+// memory, into which NVIDIA's driver delivers several times sooner.
+func (q *Queue) Peek(dst []byte, b *Buffer) error {
+	staging := q.device.Staging(max(len(dst), StagingSize))
+	defer staging.Release()
+	if q.Read(staging.Bytes[:len(dst)], b, 0) == nil {
+		copy(dst, staging.Bytes)
+	}
+	return q.err
+}
+
 // Swap exchanges size bytes between buffers of two devices. It goes through the host's pinned memory, which is the one
 // way that every driver has.
 func Swap(ctx context.Context, a *Buffer, offsetA int64, b *Buffer, offsetB, size int64) error {

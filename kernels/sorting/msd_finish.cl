@@ -1,10 +1,10 @@
 // The last step of the radix sort for keys alone: a group sorts one bucket in local memory.
 //
-// It deals the keys into bins of about two by their next bits. Then each item sorts a run of RUN neighbours
-// with a network in its registers, which leaves only the bins that lie across the seam of two runs to be
-// mended.
+// It deals the keys into bins of about two by their next bits. Then each item sorts a run of PER_ITEM
+// neighbours with a network in its registers, which leaves only the bins that lie across the seam of two runs
+// to be mended.
 
-#define CAPACITY (GROUP * RUN)
+#define CAPACITY (GROUP * PER_ITEM)
 
 // The bucket is filled up with LAST_CODE. So that lanes do not collide, each has a last bin for that.
 #define BINS (GROUP * BINS_PER_ITEM - WARP)
@@ -34,21 +34,21 @@ INLINE void scan_bins(local Shared *shared) {
     }
 }
 
-// Batcher's odd-even merge sort, for runs of up to 32. RUN is odd, so runs start in different banks.
+// Batcher's odd-even merge sort, for runs of up to 32. PER_ITEM is odd, so runs start in different banks.
 INLINE void sort_run(local Key *run) {
-    Key held[RUN];
+    Key held[PER_ITEM];
 #pragma unroll
-    for (uint i = 0; i < RUN; i++)
+    for (uint i = 0; i < PER_ITEM; i++)
         held[i] = run[i];
 #pragma unroll
     for (int phase = 0; phase < 5; phase++) {
 #pragma unroll
         for (int step = 4; step >= 0; step--) {
 #pragma unroll
-            for (int low = 0; low < RUN; low++) {
+            for (int low = 0; low < PER_ITEM; low++) {
                 int high = low + (1 << step);
                 bool starts_pair = (low >> step & 1) == (step < phase);
-                if (step <= phase && starts_pair && high < RUN && (low ^ high) >> phase < 2) {
+                if (step <= phase && starts_pair && high < PER_ITEM && (low ^ high) >> phase < 2) {
                     Key least = min(held[low], held[high]);
                     held[high] = max(held[low], held[high]);
                     held[low] = least;
@@ -57,7 +57,7 @@ INLINE void sort_run(local Key *run) {
         }
     }
 #pragma unroll
-    for (uint i = 0; i < RUN; i++)
+    for (uint i = 0; i < PER_ITEM; i++)
         run[i] = held[i];
 }
 
@@ -69,7 +69,7 @@ INLINE bool mend_seam(local Shared *shared, uint seam, uint settled) {
         return true;
     uint bin = bin_of(codes[seam], settled);
     uint start = bin > 0 ? shared->bins[bin - 1] : 0, end = shared->bins[bin];
-    if (end - start > RUN)
+    if (end - start > PER_ITEM)
         return false;
     for (uint next = seam; next < end; next++) {
         Key code = codes[next];
@@ -95,7 +95,7 @@ INLINE void deal_into_bins(local Shared *shared, const Key *codes, uint held, ui
     group_sync();
     held = afresh(held);
 #pragma unroll
-    for (uint i = 0; i < RUN; i++)
+    for (uint i = 0; i < PER_ITEM; i++)
         atomic_inc(bin_for(shared, codes, i, held, settled));
     group_sync();
     scan_bins(shared);
@@ -103,7 +103,7 @@ INLINE void deal_into_bins(local Shared *shared, const Key *codes, uint held, ui
     held = afresh(held);
     settled = afresh(settled);
 #pragma unroll
-    for (uint i = 0; i < RUN; i++)
+    for (uint i = 0; i < PER_ITEM; i++)
         shared->codes[atomic_inc(bin_for(shared, codes, i, held, settled))] = codes[i];
     group_sync();
 }
@@ -115,25 +115,25 @@ kernel void finish_buckets(global const Key *in, global Key *out, ulong flip, ui
     if (verdict->uneven)
         return;
     uint first = starts[get_group_id(0)] + item_id();
-    uint held = count_held(first, GROUP, starts[get_group_id(0) + 1], RUN);
-    Key codes[RUN];
+    uint held = count_held(first, GROUP, starts[get_group_id(0) + 1], PER_ITEM);
+    Key codes[PER_ITEM];
 #pragma unroll
-    for (uint i = 0; i < RUN; i++)
+    for (uint i = 0; i < PER_ITEM; i++)
         codes[i] = i < held ? (in + first)[i * GROUP] : decode(LAST_CODE, flip);
 #pragma unroll
-    for (uint i = 0; i < RUN; i++)
+    for (uint i = 0; i < PER_ITEM; i++)
         codes[i] = encode(codes[i], flip);
 
     deal_into_bins(&shared, codes, held, settled);
-    sort_run(shared.codes + item_id() * RUN);
+    sort_run(shared.codes + item_id() * PER_ITEM);
     group_sync();
-    if (item_id() > 0 && !mend_seam(&shared, item_id() * RUN, settled))
+    if (item_id() > 0 && !mend_seam(&shared, item_id() * PER_ITEM, settled))
         atomic_or(&verdict->crowded, 1);
     group_sync();
 
     held = afresh(held);
 #pragma unroll
-    for (uint i = 0; i < RUN; i++) {
+    for (uint i = 0; i < PER_ITEM; i++) {
         Key key = decode(shared.codes[i * GROUP + item_id()], flip);
         if (i < held)
             (out + first)[i * GROUP] = key;

@@ -76,7 +76,7 @@ func (s sorter) byCodes() Plan {
 	return s.adaptive(sizes, func(q *gpu.Queue, data Data, ranks sample, scratch gpu.Buffers) {
 		recode := func(kernel string) {
 			if flip := s.Order.Flip(); flip != 0 || s.Order.Float {
-				q.Run(s.program(q, s.surveySource()), kernel, s.eachElement(), data.Keys, uint64(s.Len), flip)
+				q.Run(s.surveyProgram(q), kernel, s.eachElement(), data.Keys, uint64(s.Len), flip)
 			}
 		}
 		recode("encode_keys")
@@ -95,7 +95,7 @@ func (s sorter) byEntries() Plan {
 		if s.structs() {
 			q.Run(s.program(q, e.tileSource()), "make_entries", s.eachElement(), data.Keys, s.Len, entries)
 		} else {
-			q.Run(s.program(q, s.surveySource()), "make_entries", s.eachElement(), data.Keys, uint64(s.Len), s.Order.Flip(), entries)
+			q.Run(s.surveyProgram(q), "make_entries", s.eachElement(), data.Keys, uint64(s.Len), s.Order.Flip(), entries)
 		}
 		sort(q, entries, ranks, scratch[2:])
 		s.permute(q, data.Keys, s.Order.Size, entries, e.size, spare)

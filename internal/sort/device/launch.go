@@ -22,9 +22,7 @@ func oneEach(count int) gpu.Grid { return gpu.Groups(gpu.DivideUp(count, plainGr
 // readWords waits for the queue, and returns the start of a buffer. After an error the words are zero.
 func readWords(q *gpu.Queue, b *gpu.Buffer, count int) []uint32 {
 	words := make([]uint32, count)
-	if q.Read(gpu.Bytes(words), b, 0) != nil {
-		clear(words)
-	}
+	_ = q.Peek(gpu.Bytes(words), b) // the error stays on the queue
 	return words
 }
 

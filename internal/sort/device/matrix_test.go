@@ -112,9 +112,9 @@ func TestProgramsCompileForNVIDIA(t *testing.T) {
 	keys := sorter{Job: Job{Len: MaxLen, Order: key.OrderOf[uint32](false), Tuning: &tunings[gpu.NVIDIA]}}
 	pairs := keys
 	pairs.Order, pairs.ValueSize = key.OrderOf[float64](true), 12
-	count, partition, finish := keys.msdSources()
+	count, partition, finish := keys.msdRecipes()
 	for _, source := range []gpu.Source{
-		keys.sweepRecipe().Source(), pairs.sweepRecipe().Source(), count, partition, finish,
+		keys.sweepRecipe().Source(), pairs.sweepRecipe().Source(), count.Source(), partition.Source(), finish.Source(),
 		keys.entries().bitonicSource(), pairs.entries().tileSource(), pairs.entries().quickSource(), keys.entries().bucketSource(),
 	} {
 		gputest.CompileForNVIDIA(t, source)

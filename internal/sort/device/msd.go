@@ -84,12 +84,25 @@ func (ranks sample) clumped(c cut) bool {
 	return together > len(ranks)*3/4
 }
 
-func (s sorter) msdSources() (count, partition, finish gpu.Source) {
+// An msdRecipe gives one step, which has a program of its own since a limit on registers holds for a whole program.
+type msdRecipe struct {
+	file string
+	keys keyKind
+	tiling
+	digitBits, binsPerItem int
+}
+
+func (s sorter) msdRecipes() (count, partition, finish msdRecipe) {
 	t := s.msdTiling()
-	count = s.keyKind().source(defines{"DIGIT_BITS": t.DigitBits, "GROUP": t.Count.Group, "PER_ITEM": t.Count.PerItem}, "msd", "msd_count")
-	partition = s.keyKind().source(defines{"DIGIT_BITS": t.DigitBits, "GROUP": t.Partition.Group, "PER_ITEM": t.Partition.PerItem}, "msd", "msd_partition")
-	finish = s.keyKind().source(defines{"GROUP": t.Finish.Group, "RUN": t.Finish.PerItem, "BINS_PER_ITEM": t.BinsPerItem}, "msd", "msd_finish")
-	return capped(count, t.Count.Registers), capped(partition, t.Partition.Registers), capped(finish, t.Finish.Registers)
+	step := func(file string, shape tiling) msdRecipe {
+		return msdRecipe{file, s.keyKind(), shape, t.DigitBits, t.BinsPerItem}
+	}
+	return step("msd_count", t.Count), step("msd_partition", t.Partition), step("msd_finish", t.Finish)
+}
+
+func (r msdRecipe) Source() gpu.Source {
+	macros := defines{"GROUP": r.Group, "PER_ITEM": r.PerItem, "DIGIT_BITS": r.digitBits, "BINS_PER_ITEM": r.binsPerItem}
+	return capped(r.keys.source(macros, "msd", r.file), r.Registers)
 }
 
 // msd reports whether it sorted the keys. If not, they are all still there, in some order.
@@ -100,11 +113,11 @@ func (s sorter) msd(q *gpu.Queue, ranks sample, keys, spare *gpu.Buffer, scratch
 	}
 	starts, taken, verdict := scratch[0], scratch[1], scratch[2]
 	t, flip, buckets := s.msdTiling(), s.Order.Flip(), 1<<c.bits
-	count, partition, finish := s.msdSources()
+	count, partition, finish := s.msdRecipes()
 
 	zeroWords(q, starts, buckets+1)
 	zeroWords(q, verdict, 2)
-	counter := s.program(q, count)
+	counter := s.programOf(q, count)
 	grid := s.striding(max(t.Count.size(), buckets), t.Count.Group, t.CountGroupsPerUnit)
 	q.Run(counter, "count_buckets", grid, keys, s.Len, flip, c.shift, c.bits, starts, verdict)
 	q.Run(counter, "check_buckets", oneEach(buckets), starts, buckets, t.Finish.size(), verdict)
@@ -118,11 +131,11 @@ func (s sorter) msd(q *gpu.Queue, ranks sample, keys, spare *gpu.Buffer, scratch
 		grid := gpu.Grid{Groups: gpu.DivideUp(longest, tiles*t.Partition.size()), Rows: parents, Size: t.Partition.Group}
 		left, parents = left-digitBits, parents<<digitBits
 		zeroWords(q, taken, 2*parents)
-		q.Run(s.program(q, partition), "partition", grid,
+		q.Run(s.programOf(q, partition), "partition", grid,
 			from, to, flip, c.shift+left, digitBits, starts, 1<<left, taken, tiles, verdict)
 		from, to = to, from
 	}
-	q.Run(s.program(q, finish), "finish_buckets", gpu.Groups(buckets, t.Finish.Group),
+	q.Run(s.programOf(q, finish), "finish_buckets", gpu.Groups(buckets, t.Finish.Group),
 		from, keys, flip, 8*s.Order.Size-c.shift, starts, verdict)
 	return slices.Max(readWords(q, verdict, 2)) == 0
 }

@@ -55,10 +55,19 @@ func capped(source gpu.Source, registers int) gpu.Source {
 // program builds source at its first use, so a call waits only for the programs that its input leads to. An error
 // goes to the queue, which then launches nothing.
 func (s sorter) program(q *gpu.Queue, source gpu.Source) *gpu.Program {
+	return fetch(q, s.device.Program, source)
+}
+
+// programOf is program for the radix sort, which can take as little as a tenth of a millisecond.
+func (s sorter) programOf(q *gpu.Queue, recipe gpu.Recipe) *gpu.Program {
+	return fetch(q, s.device.ProgramOf, recipe)
+}
+
+func fetch[From any](q *gpu.Queue, get func(From) (*gpu.Program, error), from From) *gpu.Program {
 	if q.Err() != nil {
 		return nil
 	}
-	program, err := s.device.Program(source)
+	program, err := get(from)
 	q.Fail(err)
 	return program
 }
@@ -66,10 +75,10 @@ func (s sorter) program(q *gpu.Queue, source gpu.Source) *gpu.Program {
 // BuildRadix builds, ahead of time, all that the radix sort may need for a job without segments.
 func (j Job) BuildRadix(d *gpu.Device) error {
 	s := j.on(d)
-	sources := []gpu.Source{s.surveySource(), s.sweepRecipe().Source(), positionSource, primitive.ScanSource}
+	sources := []gpu.Source{surveyRecipe(s.keyKind()).Source(), s.sweepRecipe().Source(), positionSource, primitive.ScanSource}
 	if least, most := s.bucketBits(); least <= most {
-		count, partition, finish := s.msdSources()
-		sources = append(sources, count, partition, finish)
+		count, partition, finish := s.msdRecipes()
+		sources = append(sources, count.Source(), partition.Source(), finish.Source())
 	}
 	return build(d, sources...)
 }

@@ -76,9 +76,7 @@ func (s sorter) onesweepScratch() []int64 {
 
 // onesweep is the stable radix sort.
 func (s sorter) onesweep(q *gpu.Queue, ranks sample, data, spare Data, scratch gpu.Buffers) {
-	program, err := s.device.ProgramOf(s.sweepRecipe())
-	q.Fail(err)
-	ledger, flip := scratch[0], s.Order.Flip()
+	program, ledger, flip := s.programOf(q, s.sweepRecipe()), scratch[0], s.Order.Flip()
 	grid := gpu.Groups(s.sweepTiles(), s.sweepTiling().Group)
 
 	from, to := data, spare

@@ -21,9 +21,15 @@ func (s sorter) surveyScratch() int64 {
 	return 2 * 8 * int64(s.Tuning.SamplePairs)
 }
 
-// surveySource has the kernels that look at keys and recode them.
-func (s sorter) surveySource() gpu.Source {
-	return s.keyKind().source(defines{"GROUP": plainGroup}, "survey", "recode")
+// A surveyRecipe gives the kernels that look at keys and recode them.
+type surveyRecipe keyKind
+
+func (r surveyRecipe) Source() gpu.Source {
+	return keyKind(r).source(defines{"GROUP": plainGroup}, "survey", "recode")
+}
+
+func (s sorter) surveyProgram(q *gpu.Queue) *gpu.Program {
+	return s.programOf(q, surveyRecipe(s.keyKind()))
 }
 
 // survey samples a long job's keys, and finishes the job if they are in order, or if they are alone and in reverse.
@@ -32,10 +38,10 @@ func (s sorter) survey(q *gpu.Queue, keys, scratch *gpu.Buffer) (ranks sample, d
 	if !s.surveyed() {
 		return nil, false
 	}
-	program, pairs, flip := s.program(q, s.surveySource()), s.Tuning.SamplePairs, s.Order.Flip()
+	program, pairs, flip := s.surveyProgram(q), s.Tuning.SamplePairs, s.Order.Flip()
 	ranks = make(sample, 2*pairs)
 	q.Run(program, "sample_neighbours", gpu.Groups(pairs/warp, warp), keys, flip, s.Len/pairs, scratch)
-	if q.Read(gpu.Bytes(ranks), scratch, 0) != nil {
+	if q.Peek(gpu.Bytes(ranks), scratch) != nil {
 		return nil, true
 	}
 
