@@ -79,6 +79,10 @@ func algorithmCases(seed uint64) (cases []sortCase) {
 func specialCases(d *gpu.Device, seed uint64) []sortCase {
 	const longInput = "radix, long input"
 	long := input.Make[int32](input.Uniform, device.SurveyedFrom(d)+1, seed)
+	narrow := slices.Clone(long)
+	for i := range narrow {
+		narrow[i] &^= 0xff00
+	}
 
 	floats := input.Make[float64](input.Uniform, sortLength, seed)
 	odd := []float64{math.NaN(), 0, math.Inf(-1), math.Copysign(0, -1), -math.NaN(), math.Inf(1)}
@@ -89,6 +93,7 @@ func specialCases(d *gpu.Device, seed uint64) []sortCase {
 	return []sortCase{
 		keysCase(longInput, "uniform", long),
 		keysCase(longInput, "reversed", slices.Sorted(slices.Values(long)), sorting.Descending()),
+		keysCase(longInput, "with a byte that never varies", narrow),
 		keysCase(longInput, "uniform, of 8 bytes", input.Make[uint64](input.Uniform, device.SurveyedFrom(d)/2+1, seed)),
 		keysCase("floats", "NaNs and zeros", floats),
 		keysCase("segments", "uneven", long[:sortLength], sorting.WithSegments([]int{0, 1, 1, 40, sortLength / 2, sortLength})),

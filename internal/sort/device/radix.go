@@ -98,15 +98,17 @@ func (s sorter) onesweep(q *gpu.Queue, ranks sample, data, spare Data, scratch g
 // for the counts to tell whether that pass can be left out.
 func (s sorter) countDigits(q *gpu.Queue, program *gpu.Program, ranks sample, keys, ledger *gpu.Buffer) []int {
 	const groupsPerUnit = 6
-	passes := []int{0, 1, 2, 3, 4, 5, 6, 7}[:s.Order.Size]
-	words, group := len(passes)*digits, s.sweepTiling().Group
-	if s.sweepTiling().LookBack > 0 {
+	t, passes, varying := s.sweepTiling(), []int{0, 1, 2, 3, 4, 5, 6, 7}[:s.Order.Size], ranks.varying()
+	maySkip := ranks != nil && slices.ContainsFunc(passes, func(pass int) bool { return uint8(varying>>(8*pass)) == 0 })
+	words := len(passes) * digits
+	if t.LookBack > 0 {
 		words += (1 + s.sweepTiles()) * digits // the tickets, and the first table of statuses
+	} else if !maySkip {
+		return passes // each counts for itself
 	}
 	zeroWords(q, ledger, words)
-	q.Run(program, "count_digits", s.striding(group*countedPerItem, group, groupsPerUnit), keys, s.Len, s.Order.Flip(), ledger)
-	varying := ranks.varying()
-	if ranks == nil || !slices.ContainsFunc(passes, func(pass int) bool { return uint8(varying>>(8*pass)) == 0 }) {
+	q.Run(program, "count_digits", s.striding(t.Group*countedPerItem, t.Group, groupsPerUnit), keys, s.Len, s.Order.Flip(), ledger)
+	if !maySkip {
 		return passes
 	}
 	totals := readWords(q, ledger, len(passes)*digits)

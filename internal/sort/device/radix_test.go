@@ -112,6 +112,17 @@ func TestLookBack(t *testing.T) {
 	}
 }
 
+func TestWithoutLookBackDigitsAreCountedOnlyToSkipPasses(t *testing.T) {
+	d := gputest.Device(t)
+	for mask, want := range map[uint32]int{0xffffffff: 0, 0xff00ffff: 1} {
+		keys := mapped(input.Make[uint32](input.Uniform, 1000, 1), func(_ int, k uint32) uint32 { return k & mask })
+		got := launches(d, func() { check(t, d, Job{Algorithm: Radix, ValueSize: wordSize, Tuning: &shrunken}, keys, "masked") })
+		if got["count_digits"] != want || got["sweep"] != 4-want {
+			t.Errorf("under the mask %#x these ran: %v", mask, got)
+		}
+	}
+}
+
 func TestRadixMemory(t *testing.T) {
 	d := gputest.Device(t)
 	for class := range tunings {
