@@ -1,7 +1,8 @@
 // Package sorting sorts numbers, and anything else by a number, on a GPU or on all cores of the host.
 //
 // The result is the same wherever a sort runs, and with every algorithm. The order is that of [cmp.Compare]: NaNs come
-// first, and -0 equals +0. Every key keeps its exact bits. All functions but [Sort] and [SortBuffer] are stable.
+// first, and -0 equals +0. Every key keeps its exact bits. All functions but [Sort] and [SortBuffer] are stable;
+// with those two, the order among NaNs and among zeros may differ from one place or algorithm to another.
 //
 // With no option the library picks the host or the best GPU by the length of the data, and finishes on the host if
 // that GPU fails. The variable BLOCKSORT_DEVICE overrides this, and an option overrides both. Slices may be larger than

@@ -99,7 +99,7 @@ func (b *decodeBench) settle(choice cli.Choice, files []string) error {
 			return fmt.Errorf("--modes: %q is not one of %v", mode, modeNames)
 		}
 		if mode == batchesMode && !onDevice {
-			return errors.New("--modes: batches needs a device; name one with --device")
+			return needsDevice("--modes batches")
 		}
 	}
 	if b.runs == 0 && b.saveDir != "" {

@@ -169,7 +169,7 @@ func (b *sortBench) settle() error {
 	case b.runs < 1:
 		return errors.New("--runs needs at least 1")
 	case b.placed.Host && slices.ContainsFunc(b.strategies, func(name string) bool { return sortStrategies[name] != 0 }):
-		return errors.New("--strategy: p2p and heterogeneous need a device")
+		return needsDevice("--strategy p2p or heterogeneous")
 	case b.pairs && slices.Contains(b.algorithms, stdAlgorithm):
 		return errors.New("--pairs: slices.Sort takes keys alone")
 	}

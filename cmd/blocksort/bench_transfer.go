@@ -54,13 +54,16 @@ func newBenchTransferCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		size := cmp.Or(int64(size), 512<<20)
 		switch choice = outright(choice); {
 		case choice.Host:
-			return errors.New("transfers need a device: name one with --device, as blocksort devices numbers them")
+			return needsDevice("a transfer")
 		case *runs < 1:
 			return errors.New("--runs needs at least 1")
+		case choice.Memory > 0 && choice.Memory/2 < size:
+			return fmt.Errorf("--memory must be at least twice --size, which is %d bytes", size)
 		}
-		report := transferReport{Version: cli.Version(), CPU: cpuName(), Devices: describeDevices(choice.Devices), Size: cmp.Or(int64(size), 512<<20)}
+		report := transferReport{Version: cli.Version(), CPU: cpuName(), Devices: describeDevices(choice.Devices), Size: size}
 		var links []*link
 		for i, d := range inContexts(choice.Devices, *contexts) {
 			l, err := newLink(c.Context(), (*gpu.Device)(d).Account(choice.Memory), i, report.Size)

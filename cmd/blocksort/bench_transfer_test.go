@@ -19,7 +19,10 @@ func TestBenchTransfer(t *testing.T) {
 		t.Errorf("want %d results, got %+v", want, report.Results)
 	}
 	_, stderr := blocksort(t, cli.Trouble, "bench", "transfer", "--device", "host")
-	wantText(t, stderr, "need a device")
+	wantText(t, stderr, "needs a device")
+	blocksort(t, cli.Done, strings.Fields(line+" --size 1000 --memory 2000")...)
+	_, stderr = blocksort(t, cli.Trouble, strings.Fields(line+" --size 1000 --memory 1999")...)
+	wantText(t, stderr, "--memory")
 }
 
 func TestBenchTransferSeesCopiesThatWereNotMade(t *testing.T) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -56,6 +57,11 @@ func outright(choice cli.Choice) cli.Choice {
 	}
 	choice.Host = len(choice.Devices) == 0
 	return choice
+}
+
+// needsDevice is the error for work that was left to the host, which cannot do it.
+func needsDevice(work string) error {
+	return fmt.Errorf("%s needs a device: name one with --device, as blocksort devices numbers them", work)
 }
 
 // addContextsFlag gives c a hidden flag, with which one card can test what is written for several.

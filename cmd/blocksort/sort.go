@@ -59,6 +59,9 @@ func newSortCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if f.strategy != autoStrategy && outright(choice).Host {
+			return needsDevice("--strategy " + f.strategy)
+		}
 		options := append(choice.SortOptions(), sorting.WithStrategy(sortStrategies[f.strategy]))
 		if f.descending {
 			options = append(options, sorting.Descending())

@@ -3,11 +3,14 @@ package main
 import (
 	"errors"
 	"io"
+	"math"
 	"os"
 	"slices"
+	"sort"
 	"sync/atomic"
 
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/sort/key"
 	"github.com/blocksort/blocksort/internal/sort/multi"
 	"github.com/blocksort/blocksort/sorting"
 )
@@ -65,10 +68,41 @@ func sortKeyFile[K sorting.Key](s *fileSort) error {
 	if err := s.read(gpu.Bytes(keys)); err != nil {
 		return err
 	}
+	keys, nans, zeros := takeTies(keys)
 	if err := sorting.Sort(keys, s.options...); err != nil {
 		return err
 	}
-	return s.write(gpu.Bytes(keys))
+	middle := sort.Search(len(keys), func(i int) bool { return keys[i] > 0 != s.descending })
+	parts := [][]K{nans, keys[:middle], zeros, keys[middle:]}
+	if s.descending {
+		parts = append(parts[1:], nans)
+	}
+	for _, part := range parts {
+		if err := s.write(gpu.Bytes(part)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeTies takes out, in order, the keys that can be equal and yet differ. So a sort that is not stable, and much
+// faster, gives the same bytes wherever it runs.
+func takeTies[K sorting.Key](keys []K) (rest, nans, zeros []K) {
+	if !key.OrderOf[K](false).Float {
+		return keys, nil, nil
+	}
+	rest = keys[:0]
+	for _, k := range keys {
+		switch {
+		case k == 0:
+			zeros = append(zeros, k)
+		case math.IsNaN(float64(k)):
+			nans = append(nans, k)
+		default:
+			rest = append(rest, k)
+		}
+	}
+	return rest, nans, zeros
 }
 
 // sortRecordFile sorts only the keys, and gathers the records as it writes them.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func wantFileToHold(t *testing.T, name string, want []byte) {
 	}
 }
 
-func sortedRecords(data []byte, size int, key func(record []byte) int64) []byte {
+func sortedRecords[K cmp.Ordered](data []byte, size int, key func(record []byte) K) []byte {
 	return slices.Concat(slices.SortedStableFunc(slices.Chunk(data, size), func(a, b []byte) int { return cmp.Compare(key(a), key(b)) })...)
 }
 
@@ -50,6 +51,24 @@ func TestSortFiles(t *testing.T) {
 	}
 }
 
+func TestSortKeepsTheOrderOfFloatsThatTie(t *testing.T) {
+	const nan, signalling, one, sign = 0x7fc00000, 0x7f800001, 0x3f800000, 1 << 31
+	patterns := []uint32{0, sign, nan, nan + 1, sign | nan, signalling, one, sign | one}
+	var data []byte
+	for _, pick := range unsortedFile(t, 5000) {
+		data = binary.LittleEndian.AppendUint32(data, patterns[int(pick)%len(patterns)])
+	}
+	overwrite(t, "in", data)
+	value := func(r []byte) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(r)) }
+	descending := slices.SortedStableFunc(slices.Chunk(data, 4), func(a, b []byte) int { return cmp.Compare(value(b), value(a)) })
+	for flag, want := range map[string][]byte{"": sortedRecords(data, 4, value), "-r": slices.Concat(descending...)} {
+		for _, device := range []string{"host", gputest.Number(gputest.Device(t))} {
+			blocksort(t, cli.Done, strings.Fields("sort --type float32 in -fo out --device "+device+" "+flag)...)
+			wantFileToHold(t, "out", want)
+		}
+	}
+}
+
 func TestSortRefusesMistakes(t *testing.T) {
 	data := unsortedFile(t, 100)
 	for line, want := range map[string]string{
@@ -59,7 +78,7 @@ func TestSortRefusesMistakes(t *testing.T) {
 		"in -o out --type uint8 --record-size 0":  "does not fit",
 		"in -o out --type uint32 --key-offset 1":  "does not fit",
 		"in -o out --type uint32 --strategy best": "--strategy",
-		"in -o out --type uint32 --strategy p2p":  "needs a device",
+		"in -o out --type uint32 --strategy p2p":  "name one with --device",
 		"in -o in --type uint32":                  "--force",
 		"in -fo . --type uint32":                  "not a regular file",
 		". -o out --type uint32":                  "not a regular file",
