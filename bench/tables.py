@@ -63,8 +63,8 @@ def command(figures: Figures) -> Rows:
     for size, times in figures["command"].items():
         title = "4,000 files of 1 MB, lbzip2 under `xargs -P`" if size == "4000 files" else f"{size[:-2]} {size[-2:]}"
         peer = times["lbzip2"]
-        theirs = f"{peer['seconds']:.3f}" if "seconds" in peer else f"over {peer['over_seconds']:.1f}"
-        yield [title, f"{times['clbunzip2']:.3f}", theirs]
+        theirs = digits(peer["seconds"]) if "seconds" in peer else f"over {peer['over_seconds']:.1f}"
+        yield [title, digits(times["clbunzip2"]), theirs]
 
 
 def startup(figures: Figures) -> Rows:
