@@ -91,7 +91,15 @@ func takeTies[K sorting.Key](keys []K) (rest, nans, zeros []K) {
 	if !key.OrderOf[K](false).Float {
 		return keys, nil, nil
 	}
-	rest = keys[:0]
+	var nanCount, zeroCount int // slices that grew would leave several copies behind
+	for _, k := range keys {
+		if k == 0 {
+			zeroCount++
+		} else if math.IsNaN(float64(k)) {
+			nanCount++
+		}
+	}
+	rest, nans, zeros = keys[:0], make([]K, 0, nanCount), make([]K, 0, zeroCount)
 	for _, k := range keys {
 		switch {
 		case k == 0:

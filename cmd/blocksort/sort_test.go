@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/blocksort/blocksort/cmd/internal/cli"
+	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/internal/sort/input"
 )
@@ -32,7 +34,7 @@ func wantFileToHold(t *testing.T, name string, want []byte) {
 	}
 }
 
-func sortedRecords[K cmp.Ordered](data []byte, size int, key func(record []byte) K) []byte {
+func sortedRecords(data []byte, size int, key func(record []byte) int64) []byte {
 	return slices.Concat(slices.SortedStableFunc(slices.Chunk(data, size), func(a, b []byte) int { return cmp.Compare(key(a), key(b)) })...)
 }
 
@@ -52,20 +54,26 @@ func TestSortFiles(t *testing.T) {
 }
 
 func TestSortKeepsTheOrderOfFloatsThatTie(t *testing.T) {
-	const nan, signalling, one, sign = 0x7fc00000, 0x7f800001, 0x3f800000, 1 << 31
-	patterns := []uint32{0, sign, nan, nan + 1, sign | nan, signalling, one, sign | one}
-	var data []byte
+	sortTies(t, math.Float32frombits(0x7f800001))
+	sortTies(t, math.Float64frombits(0x7ff0000000000001))
+}
+
+func sortTies[K float32 | float64](t *testing.T, signalling K) {
+	kinds := []K{0, K(math.Copysign(0, -1)), K(math.NaN()), K(math.Copysign(math.NaN(), -1)), signalling, 1, -1}
+	var keys []K
 	for _, pick := range unsortedFile(t, 5000) {
-		data = binary.LittleEndian.AppendUint32(data, patterns[int(pick)%len(patterns)])
+		keys = append(keys, kinds[int(pick)%len(kinds)])
 	}
-	overwrite(t, "in", data)
-	value := func(r []byte) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(r)) }
-	descending := slices.SortedStableFunc(slices.Chunk(data, 4), func(a, b []byte) int { return cmp.Compare(value(b), value(a)) })
-	for flag, want := range map[string][]byte{"": sortedRecords(data, 4, value), "-r": slices.Concat(descending...)} {
+	overwrite(t, "in", gpu.Bytes(keys))
+	for flag, direction := range map[string]int{"": 1, "-r": -1} {
+		want := slices.SortedStableFunc(slices.Values(keys), func(a, b K) int { return direction * cmp.Compare(a, b) })
 		for _, device := range []string{"host", gputest.Number(gputest.Device(t))} {
-			blocksort(t, cli.Done, strings.Fields("sort --type float32 in -fo out --device "+device+" "+flag)...)
-			wantFileToHold(t, "out", want)
+			blocksort(t, cli.Done, strings.Fields(fmt.Sprintf("sort --type %T in -fo out --device %s %s", K(0), device, flag))...)
+			wantFileToHold(t, "out", gpu.Bytes(want))
 		}
+	}
+	if _, nans, zeros := takeTies(keys); cap(nans) != len(nans) || cap(zeros) != len(zeros) {
+		t.Errorf("%d NaNs have room for %d, and %d zeros for %d", len(nans), cap(nans), len(zeros), cap(zeros))
 	}
 }
 
