@@ -67,7 +67,4 @@ def startup(bench: Bench) -> Figures:
 
 def memory(bench: Bench) -> Figures:
     """The host's peak MiB in one run of the command, on the file that is largest when compressed."""
-    return {
-        device: usage(["clbunzip2", f"--device={device}", "-c", bench.grow("binary", size)[0]])["peak_mib"]
-        for device, size in [("gpu", "8GB"), ("host", "200MB")]
-    }
+    return {"gpu": usage(["clbunzip2", "--device=gpu", "-c", bench.grow("binary", "8GB")[0]])["peak_mib"]}

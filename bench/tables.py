@@ -76,7 +76,7 @@ def startup(figures: Figures) -> Rows:
 def memory(figures: Figures) -> Rows:
     yield ["device", "output", "peak MiB"]
     yield ["the GPU", "8 GB", digits(figures["memory"]["gpu"])]
-    yield ["the host", "200 MB", digits(figures["memory"]["host"])]
+    yield ["the host", "500 MB", digits(figures["all_cores"]["peak_mib"]["binary"])]
 
 
 def few_cores(figures: Figures) -> Rows:

@@ -7,7 +7,8 @@ import (
 	"github.com/blocksort/blocksort/internal/sort/device"
 )
 
-// An Algorithm is a way to sort. All give the same result. The zero Algorithm leaves the choice to the library.
+// An Algorithm is a way to sort. All give the order that the package promises. The zero Algorithm leaves the choice
+// to the library.
 type Algorithm int
 
 const (

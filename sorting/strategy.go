@@ -7,8 +7,9 @@ import (
 	"github.com/blocksort/blocksort/internal/sort/multi"
 )
 
-// A Strategy is a way to share the sort of slices out among devices. Both give the same result, on any number of
-// devices. The zero Strategy is [P2P] if the devices can hold the data, and else [Heterogeneous].
+// A Strategy is a way to share the sort of slices out among devices. Both give the order that the package
+// promises, on any number of devices. The zero Strategy is [P2P] if the devices can hold the data, and else
+// [Heterogeneous].
 type Strategy int
 
 const (
