@@ -5,7 +5,7 @@ import (
 	"iter"
 	"runtime"
 
-	"github.com/blocksort/blocksort/internal/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/ocl"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/blocksort/blocksort/bzip2"
-	"github.com/blocksort/blocksort/internal/decode/synth"
+	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 )
 
@@ -23,7 +23,7 @@ func checkCases(t *testing.T, read func(*bzip2.Reader) ([]byte, error), where ..
 		if verdictOf(err) != c.Verdict || !bytes.Equal(got, c.Want) {
 			t.Errorf("%s: got %d bytes and error %v; want %d and %v", c.Name, len(got), err, len(c.Want), c.Verdict)
 		}
-		if stats := r.Stats(); stats.HostBlocks > 0 && !c.Freak && t.Name() == "TestCases/device" {
+		if stats := r.Stats(); stats.HostBlocks > 0 && !c.LeftToHost && t.Name() == "TestCases/device" {
 			t.Errorf("%s: the device left %d blocks to the host", c.Name, stats.HostBlocks)
 		}
 	}

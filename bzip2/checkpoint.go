@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/blocksort/blocksort/internal/decode"
-	"github.com/blocksort/blocksort/internal/decode/checkpoint"
+	"github.com/blocksort/blocksort/internal/bz/archive/checkpoint"
+	"github.com/blocksort/blocksort/internal/bz/decode"
 )
 
 // A Checkpoint is a place from which [Resume] can decode a file. The zero Checkpoint is the file's start.

@@ -4,9 +4,9 @@ import (
 	stdbzip2 "compress/bzip2"
 	"io"
 
-	"github.com/blocksort/blocksort/internal/decode"
-	"github.com/blocksort/blocksort/internal/decode/checkpoint"
-	"github.com/blocksort/blocksort/internal/decode/index"
+	"github.com/blocksort/blocksort/internal/bz/archive/checkpoint"
+	"github.com/blocksort/blocksort/internal/bz/archive/index"
+	"github.com/blocksort/blocksort/internal/bz/decode"
 )
 
 // ErrTrailingData follows the whole output when something that is not a stream comes after the last one. A later

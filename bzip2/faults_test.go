@@ -10,9 +10,9 @@ import (
 	"weak"
 
 	"github.com/blocksort/blocksort/bzip2"
+	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode/device"
 	"github.com/blocksort/blocksort/internal/cl"
-	"github.com/blocksort/blocksort/internal/decode"
-	"github.com/blocksort/blocksort/internal/decode/device"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/ocl"
 )

@@ -5,8 +5,8 @@ import (
 	"io"
 	"runtime"
 
-	"github.com/blocksort/blocksort/internal/decode"
-	"github.com/blocksort/blocksort/internal/decode/index"
+	"github.com/blocksort/blocksort/internal/bz/archive/index"
+	"github.com/blocksort/blocksort/internal/bz/decode"
 )
 
 // An Index says where each block of a file is, in 24 bytes a block. It never changes, and may be shared.

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/blocksort/blocksort/bzip2"
-	"github.com/blocksort/blocksort/internal/decode/synth"
+	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/ocl"
 )

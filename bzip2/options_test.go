@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/blocksort/blocksort/bzip2"
-	"github.com/blocksort/blocksort/internal/decode/device"
+	"github.com/blocksort/blocksort/internal/bz/decode/device"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/ocl"
 )

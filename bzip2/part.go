@@ -5,8 +5,8 @@ import (
 	"io"
 	"runtime"
 
-	"github.com/blocksort/blocksort/internal/decode"
-	"github.com/blocksort/blocksort/internal/decode/part"
+	"github.com/blocksort/blocksort/internal/bz/archive/part"
+	"github.com/blocksort/blocksort/internal/bz/decode"
 )
 
 // A Part is one of several shares of a file. Shares are equal in compressed bytes, and a block goes with the share in

@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/blocksort/blocksort/bzip2"
-	"github.com/blocksort/blocksort/internal/decode/synth"
+	"github.com/blocksort/blocksort/internal/bz/synth"
 )
 
 func readPart(file io.ReaderAt, size int, part bzip2.Part, opts ...bzip2.Option) ([]byte, error) {

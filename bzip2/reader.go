@@ -29,7 +29,7 @@ import (
 	"sync/atomic"
 	"weak"
 
-	"github.com/blocksort/blocksort/internal/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode"
 )
 
 // A Reader decompresses one source, which may hold many streams. It is for one goroutine at a time, but for Stats.

@@ -16,12 +16,12 @@ import (
 	"time"
 
 	"github.com/blocksort/blocksort/bzip2"
+	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/cl"
-	"github.com/blocksort/blocksort/internal/decode/format"
-	"github.com/blocksort/blocksort/internal/decode/synth"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
-	"github.com/blocksort/blocksort/internal/threads"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 type readerFunc func([]byte) (int, error)
@@ -234,7 +234,7 @@ func TestCloseWaitsForAPendingRead(t *testing.T) {
 
 func TestCancelEndsAWaitingCall(t *testing.T) {
 	f := threeBlocks()
-	threads.Count()                                 // is fixed at its first use
+	workers.Threads()                               // is fixed at its first use
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // one core is no reason to wait
 	for _, where := range []bzip2.Option{bzip2.HostOnly(), onDevice(gputest.Device(t))} {
 		for _, sent := range []int{0, 100, len(f.file)} {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/blocksort/blocksort/internal/decode/salvage"
+	"github.com/blocksort/blocksort/internal/bz/archive/salvage"
 )
 
 // A Recovery says what [Recover] saved.

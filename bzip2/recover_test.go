@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/blocksort/blocksort/bzip2"
-	"github.com/blocksort/blocksort/internal/decode/synth"
+	"github.com/blocksort/blocksort/internal/bz/synth"
 )
 
 func recoverFrom(t rapid.TB, file []byte, opts ...bzip2.Option) ([]byte, bzip2.Recovery) {

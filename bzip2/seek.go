@@ -5,7 +5,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/blocksort/blocksort/internal/decode/index"
+	"github.com/blocksort/blocksort/internal/bz/archive/index"
 )
 
 // A SeekReader reads any range of a file's output, and decodes only the blocks that overlap it. It is safe for

@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/blocksort/blocksort/bzip2"
-	"github.com/blocksort/blocksort/internal/decode/synth"
+	"github.com/blocksort/blocksort/internal/bz/synth"
 )
 
 // indexOf returns a file's index, by way of its saved form.

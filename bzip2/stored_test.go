@@ -12,7 +12,7 @@ import (
 	"testing/iotest"
 
 	"github.com/blocksort/blocksort/bzip2"
-	"github.com/blocksort/blocksort/internal/decode/stored"
+	"github.com/blocksort/blocksort/internal/bz/archive/stored"
 )
 
 // version1 returns a file that an early release wrote. These files must never change: users have others like them.

@@ -8,5 +8,5 @@ import "embed"
 
 // FS has the folders common, bzip2 and sorting.
 //
-//go:embed */*.cl
+//go:embed common bzip2 sorting
 var FS embed.FS

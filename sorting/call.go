@@ -11,6 +11,7 @@ import (
 	"github.com/blocksort/blocksort/internal/sort/host"
 	"github.com/blocksort/blocksort/internal/sort/key"
 	"github.com/blocksort/blocksort/internal/sort/multi"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 // A call is one call of this package, with its settings.
@@ -39,7 +40,7 @@ func numbered(job device.Job) device.Job {
 }
 
 func (c *call) hostJob() host.Job {
-	return host.Job{Workers: host.NewWorkers(c.Context, c.Threads), Descending: c.Descending, Segments: c.Segments}
+	return host.Job{Workers: workers.NewTeam(c.Context, c.Threads), Descending: c.Descending, Segments: c.Segments}
 }
 
 func (c *call) plan(devices []*gpu.Device, job device.Job) (multi.Plan, error) {

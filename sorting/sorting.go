@@ -100,7 +100,7 @@ func Argsort[K Key](keys []K, opts ...Option) ([]int, error) {
 				return err
 			}
 			order = make([]int, len(positions))
-			c.hostJob().Workers.Stretches(len(positions), func(_, start, end int) {
+			c.hostJob().Workers.EachChunk(len(positions), func(_, start, end int) {
 				for i := start; i < end; i++ {
 					order[i] = int(positions[i])
 				}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/blocksort/blocksort/bzip2"
-	"github.com/blocksort/blocksort/internal/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode"
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 

@@ -14,9 +14,9 @@ import (
 	"testing/iotest"
 
 	"github.com/blocksort/blocksort/bzip2"
-	"github.com/blocksort/blocksort/internal/decode"
-	"github.com/blocksort/blocksort/internal/decode/format"
-	"github.com/blocksort/blocksort/internal/decode/synth"
+	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/ocl"
@@ -56,7 +56,7 @@ func TestEveryRuleOfTheFormat(t *testing.T) {
 		if !ok || report.OutputBytes != int64(len(c.Want)) || report.Verified+report.CRCOnly != report.Blocks {
 			t.Errorf("%s: want %v and %d bytes, got %+v, %v", c.Name, c.Verdict, len(c.Want), report, err)
 		}
-		if report.CRCOnly > 0 && !c.Freak {
+		if report.CRCOnly > 0 && !c.LeftToHost {
 			t.Errorf("%s: dsnet did not judge %d ordinary blocks", c.Name, report.CRCOnly)
 		}
 	}

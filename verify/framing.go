@@ -7,7 +7,7 @@ import (
 	"math/bits"
 	"sync"
 
-	"github.com/blocksort/blocksort/internal/decode/format"
+	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
 // The grammar is stated here a second time, on purpose: a mistake in the decoder's must not be repeated by its judge.

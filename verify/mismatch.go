@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/blocksort/blocksort/internal/decode/device"
+	"github.com/blocksort/blocksort/internal/bz/decode/device"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/ocl"
 )
@@ -79,7 +79,7 @@ func (a *audit) findStage(e *BlockError, t *trial, suspects []*gpu.Device) {
 			e.reason += fmt.Sprintf("; decoding it again stage by stage failed: %v", err)
 			return
 		}
-		if again.Agreed == device.Stages || again.Freak {
+		if again.Agreed == device.Stages || again.LeftToHost {
 			continue
 		}
 		e.Device, e.Stage = (*ocl.Device)(d), again.Agreed.String()

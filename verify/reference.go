@@ -8,7 +8,7 @@ import (
 
 	dsnet "github.com/dsnet/compress/bzip2"
 
-	"github.com/blocksort/blocksort/internal/decode/format"
+	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
 // An excerpt is the input between two bits, of which the first starts a block.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/blocksort/blocksort/internal/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode"
 )
 
 // A trial is one block, as the decoder gave it and as the input has it.

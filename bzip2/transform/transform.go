@@ -8,8 +8,8 @@ import (
 	"fmt"
 
 	"github.com/blocksort/blocksort/bzip2"
-	"github.com/blocksort/blocksort/internal/decode"
-	"github.com/blocksort/blocksort/internal/decode/device"
+	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode/device"
 )
 
 // MaxBlock is the most bytes that a block may have, as in bzip2.

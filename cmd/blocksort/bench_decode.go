@@ -13,7 +13,7 @@ import (
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
-	"github.com/blocksort/blocksort/internal/decode/device"
+	"github.com/blocksort/blocksort/internal/bz/decode/device"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/ocl"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
-	"github.com/blocksort/blocksort/internal/decode/synth"
+	"github.com/blocksort/blocksort/internal/bz/synth"
 )
 
 // A workload is a file grown for timing, with what it must decode to.

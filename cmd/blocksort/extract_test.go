@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/blocksort/blocksort/cmd/internal/cli"
-	"github.com/blocksort/blocksort/internal/decode/synth"
+	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 )
 

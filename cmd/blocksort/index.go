@@ -12,7 +12,7 @@ import (
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/atomicfile"
 	"github.com/blocksort/blocksort/cmd/internal/progress"
-	"github.com/blocksort/blocksort/internal/decode/index"
+	"github.com/blocksort/blocksort/internal/bz/archive/index"
 )
 
 // indexSuffix is added to a file's name to name its index.

@@ -17,7 +17,7 @@ import (
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/progress"
-	"github.com/blocksort/blocksort/internal/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/verify"
 )

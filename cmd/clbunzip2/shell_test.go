@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/blocksort/blocksort/internal/decode/synth"
+	"github.com/blocksort/blocksort/internal/bz/synth"
 )
 
 // standIns are the names by which the test binary is the command.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"io"
 
-	"github.com/blocksort/blocksort/internal/decode/format"
+	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
 // sniff tells whether r holds something other than bzip2, and returns a reader of all of r. As for bunzip2, input

@@ -93,11 +93,11 @@ func TestAnEndedContextStopsAllocUntilOnlyFromWaiting(t *testing.T) {
 func TestOnlyAParkedBufferIsTakenBack(t *testing.T) {
 	d := smallDevice(t)
 	halves := alloc(t, d.Account(0), budget/2, budget/2)
-	halves[0].Park()
-	halves[1].Park()
-	halves[0].Resume()
+	halves[0].AllowEviction()
+	halves[1].AllowEviction()
+	halves[0].PreventEviction()
 	alloc(t, d.Account(0), budget/4)
-	if !halves[0].Resume() || halves[1].Resume() {
+	if !halves[0].PreventEviction() || halves[1].PreventEviction() {
 		t.Error("the wrong buffer was taken back")
 	}
 }

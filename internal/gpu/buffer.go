@@ -15,7 +15,7 @@ type Buffer struct {
 	// Guarded by the budget's lock.
 	kept  bool      // it is the user's
 	gone  bool      // it was released or taken back
-	users int       // calls of Resume that await their Park; it is parked when this falls below zero
+	users int       // calls of PreventEviction that await their AllowEviction; it is parked when this falls below zero
 	since time.Time // when it was released or parked
 }
 
@@ -33,9 +33,9 @@ func (b *Buffer) Release() {
 	budget.release(b)
 }
 
-// Park says that the buffer's owner can make its contents again, so that the budget may take it back for a call
-// that needs the memory. Each later use stands between Resume and another Park.
-func (b *Buffer) Park() {
+// AllowEviction says that the buffer's owner can make its contents again, so that the budget may take it back for a call
+// that needs the memory. Each later use stands between PreventEviction and another AllowEviction.
+func (b *Buffer) AllowEviction() {
 	budget := &b.Device().budget
 	budget.Lock()
 	defer budget.Unlock()
@@ -45,8 +45,8 @@ func (b *Buffer) Park() {
 	}
 }
 
-// Resume protects a parked buffer until the next Park. It returns false if the buffer has been taken back.
-func (b *Buffer) Resume() bool {
+// PreventEviction protects a parked buffer until the next AllowEviction. It returns false if the buffer has been taken back.
+func (b *Buffer) PreventEviction() bool {
 	budget := &b.Device().budget
 	budget.Lock()
 	defer budget.Unlock()

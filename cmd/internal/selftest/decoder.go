@@ -7,9 +7,9 @@ import (
 	"fmt"
 
 	"github.com/blocksort/blocksort/bzip2"
-	"github.com/blocksort/blocksort/internal/decode/device"
-	"github.com/blocksort/blocksort/internal/decode/format"
-	"github.com/blocksort/blocksort/internal/decode/synth"
+	"github.com/blocksort/blocksort/internal/bz/decode/device"
+	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/ocl"
 	"github.com/blocksort/blocksort/verify"
@@ -31,7 +31,7 @@ func decoderStages(ctx context.Context, d *gpu.Device, seed uint64) []Result {
 		for stage := range got.Agreed {
 			stages[stage].note(sample.name, nil)
 		}
-		if got.Freak {
+		if got.LeftToHost {
 			stages[got.Agreed].note(sample.name, errors.New("the device left an ordinary block to the host"))
 		} else if got.Agreed < device.Stages {
 			stages[got.Agreed].note(sample.name, errors.New("the output differs from that of the stage in Go"))

@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/blocksort/blocksort/bzip2"
+	"github.com/blocksort/blocksort/internal/bz/decode/device"
+	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/cl"
-	"github.com/blocksort/blocksort/internal/decode/device"
-	"github.com/blocksort/blocksort/internal/decode/format"
-	"github.com/blocksort/blocksort/internal/decode/synth"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/ocl"

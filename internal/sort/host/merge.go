@@ -6,6 +6,7 @@ import (
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/sort/key"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 // The multiway merge reads and writes memory once, however many runs there are. The output is cut into a stretch for
@@ -25,7 +26,7 @@ const (
 
 // Merge merges sorted runs into dst. Of equal keys, those of earlier runs come first. If dst.Keys is nil, only the
 // values are written. It ignores cancellation, which would leave dst with some elements twice and others missing.
-func (f Format) Merge(w *Workers, dst Table, runs []Table) {
+func (f Format) Merge(w *workers.Team, dst Table, runs []Table) {
 	switch f.Order.Size {
 	case 1:
 		merger[uint8]{f, rankerOf[uint8](f)}.merge(w, dst, runs)
@@ -45,12 +46,12 @@ type merger[C key.Code] struct {
 
 func (m merger[C]) len(t Table) int { return len(t.Keys) / gpu.SizeOf[C]() }
 
-func (m merger[C]) merge(w *Workers, dst Table, runs []Table) {
+func (m merger[C]) merge(w *workers.Team, dst Table, runs []Table) {
 	n := 0
 	for _, run := range runs {
 		n += m.len(run)
 	}
-	stretches := stretchesPerThread * w.parts(n)
+	stretches := stretchesPerThread * w.Chunks(n)
 	size := gpu.DivideUp(n, stretches)
 	w.Each(stretches, n, func(i int) {
 		start, end := min(i*size, n), min((i+1)*size, n)

@@ -12,13 +12,14 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/sort/input"
 	"github.com/blocksort/blocksort/internal/sort/key"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 // checkMerge cuts the data into runs at random, and holds their merge against a stable sort of the whole.
 func checkMerge[K key.Key, V any](t *testing.T, keys []K, runs int, descending bool) {
 	t.Helper()
 	random, n := rand.New(rand.NewPCG(uint64(len(keys)), uint64(runs))), len(keys)
-	job, values := Job{Workers: NewWorkers(t.Context(), 2), Descending: descending}, make([]V, n)
+	job, values := Job{Workers: workers.NewTeam(t.Context(), 2), Descending: descending}, make([]V, n)
 	for i := range gpu.Bytes(values) {
 		gpu.Bytes(values)[i] = byte(random.Uint32())
 	}
@@ -107,7 +108,7 @@ func BenchmarkMerge(b *testing.B) {
 
 func benchmarkMerge[K key.Key, V any](b *testing.B) {
 	const n = 1 << 25
-	job, f := Job{Workers: NewWorkers(b.Context(), 1)}, Format{key.OrderOf[K](false), gpu.SizeOf[V]()}
+	job, f := Job{Workers: workers.NewTeam(b.Context(), 1)}, Format{key.OrderOf[K](false), gpu.SizeOf[V]()}
 	for _, runs := range []int{1, 32, 1024} {
 		b.Run(fmt.Sprint(runs), func(b *testing.B) {
 			keys, values, dst := input.Make[K](input.Uniform, n, 0), make([]V, n), f.Make(n)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/blocksort/blocksort/internal/sort/key"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 const (
@@ -48,9 +49,9 @@ func (s span[C, V]) bringHome() {
 }
 
 // sortParts sorts the part between each two bounds. A long one gets all the threads, and each of the others one.
-func (s span[C, V]) sortParts(w *Workers, bounds []int, width int) {
+func (s span[C, V]) sortParts(w *workers.Team, bounds []int, width int) {
 	n, parts := len(s.from.codes), len(bounds)-1
-	longest := max(cachedLen, n/max(leastTurns, 2*w.threads))
+	longest := max(cachedLen, n/max(leastTurns, 2*w.Threads()))
 	for i := range parts {
 		if length := bounds[i+1] - bounds[i]; length > longest {
 			s.slice(bounds[i], bounds[i+1]).sortInParallel(w, width)
@@ -66,11 +67,11 @@ func (s span[C, V]) sortParts(w *Workers, bounds []int, width int) {
 
 // sort is a stable radix sort, on one thread, of codes that differ only in their low `width` bits. It partitions from
 // the top digit down until a range fits the cache. After a cancellation it only brings the elements home.
-func (s span[C, V]) sort(w *Workers, width int) {
+func (s span[C, V]) sort(w *workers.Team, width int) {
 	switch n := len(s.from.codes); {
 	case n <= insertionLen:
 		s.finishByInsertion()
-	case width == 0 || n >= leastShare && w.ctx.Err() != nil:
+	case width == 0 || n >= workers.MinElements && w.Err() != nil:
 		s.bringHome()
 	case n <= cachedLen && width <= bits.Len(uint(n))+2*digitBits:
 		s.sortUpwards(width)
@@ -94,7 +95,7 @@ func (s span[C, V]) sortUpwards(width int) {
 }
 
 // partition deals the range out by its top digit, and sorts each part.
-func (s span[C, V]) partition(w *Workers, width int) {
+func (s span[C, V]) partition(w *workers.Team, width int) {
 	var ends counters
 	n, shift := len(s.from.codes), max(width-digitBits, 0)
 	if used := bits.Len64(uint64(count(s.from.codes, shift, s.from.codes[0], &ends))); used < width {
@@ -118,14 +119,14 @@ func (s span[C, V]) partition(w *Workers, width int) {
 }
 
 // sortInParallel is sort with a stretch of the range for each thread.
-func (s span[C, V]) sortInParallel(w *Workers, width int) {
+func (s span[C, V]) sortInParallel(w *workers.Team, width int) {
 	n, shift := len(s.from.codes), max(width-digitBits, 0)
-	if width == 0 || w.ctx.Err() != nil {
-		w.Stretches(n, func(_, start, end int) { s.slice(start, end).bringHome() })
+	if width == 0 || w.Err() != nil {
+		w.EachChunk(n, func(_, start, end int) { s.slice(start, end).bringHome() })
 		return
 	}
-	places, varying := make([]counters, w.parts(n)), make([]C, w.parts(n))
-	w.Stretches(n, func(part, start, end int) {
+	places, varying := make([]counters, w.Chunks(n)), make([]C, w.Chunks(n))
+	w.EachChunk(n, func(part, start, end int) {
 		varying[part] = count(s.from.codes[start:end], shift, s.from.codes[0], &places[part])
 	})
 	if used := bits.Len64(uint64(slices.Max(varying))); used < width {
@@ -141,7 +142,7 @@ func (s span[C, V]) sortInParallel(w *Workers, width int) {
 		}
 		bounds[digit+1] = sum
 	}
-	w.Stretches(n, func(part, start, end int) { scatter(s.from.slice(start, end), s.to, shift, &places[part]) })
+	w.EachChunk(n, func(part, start, end int) { scatter(s.from.slice(start, end), s.to, shift, &places[part]) })
 	s.moved().sortParts(w, bounds[:], shift)
 }
 

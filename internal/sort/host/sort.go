@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/blocksort/blocksort/internal/sort/key"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 
 // A Job says how to sort.
 type Job struct {
-	Workers    *Workers
+	Workers    *workers.Team
 	Descending bool
 	Segments   []int // offsets, from 0 to the length; or nil
 }
@@ -56,13 +57,13 @@ func SortPairs[K key.Key, V any](j Job, keys []K, values []V) error {
 	default:
 		sortBits(j, order, key.Bits[uint64](keys), values)
 	}
-	return j.Workers.ctx.Err()
+	return j.Workers.Err()
 }
 
 // SortWithPositions sorts keys stably, and returns where each one was.
 func SortWithPositions[K key.Key](j Job, keys []K) ([]int, error) {
 	positions := make([]int, len(keys))
-	j.Workers.Stretches(len(keys), func(_, start, end int) {
+	j.Workers.EachChunk(len(keys), func(_, start, end int) {
 		for i := start; i < end; i++ {
 			positions[i] = i
 		}
@@ -92,12 +93,12 @@ func sortBits[C key.Code, V any](j Job, order key.Order, keys []C, values []V) {
 type ties[C key.Code] struct{ nans, zeros []C }
 
 // encode turns keys into their ranks.
-func encode[C key.Code](w *Workers, m key.Map[C], keys []C) (all ties[C]) {
+func encode[C key.Code](w *workers.Team, m key.Map[C], keys []C) (all ties[C]) {
 	if m.Identity() {
 		return all
 	}
-	found := make([]ties[C], w.parts(len(keys)))
-	w.Stretches(len(keys), func(part, start, end int) {
+	found := make([]ties[C], w.Chunks(len(keys)))
+	w.EachChunk(len(keys), func(part, start, end int) {
 		own := &found[part]
 		for i := start; i < end; i++ {
 			switch code := m.Encode(keys[i]); {
@@ -116,7 +117,7 @@ func encode[C key.Code](w *Workers, m key.Map[C], keys []C) (all ties[C]) {
 	return all
 }
 
-func decode[C key.Code](w *Workers, m key.Map[C], ranks []C, t ties[C]) {
+func decode[C key.Code](w *workers.Team, m key.Map[C], ranks []C, t ties[C]) {
 	if m.Identity() {
 		return
 	}
@@ -128,7 +129,7 @@ func decode[C key.Code](w *Workers, m key.Map[C], ranks []C, t ties[C]) {
 			ranks[i], t.zeros = t.zeros[0], t.zeros[1:]
 		}
 	}
-	w.Stretches(len(ranks), func(_, start, end int) {
+	w.EachChunk(len(ranks), func(_, start, end int) {
 		for i := start; i < end; i++ {
 			ranks[i] = m.Decode(ranks[i])
 		}

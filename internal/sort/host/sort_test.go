@@ -17,6 +17,7 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/internal/sort/input"
 	"github.com/blocksort/blocksort/internal/sort/key"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 // wantStable holds a sort of keys with their positions against slices.SortStableFunc.
@@ -72,10 +73,10 @@ func distributions[K key.Key](t *testing.T, turn int) {
 		t.Run(fmt.Sprintf("%T/%s", K(0), d.Name), func(t *testing.T) {
 			lengths := []int{0, 1, insertionLen, insertionLen + 1, shortLen - 1, shortLen, 5000}
 			if gputest.Full() || !testing.Short() && (turn+i)%4 == 0 {
-				lengths = append(lengths, 2*leastShare+1, cachedLen+1)
+				lengths = append(lengths, 2*workers.MinElements+1, cachedLen+1)
 			}
 			for _, n := range lengths {
-				wantStable(t, Job{Workers: NewWorkers(t.Context(), 1+(n+i)%3), Descending: (turn+i)%2 == 1}, input.Make[K](d, n, 1))
+				wantStable(t, Job{Workers: workers.NewTeam(t.Context(), 1+(n+i)%3), Descending: (turn+i)%2 == 1}, input.Make[K](d, n, 1))
 			}
 		})
 	}
@@ -91,7 +92,7 @@ func TestSegmentsOfOddFloats(t *testing.T) {
 		keys := rapid.SliceOfN(rapid.OneOf(rapid.SampledFrom(oddFloats), rapid.Float64()), 100, 400).Draw(t, "keys")
 		cuts := rapid.SliceOfN(rapid.IntRange(0, len(keys)), 0, 4).Draw(t, "cuts")
 		offsets := slices.Sorted(slices.Values(append(cuts, 0, len(keys))))
-		wantStable(t, Job{NewWorkers(t.Context(), 2), rapid.Bool().Draw(t, "descending"), offsets}, keys)
+		wantStable(t, Job{workers.NewTeam(t.Context(), 2), rapid.Bool().Draw(t, "descending"), offsets}, keys)
 	})
 }
 
@@ -117,7 +118,7 @@ func TestCancellationKeepsPairs(t *testing.T) {
 		ctx := &countdown{Context: t.Context()}
 		ctx.left.Store(checks)
 		got := slices.Clone(keys)
-		positions, err := SortWithPositions(Job{Workers: NewWorkers(ctx, 2)}, got)
+		positions, err := SortWithPositions(Job{Workers: workers.NewTeam(ctx, 2)}, got)
 		distinct := len(slices.Compact(slices.Sorted(slices.Values(positions))))
 		if !errors.Is(err, context.Canceled) || distinct != len(keys) || !paired(keys, got, positions) {
 			t.Errorf("after %d checks: error %v, %d positions left, paired %t", checks, err, distinct, paired(keys, got, positions))
@@ -128,7 +129,7 @@ func TestCancellationKeepsPairs(t *testing.T) {
 func TestLongAndShortSegments(t *testing.T) {
 	const n = 2 * cachedLen
 	offsets := []int{0, 3, cachedLen + 9, cachedLen + 9, n - 100, n}
-	wantStable(t, Job{NewWorkers(t.Context(), 2), true, offsets}, input.Make[float32](input.Uniform, n, 1))
+	wantStable(t, Job{workers.NewTeam(t.Context(), 2), true, offsets}, input.Make[float32](input.Uniform, n, 1))
 }
 
 func BenchmarkSort(b *testing.B) {
@@ -142,7 +143,7 @@ func benchmark[K key.Key](b *testing.B, n int) {
 	source, keys := input.Make[K](input.Uniform, n, 1), make([]K, n)
 	for b.Loop() {
 		copy(keys, source)
-		if err := Sort(Job{Workers: NewWorkers(b.Context(), math.MaxInt)}, keys); err != nil {
+		if err := Sort(Job{Workers: workers.NewTeam(b.Context(), math.MaxInt)}, keys); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -24,7 +24,7 @@ func sortByStrays[K key.Key](j Job, keys []K) bool {
 	if min(rises, falls) > mostTurns {
 		return false
 	}
-	falling, most := falls > rises, len(keys)/(keysPerStray*j.Workers.parts(len(keys)))
+	falling, most := falls > rises, len(keys)/(keysPerStray*j.Workers.Chunks(len(keys)))
 	kept, strays := takeStrays(keys, falling, most)
 	if len(strays) > most || Sort(Job{Workers: j.Workers, Descending: falling}, strays) != nil {
 		copy(keys[kept:], strays)

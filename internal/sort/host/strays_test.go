@@ -9,11 +9,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/blocksort/blocksort/internal/sort/input"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 func TestReversedKeysAreFlippedInPlace(t *testing.T) {
 	for _, descending := range []bool{false, true} {
-		keys, job := make([]int, 2*shortLen), Job{Workers: NewWorkers(t.Context(), 1), Descending: descending}
+		keys, job := make([]int, 2*shortLen), Job{Workers: workers.NewTeam(t.Context(), 1), Descending: descending}
 		allocations := testing.AllocsPerRun(1, func() {
 			for i := range keys {
 				keys[i] = i / 2
@@ -45,7 +46,7 @@ func withStrays(t *rapid.T, least, most int) []float64 {
 
 func TestFewStraysNeedNoRadixSort(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		job := Job{Workers: NewWorkers(t.Context(), 1), Descending: rapid.Bool().Draw(t, "descending")}
+		job := Job{Workers: workers.NewTeam(t.Context(), 1), Descending: rapid.Bool().Draw(t, "descending")}
 		keys := withStrays(t, 0, mostTurns)
 		if !sortByStrays(job, slices.Clone(keys)) {
 			t.Error("too many strays")
@@ -56,7 +57,7 @@ func TestFewStraysNeedNoRadixSort(t *testing.T) {
 
 func TestManyStraysAreAllPutBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		job := Job{Workers: NewWorkers(t.Context(), 1), Descending: rapid.Bool().Draw(t, "descending")}
+		job := Job{Workers: workers.NewTeam(t.Context(), 1), Descending: rapid.Bool().Draw(t, "descending")}
 		wantStable(t, job, withStrays(t, shortLen/keysPerStray/4, 2*shortLen/keysPerStray))
 	})
 }
@@ -64,7 +65,7 @@ func TestManyStraysAreAllPutBack(t *testing.T) {
 func TestUnorderedKeysAreNotSearchedForStrays(t *testing.T) {
 	keys := input.Make[uint32](input.Uniform, shortLen, 1)
 	got := slices.Clone(keys)
-	if sortByStrays(Job{Workers: NewWorkers(t.Context(), 1)}, got) || !slices.Equal(got, keys) {
+	if sortByStrays(Job{Workers: workers.NewTeam(t.Context(), 1)}, got) || !slices.Equal(got, keys) {
 		t.Error("the keys were touched")
 	}
 }
@@ -75,7 +76,7 @@ func TestCancellationKeepsTheStrays(t *testing.T) {
 	want := slices.Sorted(slices.Values(keys))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	err := Sort(Job{Workers: NewWorkers(ctx, 1)}, keys)
+	err := Sort(Job{Workers: workers.NewTeam(ctx, 1)}, keys)
 	if slices.Sort(keys); !errors.Is(err, context.Canceled) || !slices.Equal(keys, want) {
 		t.Errorf("lost keys, or the error %v", err)
 	}

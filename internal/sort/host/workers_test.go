@@ -8,14 +8,14 @@ import (
 	"testing"
 
 	"github.com/blocksort/blocksort/internal/sort/input"
-	"github.com/blocksort/blocksort/internal/threads"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 // leaveOneThread holds the pool's other threads until the test ends.
 func leaveOneThread(t *testing.T) {
-	for range threads.Count() - 1 {
-		threads.Take()
-		t.Cleanup(threads.Give)
+	for range workers.Threads() - 1 {
+		workers.TakeThread()
+		t.Cleanup(workers.ReleaseThread)
 	}
 }
 
@@ -26,7 +26,7 @@ func wantOneAtATime(t *testing.T, calls, most int) {
 	var callers sync.WaitGroup
 	for range calls {
 		callers.Go(func() {
-			NewWorkers(t.Context(), most).Each(tasks, 10*leastShare, func(int) {
+			workers.NewTeam(t.Context(), most).Each(tasks, 10*workers.MinElements, func(int) {
 				if running.Add(1) > 1 {
 					t.Error("two tasks run at once")
 				}
@@ -57,7 +57,7 @@ func TestSortsFinishOnTheLastThread(t *testing.T) {
 	for range 3 {
 		callers.Go(func() {
 			got := slices.Clone(keys)
-			if err := Sort(Job{Workers: NewWorkers(t.Context(), 2)}, got); err != nil || !slices.Equal(got, want) {
+			if err := Sort(Job{Workers: workers.NewTeam(t.Context(), 2)}, got); err != nil || !slices.Equal(got, want) {
 				t.Errorf("wrong order, or error %v", err)
 			}
 		})

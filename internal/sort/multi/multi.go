@@ -12,6 +12,7 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/sort/device"
 	"github.com/blocksort/blocksort/internal/sort/host"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 // A Strategy is a way to share a sort out.
@@ -29,7 +30,7 @@ type Job struct {
 	Strategy    Strategy // 0 for P2P if the devices hold the data, and else Heterogeneous
 	Devices     []*gpu.Device
 	MemoryLimit int64 // on each device; or 0
-	Workers     *host.Workers
+	Workers     *workers.Team
 	Watch       Watch // or nil
 }
 
@@ -64,7 +65,7 @@ func (p Plan) Sort(ctx context.Context, data Slices) error {
 		return err
 	}
 	if p.Numbered && p.Chunks > 1 {
-		p.Workers.Stretches(p.Len, func(_, start, end int) {
+		p.Workers.EachChunk(p.Len, func(_, start, end int) {
 			for i := start; i < end; i++ {
 				binary.NativeEndian.PutUint32(data.Values[i*p.ValueSize:], uint32(i))
 			}

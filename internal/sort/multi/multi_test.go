@@ -13,9 +13,9 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/internal/sort/device"
-	"github.com/blocksort/blocksort/internal/sort/host"
 	"github.com/blocksort/blocksort/internal/sort/input"
 	"github.com/blocksort/blocksort/internal/sort/key"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 var strategies = map[string]Strategy{"p2p": P2P, "heterogeneous": Heterogeneous}
@@ -52,7 +52,7 @@ type trial[K key.Key] struct {
 func newTrial[K key.Key](t *testing.T, strategy Strategy, on []*gpu.Device, keys []K) *trial[K] {
 	job := device.Job{Algorithm: device.Radix, Len: len(keys), Order: key.OrderOf[K](false), ValueSize: 4}
 	return &trial[K]{
-		Job:    Job{Job: job, Strategy: strategy, Devices: on, Workers: host.NewWorkers(t.Context(), 2)},
+		Job:    Job{Job: job, Strategy: strategy, Devices: on, Workers: workers.NewTeam(t.Context(), 2)},
 		before: keys, keys: slices.Clone(keys), values: positions(len(keys)),
 	}
 }

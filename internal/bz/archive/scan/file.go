@@ -1,0 +1,86 @@
+// Package scan finds its way in a bzip2 file without the chain of blocks that leads there from the start.
+package scan
+
+import (
+	"io"
+	"slices"
+
+	"github.com/blocksort/blocksort/internal/bz/format"
+)
+
+// A File is a window on a source, for one goroutine. A failed read looks like the source's end, so whoever draws a
+// conclusion must first ask Err.
+type File struct {
+	source io.ReaderAt
+
+	window []byte
+	base   int64 // the offset of the window
+	ended  bool  // the window reaches the source's end
+	err    error
+}
+
+// A File reads little after a jump, and more and more as it goes straight on.
+const (
+	firstStep = 64
+	scanStep  = 32 << 10
+)
+
+// NewFile returns a File that has read nothing yet.
+func NewFile(source io.ReaderAt) *File { return &File{source: source} }
+
+// Err returns the source's first error.
+func (f *File) Err() error { return f.err }
+
+// bytes returns n bytes from an offset, or fewer at the source's end. They are good until the next call.
+func (f *File) bytes(offset int64, n int) []byte {
+	const behind = format.MaxCompressed // a search for a block's end comes back to its start
+	switch skipped := offset - f.base; {
+	case skipped < 0 || skipped > int64(len(f.window)):
+		f.window, f.base, f.ended = f.window[:0], offset, false
+	case skipped > 2*behind:
+		f.window, f.base = slices.Delete(f.window, 0, int(skipped-behind)), offset-behind
+	}
+	from := int(offset - f.base)
+	if missing := from + n - len(f.window); missing > 0 && !f.ended && f.err == nil {
+		f.extend(max(missing, firstStep, min(len(f.window), scanStep)))
+	}
+	return f.window[from:min(from+n, len(f.window))]
+}
+
+func (f *File) extend(n int) {
+	held := len(f.window)
+	f.window = slices.Grow(f.window, n)
+	got, err := f.source.ReadAt(f.window[held:held+n], f.base+int64(held))
+	f.window, f.ended = f.window[:held+got], got < n
+	if f.ended && err != io.EOF {
+		f.err = err
+	}
+}
+
+// bits returns n bits, for n up to format.MaxBits, and whether the file has them all.
+func (f *File) bits(bit int64, n int) (uint64, bool) {
+	size := (int(bit%8) + n + 7) / 8
+	data := f.bytes(bit/8, size)
+	return format.Bits(data, int(bit%8), n), len(data) == size
+}
+
+// BlockCRC returns the CRC in the header of a block that starts at a bit.
+func (f *File) BlockCRC(bit int64) uint32 {
+	crc, _ := f.bits(bit+format.MagicBits, format.CRCBits)
+	return uint32(crc)
+}
+
+// nextMagic returns the first magic number, of either kind, that starts from one bit on and before another.
+func (f *File) nextMagic(from, before int64) (int64, bool) {
+	for from < before {
+		data := f.bytes(from/8, scanStep)
+		if bit, ok := format.FindMagic(data, int(from%8)); ok {
+			found := from/8*8 + int64(bit)
+			return found, found < before
+		} else if len(data) < scanStep {
+			break
+		}
+		from = (from/8+scanStep)*8 - format.MagicBits + 1
+	}
+	return 0, false
+}

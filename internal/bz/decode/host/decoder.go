@@ -1,0 +1,98 @@
+package host
+
+import (
+	"slices"
+
+	"github.com/blocksort/blocksort/internal/bz/format"
+)
+
+// A Decoder decodes blocks, for one goroutine at a time. The zero value is
+// ready. Its memory grows as blocks need it, to about 6 MiB, and is then reused.
+type Decoder struct {
+	header  format.Header
+	lookups [format.MaxTables]lookup
+	linker  linker
+	walker  walker
+}
+
+// Decode decodes into b the block whose magic, which it does not check, starts
+// at bit. It allows the length of level 9, and checks the block's CRC.
+//
+// The error is io.ErrUnexpectedEOF if the block needs bits past the end of data,
+// and otherwise a format.Damage. After an error b holds nothing of use.
+func (d *Decoder) Decode(data []byte, bit int, b *Decoded) error {
+	end, err := withinLimit(data, bit, func(data []byte) (int, error) { return d.readLinks(data, bit) })
+	if err != nil {
+		return err
+	}
+	if d.header.Origin >= d.linker.length {
+		return errOrigin
+	}
+	text := d.walker.walk(&d.linker, d.header.Origin)
+	if d.header.Randomised {
+		Scramble(text)
+	}
+	if err := b.fill(text); err != nil {
+		return err
+	}
+	if b.CRC != d.header.CRC {
+		return errCRC
+	}
+	b.End = end
+	return nil
+}
+
+// readLinks reads the block at bit into the linker, and returns where it ends.
+func (d *Decoder) readLinks(data []byte, bit int) (end int, err error) {
+	h := &d.header
+	if err := h.Parse(data, bit); err != nil {
+		return 0, err
+	}
+	d.linker.reset(h.Alphabet)
+	var ready [format.MaxTables]bool // a tiny block uses few of its tables
+	var group [format.GroupSize]uint16
+	bit = h.DataBit
+	for _, selector := range h.Selectors {
+		table := &d.lookups[selector]
+		if !ready[selector] {
+			table.init(h.Lengths[selector])
+			ready[selector] = true
+		}
+		var left int
+		if bit, left = linkGroup(&d.linker, table, data, bit); left == 0 {
+			continue
+		}
+		var n int
+		n, bit, err = table.read(group[:left], data, bit)
+		switch {
+		case !d.linker.add(group[:n]):
+			return 0, errLength
+		case err != nil:
+			return 0, err
+		case n < left:
+			return bit, nil
+		}
+	}
+	if d.linker.length > format.MaxLength {
+		return 0, errLength
+	}
+	return 0, errSelectors
+}
+
+// InverseBWT is a faster form of the function of that name.
+func (d *Decoder) InverseBWT(dst, column []byte, origin int) {
+	if len(column) == 0 || len(column) > format.MaxLength {
+		InverseBWT(dst, column, origin)
+		return
+	}
+	d.linker.setColumn(column)
+	copy(dst, d.walker.walk(&d.linker, origin))
+}
+
+// resize returns s with length n, and any contents.
+func resize[T any](s []T, n int) []T {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	return slices.Grow([]T(nil), n+n/64)[:n] // full blocks differ a little in length
+}

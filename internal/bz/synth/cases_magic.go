@@ -1,0 +1,89 @@
+package synth
+
+import (
+	"bytes"
+	"fmt"
+	"math/bits"
+
+	"github.com/blocksort/blocksort/internal/bz/decode/host"
+	"github.com/blocksort/blocksort/internal/bz/format"
+)
+
+// magicCases hide magic numbers, and whole streams, inside good blocks.
+func magicCases() []Case {
+	var cases []Case
+	add := func(name string, blocks ...*Block) {
+		cases = append(cases, good(name, append(blocks, textBlock(1, 200))...))
+	}
+	for _, magic := range []struct {
+		name  string
+		value uint64
+	}{{"block magic", format.BlockMagic}, {"end magic", format.EndMagic}} {
+		var w format.BitWriter
+		w.WriteBits(magic.value, format.MagicBits)
+		for _, n := range []int{1, 2, 7, 2000} {
+			add(fmt.Sprintf("%s in the symbols, %d times", magic.name, n), hideInSymbols(bytes.Repeat(w.Bytes(), n)))
+		}
+		for _, n := range []int{1, 1000} {
+			add(fmt.Sprintf("%s in the selectors, %d times", magic.name, n), hideInSelectors(magic.value, n))
+		}
+		add(magic.name+" in the symbol maps", hideInMap(magic.value, 300), hideInMap(magic.value, 500), hideInMap(magic.value, 700))
+	}
+	stream := hideableStream()
+	add("stream header in the symbols", hideInSymbols(stream[:len("BZh9")+format.MagicBits/8]))
+	add("valid stream in the symbols", hideInSymbols(stream))
+	add("50 valid streams in the symbols", hideInSymbols(bytes.Repeat(stream, 50)))
+	return cases
+}
+
+// hideInSymbols returns a block whose coded symbols include payload, which must
+// not hold 0xff. With 256 codes of 8 bits, each symbol is written as itself.
+func hideInSymbols(payload []byte) *Block {
+	var symbols []uint16
+	for _, b := range fmt.Appendf(nil, "%s%s%s", Text(1, 100), payload, Text(2, 100)) {
+		symbols = append(symbols, uint16(b))
+	}
+	return FromSymbols(firstBytes(254), symbols, 50).FlatTables(8)
+}
+
+// hideableStream returns a valid stream that does not hold 0xff.
+func hideableStream() []byte {
+	for seed := uint64(0); ; seed++ {
+		if stream := Blocks(Text(seed, 30)); !bytes.Contains(stream, []byte{0xff}) {
+			return stream
+		}
+	}
+}
+
+// hideInSelectors returns a block whose surplus selectors spell magic, so many times.
+func hideInSelectors(magic uint64, times int) *Block {
+	b := textBlock(1, 500).FitTables(format.MaxTables)
+	indices := MTF(b.Selectors)
+	for range times {
+		// Read the magic, and a zero after it, as numbers in unary.
+		for word, left := magic<<(64-format.MagicBits), format.MagicBits+1; left > 0; {
+			ones := bits.LeadingZeros64(^word)
+			indices = append(indices, byte(ones))
+			word, left = word<<(ones+1), left-ones-1
+		}
+	}
+	host.InverseMTF(indices, indices)
+	b.Selectors = indices
+	return b
+}
+
+// hideInMap returns a block of n bytes whose symbol map starts with magic.
+func hideInMap(magic uint64, n int) *Block {
+	present, rows := uint16(magic>>32), []uint16{uint16(magic >> 16), uint16(magic)}
+	var alphabet []byte
+	for value := range 256 {
+		if present<<(value/16)&0x8000 == 0 {
+			continue
+		}
+		row := bits.OnesCount16(present >> (16 - value/16))
+		if rows[row%len(rows)]<<(value%16)&0x8000 != 0 {
+			alphabet = append(alphabet, byte(value))
+		}
+	}
+	return symbolBlock(alphabet, n)
+}

@@ -1,0 +1,20 @@
+package synth
+
+import (
+	"bytes"
+
+	"github.com/blocksort/blocksort/internal/bz/format"
+)
+
+// HidingStreams returns a good block whose coded symbols include n valid streams, end to end.
+func HidingStreams(n int) *Block { return hideInSymbols(bytes.Repeat(hideableStream(), n)) }
+
+// Magics returns n block magic numbers, end to end.
+func Magics(n int) []byte {
+	var w format.BitWriter
+	w.WriteBits(format.BlockMagic, format.MagicBits)
+	return bytes.Repeat(w.Bytes(), n)
+}
+
+// HidingMagics returns a good block whose coded symbols include n block magic numbers.
+func HidingMagics(n int) *Block { return hideInSymbols(Magics(n)) }

@@ -1,0 +1,143 @@
+package synth
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/blocksort/blocksort/internal/bz/format"
+)
+
+// Mutate returns a small random file for differential fuzzing. Its fields are
+// changed as fields, and its CRCs mended where a block still decodes, so that
+// about half of such files are valid, and few are like an encoder's.
+func Mutate(r *rand.Rand) []byte {
+	var s Stream
+	for range 1 + r.IntN(4)/3 {
+		s.Begin(1 + r.IntN(format.MaxLevel))
+		for range (r.IntN(12) + 4) / 5 {
+			s.Add(mutatedBlock(r))
+			if r.IntN(60) == 0 {
+				s.WriteBits(r.Uint64(), 1+r.IntN(8))
+			}
+		}
+		if r.IntN(60) == 0 {
+			s.CRC ^= 1 << r.IntN(32)
+		}
+		s.End()
+	}
+	return mutateFile(r, s.Bytes())
+}
+
+func mutatedBlock(r *rand.Rand) *Block {
+	text := sampleText(r)
+	var b *Block
+	if r.IntN(4) == 0 {
+		b = fromColumn(text, r.IntN(len(text))) // most likely of several cycles
+	} else {
+		b = fromText(text)
+	}
+	for range r.IntN(3) {
+		pick(r, blockMutations)(r, b)
+	}
+	if b.Mend(); r.IntN(60) == 0 {
+		b.CRC ^= 1 << r.IntN(32)
+	}
+	return b
+}
+
+// sampleText returns a block's text, in which any byte may turn out to be a run's count.
+func sampleText(r *rand.Rand) []byte {
+	n := 1 + r.IntN(1<<r.IntN(12))
+	switch r.IntN(7) {
+	case 0:
+		return Random(r.Uint64(), n)
+	case 1:
+		return Runs(r.Uint64(), n)
+	case 2:
+		period := 1 + r.IntN(n/4+1)
+		return Periodic(r.Uint64(), max(n/period, 1)*period, period)
+	case 3:
+		return drawn(r, n/4+1, "\x00\x00\x01\x04\xff"[r.IntN(4):])
+	case 4:
+		return DNA(r.Uint64(), n)
+	default:
+		return Text(r.Uint64(), n)
+	}
+}
+
+var blockMutations = []func(r *rand.Rand, b *Block){
+	// The header.
+	func(_ *rand.Rand, b *Block) { b.Randomised = true },
+	func(r *rand.Rand, b *Block) { b.Origin = r.IntN(len(b.Symbols) + 2) },
+	func(r *rand.Rand, b *Block) { b.Origin ^= 1 << r.IntN(1+r.IntN(format.OriginBits)) },
+	func(r *rand.Rand, b *Block) {
+		if value := byte(r.IntN(256)); !slices.Contains(b.Alphabet, value) {
+			b.Alphabet = append(b.Alphabet, value)
+			slices.Sort(b.Alphabet)
+			b.FitTables(len(b.Lengths))
+		}
+	},
+	// The tables.
+	func(r *rand.Rand, b *Block) { b.FitTables(1 + r.IntN(format.MaxTables+1)) },
+	func(r *rand.Rand, b *Block) { b.FlatTables(1 + r.IntN(format.MaxCodeLength)) },
+	func(r *rand.Rand, b *Block) { b.Padding = 1 + r.IntN(3) },
+	func(r *rand.Rand, b *Block) {
+		lengths := pick(r, b.Lengths)
+		lengths[r.IntN(len(lengths))] = byte(r.IntN(format.MaxCodeLength + 2))
+	},
+	func(r *rand.Rand, b *Block) {
+		lengths := pick(r, b.Lengths)
+		for i := range lengths {
+			lengths[i] = min(lengths[i]+byte(r.IntN(12)), format.MaxCodeLength)
+		}
+	},
+	func(r *rand.Rand, b *Block) {
+		lengths := pick(r, b.Lengths)
+		r.Shuffle(len(lengths), func(i, j int) { lengths[i], lengths[j] = lengths[j], lengths[i] })
+	},
+	// The selectors.
+	func(r *rand.Rand, b *Block) {
+		b.Selectors = drawn(r, len(b.Selectors), string(firstBytes(len(b.Lengths))))
+	},
+	func(r *rand.Rand, b *Block) {
+		b.Selectors = append(b.Selectors, drawn(r, 1+r.IntN(9), string(firstBytes(len(b.Lengths)+r.IntN(2))))...)
+	},
+	func(_ *rand.Rand, b *Block) { b.Selectors = b.Selectors[:max(len(b.Selectors)-1, 0)] },
+	// The symbols.
+	func(r *rand.Rand, b *Block) { insertSymbols(r, b, uint16(r.IntN(len(b.Alphabet)+1))) },
+	func(r *rand.Rand, b *Block) { insertSymbols(r, b, uint16(len(b.Alphabet)+r.IntN(2))) },
+	func(r *rand.Rand, b *Block) { insertSymbols(r, b, AppendZeroRun(nil, r.IntN(100))...) },
+	func(r *rand.Rand, b *Block) {
+		if r.IntN(3) == 0 {
+			insertSymbols(r, b, make([]uint16, 20+r.IntN(50))...)
+		}
+	},
+	func(r *rand.Rand, b *Block) {
+		b.Symbols = b.Symbols[:r.IntN(len(b.Symbols)+1)]
+		b.Origin = r.IntN(len(b.Symbols) + 1)
+	},
+}
+
+func insertSymbols(r *rand.Rand, b *Block, symbols ...uint16) {
+	b.Symbols = slices.Insert(b.Symbols, r.IntN(len(b.Symbols)+1), symbols...)
+	b.FitTables(len(b.Lengths))
+}
+
+func mutateFile(r *rand.Rand, file []byte) []byte {
+	switch at := r.IntN(len(file)); r.IntN(30) {
+	case 0, 1:
+		file[at] ^= 1 << r.IntN(8)
+	case 2, 3:
+		file = file[:at]
+	case 4:
+		file = slices.Delete(file, at, at+1)
+	case 5:
+		file = append(file, bytes.Clone(file[:r.IntN(12)])...)
+	case 6:
+		file = append(file, Random(r.Uint64(), 1+r.IntN(12))...)
+	}
+	return file
+}
+
+func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
