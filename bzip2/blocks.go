@@ -63,7 +63,7 @@ func (r *Reader) Batches() iter.Seq2[Batch, error] {
 		if err != nil {
 			return Batch{}, publicError(err)
 		}
-		batch := Batch{Data: gpu.PublicBytes(inner.Buffer, inner.Size).(*ocl.Buffer[byte])}
+		batch := Batch{Data: (*ocl.Buffer[byte])(gpu.NewHandle(inner.Buffer, inner.Size))}
 		for _, block := range inner.Blocks {
 			batch.Blocks = append(batch.Blocks, publicBlock(block))
 		}

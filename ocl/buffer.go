@@ -6,19 +6,13 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"runtime"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
 // A Buffer is an array of T in a device's memory. It counts against the device's budget until Close, or until the
 // collector finds it unreachable.
-type Buffer[T any] struct {
-	device  *Device
-	length  int
-	memory  closable[gpu.Buffer]
-	cleanup runtime.Cleanup
-}
+type Buffer[T any] gpu.Handle
 
 // NewBuffer makes a buffer of length elements, whose values are undefined. It refuses a T that holds pointers.
 func NewBuffer[T any](d *Device, length int) (*Buffer[T], error) {
@@ -35,16 +29,10 @@ func NewBuffer[T any](d *Device, length int) (*Buffer[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	return wrap[T](memory, length), nil
+	return (*Buffer[T])(gpu.NewHandle(memory, length)), nil
 }
 
 var errNoDevice = errors.New("ocl: the device is nil")
-
-func wrap[T any](memory *gpu.Buffer, length int) *Buffer[T] {
-	b := &Buffer[T]{device: (*Device)(memory.Device()), length: length, memory: closable[gpu.Buffer]{resource: memory}}
-	b.cleanup = runtime.AddCleanup(b, (*gpu.Buffer).Release, memory)
-	return b
-}
 
 // Upload makes a buffer that holds a copy of data. It refuses a T that holds pointers.
 func Upload[T any](d *Device, data []T) (*Buffer[T], error) {
@@ -59,10 +47,10 @@ func Upload[T any](d *Device, data []T) (*Buffer[T], error) {
 }
 
 // Len returns the number of elements.
-func (b *Buffer[T]) Len() int { return b.length }
+func (b *Buffer[T]) Len() int { return b.handle().Len() }
 
 // Device returns the device that holds the buffer.
-func (b *Buffer[T]) Device() *Device { return b.device }
+func (b *Buffer[T]) Device() *Device { return (*Device)(b.handle().Device()) }
 
 // Upload overwrites the buffer with src, which must have the buffer's length.
 func (b *Buffer[T]) Upload(src []T) error {
@@ -75,46 +63,24 @@ func (b *Buffer[T]) Download(dst []T) error {
 }
 
 func (b *Buffer[T]) transfer(host []T, move func(*gpu.Buffer) error) error {
-	memory, done, err := b.borrow()
+	memory, done, err := b.handle().Borrow()
 	if err != nil {
-		return err
+		return fmt.Errorf("ocl: %w", err)
 	}
 	defer done()
-	if len(host) != b.length {
-		return fmt.Errorf("ocl: the slice has %d elements, and the buffer %d", len(host), b.length)
+	if len(host) != b.Len() {
+		return fmt.Errorf("ocl: the slice has %d elements, and the buffer %d", len(host), b.Len())
 	}
 	return move(memory)
 }
 
 // Close waits for the calls that are using the buffer, and frees it. A second Close does nothing.
 func (b *Buffer[T]) Close() error {
-	if b != nil {
-		b.memory.close(func(memory *gpu.Buffer) {
-			b.cleanup.Stop()
-			memory.Release()
-		})
-	}
+	b.handle().Close()
 	return nil
 }
 
-// anyBuffer is a *Buffer of any type.
-type anyBuffer interface {
-	borrow() (memory *gpu.Buffer, done func(), err error)
-}
+// anyBuffer is a *Buffer of any element type.
+type anyBuffer interface{ handle() *gpu.Handle }
 
-// borrow keeps the buffer open, and reachable, until done.
-func (b *Buffer[T]) borrow() (memory *gpu.Buffer, done func(), err error) {
-	if b == nil {
-		return nil, nil, errors.New("ocl: the buffer is nil")
-	}
-	if memory, done = b.memory.borrow(); memory == nil {
-		return nil, nil, errors.New("ocl: the buffer is closed")
-	}
-	return memory, done, nil
-}
-
-// The library's other packages make and use buffers through these, so that nothing more is exported.
-func init() {
-	gpu.BufferOf = func(public any) (*gpu.Buffer, func(), error) { return public.(anyBuffer).borrow() }
-	gpu.PublicBytes = func(memory *gpu.Buffer, length int) any { return wrap[byte](memory, length) }
-}
+func (b *Buffer[T]) handle() *gpu.Handle { return (*gpu.Handle)(b) }

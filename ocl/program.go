@@ -14,7 +14,7 @@ import (
 // unreachable.
 type Program struct {
 	device *Device
-	built  closable[gpu.Program]
+	built  gpu.Closable[gpu.Program]
 }
 
 // A BuildError is source that did not compile.
@@ -36,13 +36,13 @@ func Build(d *Device, source string) (*Program, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return &Program{d, closable[gpu.Program]{resource: program}}, nil
+	return &Program{d, gpu.NewClosable(program)}, nil
 }
 
 // Close waits for the program's kernels that are running, and frees it. A second Close does nothing.
 func (p *Program) Close() error {
 	if p != nil {
-		p.built.close((*gpu.Program).Release)
+		p.built.Close((*gpu.Program).Release)
 	}
 	return nil
 }
@@ -60,7 +60,7 @@ func (p *Program) Run(kernel string, r Range, args ...any) error {
 	if p == nil {
 		return errors.New("ocl: the program is nil")
 	}
-	program, done := p.built.borrow()
+	program, done := p.built.Borrow()
 	if program == nil {
 		return errors.New("ocl: the program is closed")
 	}
@@ -92,7 +92,7 @@ func (p *Program) Run(kernel string, r Range, args ...any) error {
 func (p *Program) argument(arg any) (value any, done func(), err error) {
 	switch arg := arg.(type) {
 	case anyBuffer:
-		memory, done, err := arg.borrow()
+		memory, done, err := arg.handle().Borrow()
 		if err == nil && memory.Device() != p.device.inner() {
 			done()
 			return nil, nil, errors.New("the buffer is on another device")

@@ -49,7 +49,7 @@ func SortBufferPairs[K Key, V any](keys *ocl.Buffer[K], values *ocl.Buffer[V], o
 
 // withBuffer keeps a buffer open while use runs.
 func withBuffer[T any](b *ocl.Buffer[T], use func(*gpu.Buffer) error) error {
-	memory, done, err := gpu.BufferOf(b)
+	memory, done, err := (*gpu.Handle)(b).Borrow()
 	if err != nil {
 		return fmt.Errorf("sorting: %w", err)
 	}

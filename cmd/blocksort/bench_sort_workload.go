@@ -55,8 +55,8 @@ func (c *column[T]) reset(inSlices bool) error {
 		onAllCores(len(c.input), func(start, end int) { copy(c.sorted[start:end], c.input[start:end]) })
 		return nil
 	}
-	from, doneFrom, _ := gpu.BufferOf(c.original) // both are open
-	to, doneTo, _ := gpu.BufferOf(c.onDevice)
+	from, doneFrom, _ := (*gpu.Handle)(c.original).Borrow() // both are open
+	to, doneTo, _ := (*gpu.Handle)(c.onDevice).Borrow()
 	defer doneFrom()
 	defer doneTo()
 	q := to.Device().Queue()

@@ -75,10 +75,3 @@ func (buffers Buffers) Release() {
 		b.Release()
 	}
 }
-
-// BufferOf reaches inside an *ocl.Buffer of any type, for the packages that run kernels on one. It keeps the buffer
-// open until done, and fails if the buffer is nil or closed. Package ocl sets it.
-var BufferOf func(public any) (b *Buffer, done func(), err error)
-
-// PublicBytes wraps a buffer from Keep as an *ocl.Buffer[byte] of a length. Package ocl sets it.
-var PublicBytes func(b *Buffer, length int) any
