@@ -14,7 +14,7 @@ const (
 // ScanSource is the program that Scan builds.
 var ScanSource = gpu.Source{
 	Defines: map[string]any{"GROUP": scanGroup},
-	Files:   []string{"common/warp.cl", "common/scan.cl", "common/device_scan.cl"},
+	Files:   []string{"common/device_scan.cl"},
 }
 
 // Scan replaces each of a buffer's first count words with the sum of those before it, modulo 2^32.

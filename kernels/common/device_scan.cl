@@ -1,5 +1,9 @@
 // An exclusive prefix sum over a buffer, in which no group waits for another. Group g owns `share` words from
 // g * share on, and there are at most GROUP groups.
+//
+// Needs: GROUP
+
+#include "common/scan.cl"
 
 #define PER_ITEM 4
 

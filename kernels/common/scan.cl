@@ -1,5 +1,7 @@
 // Prefix sums over a warp and over a group. They follow the rules of warp.cl.
 
+#include "common/warp.cl"
+
 // The sum of the values of this lane and those before it.
 INLINE uint warp_inclusive_sum(local uint *scratch, uint value) {
 #pragma unroll

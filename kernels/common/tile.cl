@@ -1,5 +1,7 @@
 // Help for kernels whose items each hold several elements in registers.
 
+#include "common/warp.cl"
+
 #define UNROLL _Pragma("unroll")
 
 // The words of scratch memory that the primitives of a group need, where local memory is tight.
