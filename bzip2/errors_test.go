@@ -69,7 +69,7 @@ func TestAShortWriteIsAnError(t *testing.T) {
 func TestABlockOverOurLimitHasOneReasonAtAnyBit(t *testing.T) {
 	long := blocksOfText(1, 100)[0]
 	long.Padding = 2 * (format.MaxCompressed + 1000) / (len(long.Lengths) * len(long.Lengths[0]))
-	aligned, shifted := layOut([]*synth.Block{long}), layOut(append(blocksOfText(1, 100), long))
+	aligned, shifted := layOut([]*synth.BlockSpec{long}), layOut(append(blocksOfText(1, 100), long))
 	if shifted.blocks[1].start%8 == 0 {
 		t.Fatal("the second block starts on a byte too")
 	}

@@ -27,7 +27,7 @@ type placedBlock struct {
 }
 
 // layOut writes a file of these streams.
-func layOut(streams ...[]*synth.Block) layout {
+func layOut(streams ...[]*synth.BlockSpec) layout {
 	var s synth.Stream
 	var l layout
 	for i, blocks := range streams {
@@ -42,7 +42,7 @@ func layOut(streams ...[]*synth.Block) layout {
 	return l
 }
 
-func blocksOfText(count, size int) (blocks []*synth.Block) {
+func blocksOfText(count, size int) (blocks []*synth.BlockSpec) {
 	for i := range count {
 		blocks = append(blocks, synth.FromData(synth.Text(uint64(i), size)))
 	}
@@ -50,7 +50,7 @@ func blocksOfText(count, size int) (blocks []*synth.Block) {
 }
 
 // awkwardBlocks have lines of every length, newlines at their edges, and false magic numbers.
-var awkwardBlocks = sync.OnceValue(func() []*synth.Block {
+var awkwardBlocks = sync.OnceValue(func() []*synth.BlockSpec {
 	blocks := append(blocksOfText(3, 700), synth.HidingMagics(1), synth.HidingMagics(30), synth.HidingStreams(1), synth.HidingStreams(5))
 	for _, data := range []string{"\n", "\n\n\n", "x", "ends a line\n", "\nstarts one", "no newline at all"} {
 		blocks = append(blocks, synth.FromData([]byte(data)))
@@ -70,7 +70,7 @@ func mixedLayout() layout {
 
 // wideLayout has 40 blocks of 30 KB that do not compress, so that it is far longer than a part's look ahead.
 var wideLayout = sync.OnceValue(func() layout {
-	var blocks []*synth.Block
+	var blocks []*synth.BlockSpec
 	for i := range 40 {
 		blocks = append(blocks, synth.FromColumn(synth.Random(uint64(i), 30_000), i)) // which saves sorting
 	}

@@ -62,7 +62,7 @@ func TestPartsOfAMixedFile(t *testing.T) {
 }
 
 func TestMorePartsThanBytes(t *testing.T) {
-	l := layOut(nil, []*synth.Block{synth.HidingStreams(2), synth.FromData([]byte("a\nb"))}, blocksOfText(1, 30))
+	l := layOut(nil, []*synth.BlockSpec{synth.HidingStreams(2), synth.FromData([]byte("a\nb"))}, blocksOfText(1, 30))
 	wantPartsToAddUp(t, l, len(l.file)+7, false)
 	wantPartsToAddUp(t, l, len(l.file)+7, true)
 	got, err := readPart(bytes.NewReader(l.file), len(l.file), bzip2.Part{Number: math.MaxInt, Count: math.MaxInt})
@@ -103,7 +103,7 @@ func TestAPartReadsLittleMoreThanItsShare(t *testing.T) {
 // A part that followed its start's chain as far as the trailing data would refuse that start, and be empty.
 func TestAPartLooksLittleAheadInAFileOfZeros(t *testing.T) {
 	const count, size = 4, 600_000
-	stream := layOut([]*synth.Block{synth.FromData(make([]byte, size))}).file
+	stream := layOut([]*synth.BlockSpec{synth.FromData(make([]byte, size))}).file
 	parts, err := allParts(append(bytes.Repeat(stream, 4*count), 0), count, false, bzip2.IgnoreTrailingData())
 	for _, part := range parts {
 		wantOutput(t, part, err, make([]byte, 4*size))

@@ -192,7 +192,7 @@ func TestAWholeStreamNeedsNoMoreInput(t *testing.T) {
 	badCRC := synth.FromData(text)
 	badCRC.CRC++
 	everywhere(t, func(t *testing.T, where ...bzip2.Option) {
-		for block, want := range map[*synth.Block]synth.Verdict{
+		for block, want := range map[*synth.BlockSpec]synth.Verdict{
 			synth.HidingMagics(800): synth.Good, synth.Randomised(text): synth.Good, badCRC: synth.Damaged,
 		} {
 			source, sink := io.Pipe()

@@ -121,7 +121,7 @@ func TestRecoverSaysWhatWasLost(t *testing.T) {
 }
 
 func TestALevelThatIsTooLowLosesNothing(t *testing.T) {
-	l := layOut([]*synth.Block{synth.FromColumn(synth.Random(1, 100_001), 0)})
+	l := layOut([]*synth.BlockSpec{synth.FromColumn(synth.Random(1, 100_001), 0)})
 	l.file[3] = '1'
 	saved, recovery := recoverFrom(t, l.file)
 	if wantOutput(t, saved, nil, l.output); len(recovery.Lost) > 0 {
@@ -142,7 +142,7 @@ func TestRecoverEveryCase(t *testing.T) {
 }
 
 func TestRecoverPassesAMillionFalseMagics(t *testing.T) {
-	l := layOut([]*synth.Block{synth.HidingMagics(1000)})
+	l := layOut([]*synth.BlockSpec{synth.HidingMagics(1000)})
 	file := &meteredFile{data: slices.Concat(aMillionMagics(), l.file)}
 	var saved bytes.Buffer
 	recovery, err := bzip2.Recover(&saved, file, int64(len(file.data)))

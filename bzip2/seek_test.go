@@ -161,8 +161,8 @@ func TestAColdReadTakesOnlyItsBlocks(t *testing.T) {
 }
 
 // twins returns two blocks of one compressed length and different sizes.
-func twins(t *testing.T) (a, b *synth.Block) {
-	seen := map[int]*synth.Block{}
+func twins(t *testing.T) (a, b *synth.BlockSpec) {
+	seen := map[int]*synth.BlockSpec{}
 	for n := 1; n < 100; n++ {
 		b := synth.FromData(synth.Text(9, n))
 		bits := new(synth.Stream).Add(b).Len()
@@ -177,20 +177,20 @@ func twins(t *testing.T) (a, b *synth.Block) {
 
 func TestAnotherFilesIndexGivesNoWrongByte(t *testing.T) {
 	a, b := twins(t)
-	one, text := func(b *synth.Block) []*synth.Block { return []*synth.Block{b} }, blocksOfText(31, 40)
+	one, text := func(b *synth.BlockSpec) []*synth.BlockSpec { return []*synth.BlockSpec{b} }, blocksOfText(31, 40)
 	many := slices.Repeat(text, 20) // enough to be checked side by side
-	var filler []*synth.Block       // a stream as long as some empty ones
+	var filler []*synth.BlockSpec   // a stream as long as some empty ones
 	for n := 1; filler == nil || len(layOut(filler).file)%len(layOut(nil).file) != 0; n++ {
 		filler = blocksOfText(1, n)
 	}
-	empties := slices.Repeat([][]*synth.Block{nil}, len(layOut(filler).file)/len(layOut(nil).file))
+	empties := slices.Repeat([][]*synth.BlockSpec{nil}, len(layOut(filler).file)/len(layOut(nil).file))
 
 	for name, files := range map[string][2]layout{
 		"a changed block":             {layOut(slices.Concat(one(a), text)), layOut(slices.Concat(one(b), text))},
 		"a changed earlier stream":    {layOut(many, one(a), many), layOut(many, one(b), many)},
 		"blocks swapped 32 apart":     {layOut(slices.Concat(one(a), text, one(b))), layOut(slices.Concat(one(b), text, one(a)))},
 		"a block in empty streams":    {layOut(append(empties, text)...), layOut(filler, text)},
-		"a block in the last empties": {layOut(append([][]*synth.Block{text}, empties...)...), layOut(text, filler)},
+		"a block in the last empties": {layOut(append([][]*synth.BlockSpec{text}, empties...)...), layOut(text, filler)},
 		"one more stream":             {layOut(text), layOut(text, text)},
 		"one less stream":             {layOut(text, text), layOut(text)},
 	} {
@@ -261,7 +261,7 @@ func TestTarSkipsTheContentsOfOtherMembers(t *testing.T) {
 		_ = w.WriteHeader(&tar.Header{Name: name, Size: member})
 		_, _ = w.Write(synth.Text(1, member))
 	}
-	var blocks []*synth.Block
+	var blocks []*synth.BlockSpec
 	for chunk := range slices.Chunk(archive.Bytes(), 2048) {
 		blocks = append(blocks, synth.FromData(chunk))
 	}

@@ -22,7 +22,7 @@ import (
 	"github.com/blocksort/blocksort/ocl"
 )
 
-func textBlock(seed uint64) *synth.Block { return synth.FromData(synth.Text(seed, 700)) }
+func textBlock(seed uint64) *synth.BlockSpec { return synth.FromData(synth.Text(seed, 700)) }
 
 // twoStreams has five blocks of 700 bytes, with an empty stream between the third and the fourth.
 func twoStreams() []byte {

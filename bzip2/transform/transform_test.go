@@ -11,7 +11,7 @@ import (
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/bzip2/transform"
 	"github.com/blocksort/blocksort/internal/bz/decode"
-	"github.com/blocksort/blocksort/internal/bz/decode/host"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/cl"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
@@ -75,7 +75,7 @@ func TestInverseMTF(t *testing.T) {
 	want := samples()
 	var src [][]byte
 	for _, block := range want {
-		src = append(src, synth.MTF(block))
+		src = append(src, reference.MTF(block))
 	}
 	onEachPath(t, func(t *testing.T, where bzip2.Option) {
 		got := like(src)
@@ -89,7 +89,7 @@ func TestInverseBWTOfAnyColumn(t *testing.T) {
 	want, origins := like(src), make([]int, len(src))
 	for i, column := range src[1:] {
 		if origins[i+1] = len(column) / 3; len(column) > 0 {
-			host.InverseBWT(want[i+1], column, origins[i+1])
+			reference.InverseBWT(want[i+1], column, origins[i+1])
 		}
 	}
 	onEachPath(t, func(t *testing.T, where bzip2.Option) {
@@ -100,7 +100,7 @@ func TestInverseBWTOfAnyColumn(t *testing.T) {
 
 func TestFallbackIsReported(t *testing.T) {
 	want := [][]byte{synth.Text(1, 1024)}
-	src := [][]byte{synth.MTF(want[0])}
+	src := [][]byte{reference.MTF(want[0])}
 	for failing, fallbacks := range map[string]int{"nothing": 0, "clBuildProgram": 1, "clEnqueueNDRangeKernel": 1} {
 		t.Run(failing, func(t *testing.T) {
 			d := gputest.Twin(t)

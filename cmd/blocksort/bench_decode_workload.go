@@ -9,7 +9,7 @@ import (
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
-	"github.com/blocksort/blocksort/internal/bz/synth"
+	"github.com/blocksort/blocksort/internal/bz/repeat"
 )
 
 // A workload is a file grown for timing, with what it must decode to.
@@ -40,7 +40,7 @@ func newWorkload(name string, size int64) (*workload, error) {
 	if r.Stats().Streams == 1 && lastBlock > 0 { // Repeat leaves that short block out
 		w.period = w.period[:lastBlock]
 	}
-	w.stream, w.decoded, err = synth.Repeat(file, size)
+	w.stream, w.decoded, err = repeat.Blocks(file, size)
 	return w, err
 }
 

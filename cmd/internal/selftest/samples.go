@@ -12,7 +12,7 @@ import (
 // A sample is a block that leads some kernel down a path of its own.
 type sample struct {
 	name  string
-	block *synth.Block
+	block *synth.BlockSpec
 }
 
 // samples returns good blocks, of which a device may leave none to the host. The largest are for a GPU: a CPU's
@@ -50,7 +50,7 @@ func samples(seed uint64, large bool) []sample {
 }
 
 // fromColumn returns a block with this last column. It tries origins, since a block may not end just before a count.
-func fromColumn(r *rand.Rand, column []byte) *synth.Block {
+func fromColumn(r *rand.Rand, column []byte) *synth.BlockSpec {
 	for {
 		if block := synth.FromColumn(column, r.IntN(len(column))); block.Output != nil {
 			return block
@@ -60,7 +60,7 @@ func fromColumn(r *rand.Rand, column []byte) *synth.Block {
 
 // longWalks returns a block in which each row links to the one before, so that a walk between splitters takes a
 // thousand steps and not thirty.
-func longWalks(r *rand.Rand, n int) *synth.Block {
+func longWalks(r *rand.Rand, n int) *synth.BlockSpec {
 	column := make([]byte, n)
 	column[0] = 1
 	return fromColumn(r, column)
@@ -68,7 +68,7 @@ func longWalks(r *rand.Rand, n int) *synth.Block {
 
 // codesOfEveryLength returns a block of n symbols, whose long codes are as common as its short ones. A device leaves
 // a full block of those to the host, as too slow.
-func codesOfEveryLength(r *rand.Rand, n int) *synth.Block {
+func codesOfEveryLength(r *rand.Rand, n int) *synth.BlockSpec {
 	var alphabet []byte // with the two digits of zero runs, one symbol more than there are lengths
 	for i := range format.MaxCodeLength - 1 {
 		alphabet = append(alphabet, byte(i))
@@ -89,17 +89,17 @@ func codesOfEveryLength(r *rand.Rand, n int) *synth.Block {
 }
 
 // damagedSamples returns the block with a fault for each of several stages to find.
-func damagedSamples(good synth.Block) []sample {
-	edited := func(edit func(*synth.Block)) *synth.Block {
+func damagedSamples(good synth.BlockSpec) []sample {
+	edited := func(edit func(*synth.BlockSpec)) *synth.BlockSpec {
 		block := good
 		edit(&block)
 		return &block
 	}
 	return []sample{
-		{"too many tables", edited(func(b *synth.Block) { b.FitTables(format.MaxTables + 1) })},
-		{"too few selectors", edited(func(b *synth.Block) { b.FlatTables(8).Selectors = []byte{0} })},
-		{"endless zero run", edited(func(b *synth.Block) { b.Symbols = slices.Concat(make([]uint16, 40), b.Symbols); b.FitTables(2) })},
-		{"origin past the end", edited(func(b *synth.Block) { b.Origin = format.MaxLength - 1 })},
-		{"wrong CRC", edited(func(b *synth.Block) { b.CRC++ })},
+		{"too many tables", edited(func(b *synth.BlockSpec) { b.FitTables(format.MaxTables + 1) })},
+		{"too few selectors", edited(func(b *synth.BlockSpec) { b.FlatTables(8).Selectors = []byte{0} })},
+		{"endless zero run", edited(func(b *synth.BlockSpec) { b.Symbols = slices.Concat(make([]uint16, 40), b.Symbols); b.FitTables(2) })},
+		{"origin past the end", edited(func(b *synth.BlockSpec) { b.Origin = format.MaxLength - 1 })},
+		{"wrong CRC", edited(func(b *synth.BlockSpec) { b.CRC++ })},
 	}
 }

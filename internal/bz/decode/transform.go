@@ -9,6 +9,7 @@ import (
 
 	"github.com/blocksort/blocksort/internal/bz/decode/device"
 	"github.com/blocksort/blocksort/internal/bz/decode/host"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
@@ -21,7 +22,7 @@ type Inverse struct {
 // The inverse transforms.
 var (
 	InverseMTF = Inverse{
-		func(_ *host.Decoder, t device.Transform) { host.InverseMTF(t.Dst, t.Src) },
+		func(_ *host.Decoder, t device.Transform) { reference.InverseMTF(t.Dst, t.Src) },
 		(*device.Engine).InverseMTF,
 	}
 	InverseBWT = Inverse{

@@ -1,9 +1,13 @@
-// Package format is the grammar of bzip2: its limits, its magic numbers, the
-// header of a block, its Huffman codes and its CRC.
+// Package format is the grammar of bzip2, read and written: its limits, its magic numbers, the headers of streams and
+// blocks, its Huffman codes and its CRC.
 //
-// A position is a count of bits from the start of a slice, most significant bit
-// first. Running out of input is always io.ErrUnexpectedEOF, and input that no
-// further bytes could mend is always a Damage.
+// A file is one or more streams, and each field is written with its most significant bit first:
+//
+//	stream = "BZh" level:8 block* EndMagic:48 streamCRC:32, padded to a whole byte
+//	block  = BlockMagic:48 header symbols
+//
+// A position is a count of bits from the start of a slice. Running out of input is always io.ErrUnexpectedEOF, and
+// input that no further bytes could make valid is always a Damage.
 package format
 
 // The magic numbers, which need not fall on a byte boundary.
@@ -24,13 +28,20 @@ const (
 
 // The limits of a block's Huffman coding.
 const (
-	GroupSize     = 50 // symbols that share a selector
+	GroupSize     = 50 // the symbols in a symbol group, which share a selector and so a table
 	MinTables     = 2
 	MaxTables     = 6
-	MaxAlphabet   = 258 // two run digits, 255 move-to-front indices and the end of the block
+	MaxAlphabet   = 258 // symbols: the two digits of zero runs, 255 move-to-front indices and the end of the block
 	MaxCodeLength = 20
 	MaxSelectors  = 1<<SelectorCountBits - 1
 )
+
+// RunDigits is the number of symbols that are digits of a zero run: 0 and 1, which bzip2 calls RUNA and RUNB. Any
+// other symbol s stands for the move-to-front index s-1, except that a block's highest symbol ends the block.
+const RunDigits = 2
+
+// RunThreshold is the number of equal bytes that make a byte run. The next byte is a count of further copies.
+const RunThreshold = 4
 
 // The limits of a block's size, in bytes.
 const (
@@ -39,15 +50,8 @@ const (
 	MaxLength     = MaxLevel * LevelBytes // before byte runs are expanded
 	MaxSize       = 46_620_000            // after byte runs are expanded
 	MaxCompressed = 8 << 20               // our own limit: the format has none
+
+	// MaxOrdinaryCompressed is more than any known encoder writes for one block. So input that reaches this far past
+	// a block's magic number holds the whole block, unless the block was made to be large.
+	MaxOrdinaryCompressed = 1280 << 10
 )
-
-// RunThreshold is the number of equal bytes after which comes a count of further copies.
-const RunThreshold = 4
-
-// Damage is an error that says, in plain words, why input is not valid bzip2.
-type Damage string //nolint:errname // it reads as what it is
-
-func (d Damage) Error() string { return string(d) }
-
-// ErrCompressed is the Damage of a block that does not end within MaxCompressed.
-const ErrCompressed = Damage("the block takes more than 8 MiB of input, which is this decoder's limit")

@@ -6,35 +6,48 @@ import (
 	"slices"
 )
 
-// What can be wrong with a header.
-const (
-	errOrigin        = Damage("the block's origin is beyond the largest block")
-	errEmptyMap      = Damage("the block's symbol map is empty")
-	errTableCount    = Damage("the block's number of Huffman tables is not from 2 to 6")
-	errNoSelectors   = Damage("the block has no selectors")
-	errSelectorTable = Damage("a selector names a Huffman table that the block does not have")
-	errCodeLength    = Damage("a Huffman code's length is not from 1 to 20")
-)
-
-// A Header is all of a block that comes before its Huffman-coded symbols.
+// A Header is all of a block that comes before its Huffman-coded symbols. After the magic number its bits are:
+//
+//	CRC:32 randomised:1 origin:24
+//	symbol map    16 bits that say which rows of 16 byte values are in use, then 16 bits for each such row
+//	tables:3 selectors:15
+//	selectors     each is an index into a move-to-front list of the tables, written as that many ones and a zero
+//	code lengths  for each table a first length:5, then for each symbol the steps from the length before it:
+//	              10 adds one, 11 takes one away, and 0 ends the steps
 type Header struct {
 	CRC        uint32   // of the block's decoded bytes
-	Randomised bool     // whether the block's bytes were scrambled before sorting
+	Randomised bool     // whether the text was scrambled before the BWT
 	Origin     int      // the row of the sorted rotations that holds the text
 	Alphabet   []byte   // the byte values in use, in order
-	Selectors  []byte   // the table of each group of symbols, surplus ones too
-	Lengths    [][]byte // for each table, the code lengths of len(Alphabet)+2 symbols
-	DataBit    int      // where the symbols start
+	Selectors  []byte   // the table of each symbol group; there may be more selectors than symbol groups
+	Lengths    [][]byte // for each table, the length of each symbol's code
+	DataBit    int      // where the symbols start; Parse sets it and Write ignores it
 }
 
-// Parse reads the header of the block whose magic, which it does not check,
-// starts at bit. It reuses h's slices. The error is a Damage or io.ErrUnexpectedEOF.
+// The symbol map has a row for each 16 byte values. The first of a row's bits, and of the rows' bits, is the highest.
+const (
+	mapWidth    = 16
+	mapFirstBit = 1 << (mapWidth - 1)
+)
+
+// The two-bit steps between code lengths.
+const (
+	stepUp   = 0b10
+	stepDown = 0b11
+	stepBits = 2
+)
+
+// EndOfBlock returns the symbol that ends the block. It is the highest, so each table has one length more than this.
+func (h *Header) EndOfBlock() uint16 { return uint16(len(h.Alphabet) + 1) }
+
+// Parse reads the header of the block whose magic number starts at bit. It does not check the magic number, and it
+// reuses h's slices. The error is a Damage or io.ErrUnexpectedEOF.
 func (h *Header) Parse(data []byte, bit int) error {
 	r := reader{data, bit + MagicBits}
 	err := h.parse(&r)
 	h.DataBit = r.bit
 	if r.bit > 8*len(data) {
-		return io.ErrUnexpectedEOF // whatever the zeros past the end seemed to say
+		return io.ErrUnexpectedEOF // any other error came from the zeros that the reader supplies past the end
 	}
 	return err
 }
@@ -42,10 +55,12 @@ func (h *Header) Parse(data []byte, bit int) error {
 func (h *Header) parse(r *reader) error {
 	h.CRC = uint32(r.read(CRCBits))
 	h.Randomised = r.read(1) == 1
-	if h.Origin = int(r.read(OriginBits)); h.Origin >= MaxLength {
+	h.Origin = int(r.read(OriginBits))
+	if h.Origin >= MaxLength {
 		return errOrigin
 	}
-	if h.parseAlphabet(r); len(h.Alphabet) == 0 {
+	h.parseSymbolMap(r)
+	if len(h.Alphabet) == 0 {
 		return errEmptyMap
 	}
 	tables := int(r.read(TableCountBits))
@@ -57,7 +72,7 @@ func (h *Header) parse(r *reader) error {
 	}
 	h.Lengths = resize(h.Lengths, tables)
 	for t := range h.Lengths {
-		h.Lengths[t] = resize(h.Lengths[t], len(h.Alphabet)+2)
+		h.Lengths[t] = resize(h.Lengths[t], int(h.EndOfBlock())+1)
 		if err := parseLengths(r, h.Lengths[t]); err != nil {
 			return err
 		}
@@ -65,47 +80,50 @@ func (h *Header) parse(r *reader) error {
 	return nil
 }
 
-// parseAlphabet reads the symbol map: a bit for each row of 16 byte values, and
-// then 16 bits for each row that is present.
-func (h *Header) parseAlphabet(r *reader) {
-	h.Alphabet = slices.Grow(h.Alphabet[:0], 256)
-	rows := r.read(16)
-	for row := range 16 {
-		if rows&(0x8000>>row) == 0 {
+func (h *Header) parseSymbolMap(r *reader) {
+	h.Alphabet = slices.Grow(h.Alphabet[:0], mapWidth*mapWidth)
+	rows := r.read(mapWidth)
+	for row := range mapWidth {
+		if rows&(mapFirstBit>>row) == 0 {
 			continue
 		}
-		for used := uint16(r.read(16)); used != 0; {
+		for used := uint16(r.read(mapWidth)); used != 0; {
 			column := bits.LeadingZeros16(used)
-			used &^= 0x8000 >> column
-			h.Alphabet = append(h.Alphabet, byte(16*row+column))
+			used &^= mapFirstBit >> column
+			h.Alphabet = append(h.Alphabet, byte(mapWidth*row+column))
 		}
 	}
 }
 
-// parseSelectors reads move-to-front indices, written in unary, into the list of tables.
+// parseSelectors is written for speed, since a block has up to 18,000 selectors. It loads the input once for several
+// of them, and keeps the move-to-front list in one word: four bits for each table, with the front of the list lowest.
+// The masks on shift counts change no value, and spare the compiler a check.
 func (h *Header) parseSelectors(r *reader, tables int) error {
 	count := int(r.read(SelectorCountBits))
 	if count == 0 {
 		return errNoSelectors
 	}
 	h.Selectors = resize(h.Selectors, count)
-	const perWindow = MaxBits / MaxTables
-	list := uint32(0x543210) // four bits a table, the front lowest
+	const perWindow = MaxBits / MaxTables // a valid selector has at most MaxTables bits
+	list := uint32(0x543210)
 	for selectors := range slices.Chunk(h.Selectors, perWindow) {
 		if r.bit > 8*len(r.data) {
 			return io.ErrUnexpectedEOF
 		}
-		zeros, used := ^Window(r.data, r.bit), 0
+		inverted := ^Window(r.data, r.bit)
+		used := 0
 		for i := range selectors {
-			index := bits.LeadingZeros64(zeros)
+			index := bits.LeadingZeros64(inverted)
 			if index >= tables {
 				return errSelectorTable
 			}
-			zeros <<= uint(index+1) & 63
+			inverted <<= uint(index+1) & 63
 			used += index + 1
+
 			shift := uint(4*index) & 31
-			table, stay := list>>shift&15, ^uint32(15)<<shift
-			list = list&stay | list<<4&^stay | table
+			table := list >> shift & 15
+			behind := ^uint32(15) << shift // the entries behind this table, which do not move
+			list = list&behind | list<<4&^behind | table
 			selectors[i] = byte(table)
 		}
 		r.bit += used
@@ -113,17 +131,16 @@ func (h *Header) parseSelectors(r *reader, tables int) error {
 	return nil
 }
 
-// parseLengths reads one table. Each length is the one before it, changed by
-// steps: 10 adds one, 11 takes one away, and 0 ends the steps.
+// parseLengths reads one table. The length must stay in range at every step, and not only where the steps end.
 func parseLengths(r *reader, lengths []byte) error {
 	length := int(r.read(FirstLengthBits))
 	for i := 0; i < len(lengths); {
 		if length < 1 || length > MaxCodeLength {
 			return errCodeLength
 		}
-		if step := int(Bits(r.data, r.bit, 2)); step >= 0b10 {
-			length += 1 - 2*(step&1)
-			r.bit += 2
+		if step := int(Bits(r.data, r.bit, stepBits)); step >= stepUp {
+			length += 1 - 2*(step&1) // +1 for stepUp and -1 for stepDown, without a branch
+			r.bit += stepBits
 		} else {
 			lengths[i] = byte(length)
 			i++
@@ -133,7 +150,7 @@ func parseLengths(r *reader, lengths []byte) error {
 	return nil
 }
 
-// A reader goes through data, and on into zeros past its end.
+// A reader reads fields from data one after another. Past the end of data it reads zeros.
 type reader struct {
 	data []byte
 	bit  int
@@ -144,7 +161,7 @@ func (r *reader) read(n int) uint64 {
 	return Bits(r.data, r.bit-n, n)
 }
 
-// resize returns s with length n, keeping what its capacity held.
+// resize returns s with length n. Elements within the old capacity keep their values, so nested slices are reused.
 func resize[T any](s []T, n int) []T {
 	return slices.Grow(s[:0], n)[:n]
 }

@@ -36,7 +36,6 @@ type Case struct {
 // Beyond these a block is a freak, as is one that is randomised or has an over-full table.
 const (
 	freakHeaderBytes = 32 << 10
-	freakBlockBytes  = 1280 << 10
 	freakMagics      = 7
 )
 
@@ -62,12 +61,12 @@ var allCases = sync.OnceValue(func() []Case {
 })
 
 // isFreak judges b, which was written from bit start to the end of data.
-func isFreak(b *Block, data []byte, start, headerBits int) bool {
+func isFreak(b *BlockSpec, data []byte, start int) bool {
 	magics := 0
 	for bit, ok := format.FindMagic(data, start+1); ok; bit, ok = format.FindMagic(data, bit+1) {
 		magics++
 	}
-	return b.Randomised || headerBits > 8*freakHeaderBytes || len(data)-start/8 > freakBlockBytes ||
+	return b.Randomised || b.headerBits() > 8*freakHeaderBytes || len(data)-start/8 > format.MaxOrdinaryCompressed ||
 		magics > freakMagics || slices.ContainsFunc(b.Lengths, isOverfull)
 }
 
@@ -86,24 +85,24 @@ func (s *Stream) as(verdict Verdict, name string) Case {
 }
 
 // good returns a Case of one stream.
-func good(name string, blocks ...*Block) Case {
+func good(name string, blocks ...*BlockSpec) Case {
 	return NewStream(format.MaxLevel).Add(blocks...).End().as(Good, name)
 }
 
 // damaged returns a Case in which a bad block lies between two good ones.
-func damaged(name string, bad *Block) Case { return damagedAt(format.MaxLevel, name, bad) }
+func damaged(name string, bad *BlockSpec) Case { return damagedAt(format.MaxLevel, name, bad) }
 
-func damagedAt(level int, name string, bad *Block) Case {
+func damagedAt(level int, name string, bad *BlockSpec) Case {
 	first := textBlock(1, 100)
 	c := NewStream(level).Add(first, bad, textBlock(2, 100)).End().as(Damaged, name)
 	c.Want = first.Output
 	return c
 }
 
-func textBlock(seed uint64, n int) *Block { return FromData(Text(seed, n)) }
+func textBlock(seed uint64, n int) *BlockSpec { return FromData(Text(seed, n)) }
 
 // edited returns a block of text, changed by edit.
-func edited(edit func(b *Block)) *Block {
+func edited(edit func(b *BlockSpec)) *BlockSpec {
 	b := textBlock(3, 1000)
 	edit(b)
 	return b

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 )
 
 func sampleCases() []Case {
@@ -15,8 +16,8 @@ func sampleCases() []Case {
 		good("dna", FromData(DNA(1, 5000))),
 		good("random bytes", FromData(Random(1, 3000))),
 		good("runs", FromData(Runs(1, 8000))),
-		good("all 256 byte values", FromData(firstBytes(256))),
-		good("byte values in the map but not in the block", FromSymbols(firstBytes(256), []uint16{2, 3, 0, 2, 3}, 1)),
+		good("all 256 byte values", FromData(reference.FirstBytes(256))),
+		good("byte values in the map but not in the block", FromSymbols(reference.FirstBytes(256), []uint16{2, 3, 0, 2, 3}, 1)),
 		compress(Text(2, 100_500), 1).as(Good, "two blocks at level 1"),
 		compress(slices.Concat(Text(3, 90_000), DNA(3, 60_000), Runs(3, 200_000), Random(3, 70_000)), 2).
 			as(Good, "two mixed blocks at level 2"),
@@ -25,34 +26,34 @@ func sampleCases() []Case {
 
 func headerCases() []Case {
 	column := Text(4, 1000)
-	selectors := func(n int) *Block {
-		return edited(func(b *Block) {
+	selectors := func(n int) *BlockSpec {
+		return edited(func(b *BlockSpec) {
 			b.Selectors = append(b.Selectors, drawn(seeded(1), n-len(b.Selectors), "\x00\x01")...)
 		})
 	}
 	return []Case{
 		good("origin in the first row", FromColumn(column, 0)),
 		good("origin in the last row", FromColumn(column, len(column)-1)),
-		damaged("origin one past the last row", edited(func(b *Block) { b.Origin = len(b.Output) })),
-		damaged("origin of all ones", edited(func(b *Block) { b.Origin = 1<<format.OriginBits - 1 })),
+		damaged("origin one past the last row", edited(func(b *BlockSpec) { b.Origin = len(b.Output) })),
+		damaged("origin of all ones", edited(func(b *BlockSpec) { b.Origin = 1<<format.OriginBits - 1 })),
 		damaged("empty symbol map", FromSymbols(nil, []uint16{0}, 0)),
 		damaged("block with no bytes", FromSymbols([]byte("a"), nil, 0)),
-		damaged("1 table", edited(func(b *Block) { b.FitTables(1) })),
-		good("2 tables", edited(func(b *Block) { b.FitTables(2) })),
-		good("6 tables", edited(func(b *Block) { b.FitTables(6) })),
-		damaged("7 tables", edited(func(b *Block) { b.FitTables(7) })),
+		damaged("1 table", edited(func(b *BlockSpec) { b.FitTables(1) })),
+		good("2 tables", edited(func(b *BlockSpec) { b.FitTables(2) })),
+		good("6 tables", edited(func(b *BlockSpec) { b.FitTables(6) })),
+		damaged("7 tables", edited(func(b *BlockSpec) { b.FitTables(7) })),
 		good("18002 selectors", selectors(18_002)),
 		good("18003 selectors", selectors(18_003)),
 		good("32767 selectors", selectors(format.MaxSelectors)),
-		damaged("no selectors", edited(func(b *Block) { b.Selectors = nil })),
-		damaged("one selector too few", edited(func(b *Block) { b.FlatTables(8).Selectors = b.Selectors[1:] })),
-		damaged("surplus selector names no table", edited(func(b *Block) {
+		damaged("no selectors", edited(func(b *BlockSpec) { b.Selectors = nil })),
+		damaged("one selector too few", edited(func(b *BlockSpec) { b.FlatTables(8).Selectors = b.Selectors[1:] })),
+		damaged("surplus selector names no table", edited(func(b *BlockSpec) {
 			b.Selectors = append(b.Selectors, byte(len(b.Lengths)))
 		})),
-		good("end of block closes a group", symbolBlock(firstBytes(20), 4*format.GroupSize-1)),
-		good("end of block opens a group", symbolBlock(firstBytes(20), 4*format.GroupSize)),
-		damaged("end of block opens a group that has no selector", func() *Block {
-			b := symbolBlock(firstBytes(20), 4*format.GroupSize).FlatTables(5)
+		good("end of block closes a group", symbolBlock(reference.FirstBytes(20), 4*format.GroupSize-1)),
+		good("end of block opens a group", symbolBlock(reference.FirstBytes(20), 4*format.GroupSize)),
+		damaged("end of block opens a group that has no selector", func() *BlockSpec {
+			b := symbolBlock(reference.FirstBytes(20), 4*format.GroupSize).FlatTables(5)
 			b.Selectors = b.Selectors[1:]
 			return b
 		}()),
@@ -60,7 +61,7 @@ func headerCases() []Case {
 }
 
 // symbolBlock returns a block of n random symbols, none of them a run's digit.
-func symbolBlock(alphabet []byte, n int) *Block {
+func symbolBlock(alphabet []byte, n int) *BlockSpec {
 	r := seeded(uint64(n))
 	symbols := make([]uint16, n)
 	for i := range symbols {
@@ -70,18 +71,18 @@ func symbolBlock(alphabet []byte, n int) *Block {
 }
 
 func tableCases() []Case {
-	unused := func(length byte, from int) *Block {
-		return edited(func(b *Block) {
+	unused := func(length byte, from int) *BlockSpec {
+		return edited(func(b *BlockSpec) {
 			for i := range b.FlatTables(8).Lengths[1][from:] {
 				b.Lengths[1][from+i] = length
 			}
 		})
 	}
-	padded := func(size int) *Block {
-		return edited(func(b *Block) { b.Padding = 2 * size / (len(b.Lengths) * len(b.Lengths[0])) })
+	padded := func(size int) *BlockSpec {
+		return edited(func(b *BlockSpec) { b.Padding = 2 * size / (len(b.Lengths) * len(b.Lengths[0])) })
 	}
-	everyLength := symbolBlock(firstBytes(19), 1500).FlatTables(format.MaxCodeLength)
-	copy(everyLength.Lengths[0], firstBytes(format.MaxCodeLength + 1)[1:])
+	everyLength := symbolBlock(reference.FirstBytes(19), 1500).FlatTables(format.MaxCodeLength)
+	copy(everyLength.Lengths[0], reference.FirstBytes(format.MaxCodeLength + 1)[1:])
 
 	// The first symbol in each of these is the one that gets no code, or the wrong one.
 	overfull := FromSymbols([]byte("abc"), slices.Repeat([]uint16{2, 3, 1, 3, 2, 2}, 40), 7).FlatTables(2)
@@ -90,9 +91,9 @@ func tableCases() []Case {
 
 	return []Case{
 		good("codes of every length", everyLength),
-		good("incomplete code, half unused", symbolBlock(firstBytes(30), 1000).FlatTables(6)),
-		good("incomplete code, all of 20 bits", edited(func(b *Block) { b.FlatTables(format.MaxCodeLength) })),
-		good("full block of 20-bit codes", symbolBlock(firstBytes(200), format.MaxLength).FlatTables(format.MaxCodeLength)),
+		good("incomplete code, half unused", symbolBlock(reference.FirstBytes(30), 1000).FlatTables(6)),
+		good("incomplete code, all of 20 bits", edited(func(b *BlockSpec) { b.FlatTables(format.MaxCodeLength) })),
+		good("full block of 20-bit codes", symbolBlock(reference.FirstBytes(200), format.MaxLength).FlatTables(format.MaxCodeLength)),
 		gapCase(),
 		good("unused table is incomplete", unused(format.MaxCodeLength, 0)),
 		good("unused table is over-full", unused(1, 0)),
@@ -102,7 +103,7 @@ func tableCases() []Case {
 		damaged("unused table starts at length 21", unused(21, 0)),
 		damaged("unused table steps to length 0", unused(0, 5)),
 		damaged("unused table steps to length 21", unused(21, 5)),
-		damaged("length steps to 21 and back", edited(func(b *Block) { b.FlatTables(format.MaxCodeLength).Padding = 1 })),
+		damaged("length steps to 21 and back", edited(func(b *BlockSpec) { b.FlatTables(format.MaxCodeLength).Padding = 1 })),
 		dipCase(),
 		good("length steps padded", padded(200)),
 		good("length steps padded to 100 kB", padded(100_000)),
@@ -116,7 +117,7 @@ const OverOurLimit = "block of over 8 MiB"
 
 // gapCase has a 1 where every code starts with 0.
 func gapCase() Case {
-	b := symbolBlock(firstBytes(30), 1000).FlatTables(6)
+	b := symbolBlock(reference.FirstBytes(30), 1000).FlatTables(6)
 	s := NewStream(format.MaxLevel).Add(b)
 	bit := s.Len() - 6*500
 	s.Output = nil
@@ -127,10 +128,8 @@ func gapCase() Case {
 func dipCase() Case {
 	b := FromData([]byte("a")).FlatTables(2)
 	b.Lengths[1], b.Padding = []byte{2, 1, 2}, 1
-	var header format.BitWriter
-	b.writeHeader(&header)
 	// The header ends with the last length: its padding, a step up and a zero.
-	padding := 8*len("BZh9") + header.Len() - 7
+	padding := 8*len("BZh9") + b.headerBits() - 7
 	s := NewStream(format.MaxLevel).Add(b).End()
 	s.Output = nil
 	return s.as(Damaged, "length steps to 0 and back").flipped(padding + 1).flipped(padding + 3)
@@ -144,10 +143,10 @@ func (c Case) flipped(bit int) Case {
 }
 
 func lengthCases() []Case {
-	zeroRuns := func(runs, length int) *Block {
-		return FromSymbols([]byte("ab"), slices.Repeat(append(AppendZeroRun(nil, length), 2), runs), 0)
+	zeroRuns := func(runs, length int) *BlockSpec {
+		return FromSymbols([]byte("ab"), slices.Repeat(append(reference.AppendZeroRun(nil, length), 2), runs), 0)
 	}
-	digits := func(n int) *Block { return FromSymbols([]byte("ab"), append(make([]uint16, n), 1, 2), 0) }
+	digits := func(n int) *BlockSpec { return FromSymbols([]byte("ab"), append(make([]uint16, n), 1, 2), 0) }
 	cases := []Case{
 		damaged("zero run of 20 digits", digits(19)),
 		damaged("zero run of 2 to the 32", digits(31)),
@@ -170,7 +169,7 @@ func lengthCases() []Case {
 }
 
 // grown returns b with one more byte in its column.
-func (b *Block) grown() *Block {
+func (b *BlockSpec) grown() *BlockSpec {
 	b.Symbols = append(b.Symbols, 2)
 	return b.FitTables(len(b.Lengths))
 }

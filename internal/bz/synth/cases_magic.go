@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/blocksort/blocksort/internal/bz/decode/host"
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 )
 
 // magicCases hide magic numbers, and whole streams, inside good blocks.
 func magicCases() []Case {
 	var cases []Case
-	add := func(name string, blocks ...*Block) {
+	add := func(name string, blocks ...*BlockSpec) {
 		cases = append(cases, good(name, append(blocks, textBlock(1, 200))...))
 	}
 	for _, magic := range []struct {
@@ -38,12 +38,12 @@ func magicCases() []Case {
 
 // hideInSymbols returns a block whose coded symbols include payload, which must
 // not hold 0xff. With 256 codes of 8 bits, each symbol is written as itself.
-func hideInSymbols(payload []byte) *Block {
+func hideInSymbols(payload []byte) *BlockSpec {
 	var symbols []uint16
 	for _, b := range fmt.Appendf(nil, "%s%s%s", Text(1, 100), payload, Text(2, 100)) {
 		symbols = append(symbols, uint16(b))
 	}
-	return FromSymbols(firstBytes(254), symbols, 50).FlatTables(8)
+	return FromSymbols(reference.FirstBytes(254), symbols, 50).FlatTables(8)
 }
 
 // hideableStream returns a valid stream that does not hold 0xff.
@@ -56,9 +56,9 @@ func hideableStream() []byte {
 }
 
 // hideInSelectors returns a block whose surplus selectors spell magic, so many times.
-func hideInSelectors(magic uint64, times int) *Block {
+func hideInSelectors(magic uint64, times int) *BlockSpec {
 	b := textBlock(1, 500).FitTables(format.MaxTables)
-	indices := MTF(b.Selectors)
+	indices := reference.MTF(b.Selectors)
 	for range times {
 		// Read the magic, and a zero after it, as numbers in unary.
 		for word, left := magic<<(64-format.MagicBits), format.MagicBits+1; left > 0; {
@@ -67,13 +67,13 @@ func hideInSelectors(magic uint64, times int) *Block {
 			word, left = word<<(ones+1), left-ones-1
 		}
 	}
-	host.InverseMTF(indices, indices)
+	reference.InverseMTF(indices, indices)
 	b.Selectors = indices
 	return b
 }
 
 // hideInMap returns a block of n bytes whose symbol map starts with magic.
-func hideInMap(magic uint64, n int) *Block {
+func hideInMap(magic uint64, n int) *BlockSpec {
 	present, rows := uint16(magic>>32), []uint16{uint16(magic >> 16), uint16(magic)}
 	var alphabet []byte
 	for value := range 256 {

@@ -27,7 +27,7 @@ func streamCases() []Case {
 		levels.as(Good, "streams of every level, and empty ones between"),
 		aligned.as(Good, "streams of 4096 bytes each"),
 		padded.Begin(9).Add(textBlock(2, 300)).End().as(Good, "padding bits are ones"),
-		good("32 equal blocks, whose CRCs cancel", slices.Repeat([]*Block{FromData([]byte("again\n"))}, 32)...),
+		good("32 equal blocks, whose CRCs cancel", slices.Repeat([]*BlockSpec{FromData([]byte("again\n"))}, 32)...),
 		threeBlocks().as(Good, "three blocks"),
 	}
 	for _, n := range []int{40, 5000} {
@@ -45,7 +45,7 @@ func streamCases() []Case {
 }
 
 // blockFilling returns a block whose stream takes size bytes. A surplus selector adds one bit.
-func blockFilling(size int, seed uint64) *Block {
+func blockFilling(size int, seed uint64) *BlockSpec {
 	b := textBlock(seed, size/2).FlatTables(8)
 	spare := size - len(NewStream(1).Add(b).End().Bytes())
 	b.Selectors = append(b.Selectors, make([]byte, 8*spare)...)
@@ -151,7 +151,7 @@ func damagedCases() []Case {
 	missing := splice("middle block is missing", t.starts[1], t.starts[2], "")
 	missing.Want = slices.Concat(missing.Want, t.Output[2*trioBlockBytes:])
 
-	wrongCRC := func(name string, blocks ...*Block) Case {
+	wrongCRC := func(name string, blocks ...*BlockSpec) Case {
 		s := NewStream(9).Add(textBlock(1, 300)).End().Begin(9).Add(blocks...)
 		s.CRC ^= 1
 		want := bytes.Clone(s.Output)

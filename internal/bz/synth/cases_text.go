@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 )
 
 // periodicBlock returns the block whose text is period, so many times. Each of
 // the period's rotations fills that many rows, so there is no need to sort them all.
-func periodicBlock(period []byte, times int) *Block {
-	short, origin := BWT(period)
+func periodicBlock(period []byte, times int) *BlockSpec {
+	short, origin := reference.BWT(period)
 	var column []byte
 	for i := range short {
 		column = append(column, bytes.Repeat(short[i:i+1], times)...)
@@ -20,14 +21,14 @@ func periodicBlock(period []byte, times int) *Block {
 }
 
 func cycleCases() []Case {
-	var origins []*Block
+	var origins []*BlockSpec
 	for row := range 7 {
 		b := periodicBlock(Text(1, 100), 7)
 		b.Origin += row
 		origins = append(origins, b)
 	}
 	// A column of random bytes has a few cycles, of all sorts of lengths.
-	var cycles []*Block
+	var cycles []*BlockSpec
 	for seed := range uint64(6) {
 		cycles = append(cycles, FromColumn(Random(seed, 997), 500))
 	}
@@ -59,17 +60,17 @@ func runCases() []Case {
 		text("run count of zero, then the same byte", "aaaa\x00aaaa\x00aaa"),
 		good("run of zeros with counts of zero", FromText(make([]byte, 5*600+3))),
 		good("run state starts afresh in each block", FromText([]byte("<aaa")), FromText([]byte("aa")), FromText([]byte("aaab"))),
-		damaged("block ends before a run's count", fromText([]byte("<aaaa")).withOutput([]byte("<aaaa"))),
-		damaged("block of zeros ends before a run's count", fromText(make([]byte, 5*600+4)).withOutput(make([]byte, 4*601))),
+		damaged("block ends before a run's count", encodeText([]byte("<aaaa")).withOutput([]byte("<aaaa"))),
+		damaged("block of zeros ends before a run's count", encodeText(make([]byte, 5*600+4)).withOutput(make([]byte, 4*601))),
 	}
 	for _, n := range []int{4, 5, 255, 256, 258, 259, 260} {
 		cases = append(cases, good(fmt.Sprintf("run of %d", n), FromData(fmt.Appendf(nil, "<%s>", bytes.Repeat([]byte("a"), n)))))
 	}
 	// Runs that start at every offset into a word, a vector or a work-item's share.
-	offsets := func(count, longest int) *Block {
+	offsets := func(count, longest int) *BlockSpec {
 		var data []byte
 		for i := range count {
-			data = slices.Concat(data, firstBytes(i%67), bytes.Repeat([]byte{byte(250 + i%3)}, 4+i*i%longest))
+			data = slices.Concat(data, reference.FirstBytes(i%67), bytes.Repeat([]byte{byte(250 + i%3)}, 4+i*i%longest))
 		}
 		return FromData(data)
 	}
@@ -85,7 +86,7 @@ func expansionCases() []Case {
 	}
 }
 
-func (b *Block) withWrongCRC() *Block {
+func (b *BlockSpec) withWrongCRC() *BlockSpec {
 	b.CRC ^= 1 << 13
 	return b
 }
@@ -98,6 +99,6 @@ func randomisedCases() []Case {
 		good("randomised, with only the last byte changed", Randomised(Text(1, 618))),
 		good("randomised, and the table wraps", Randomised(Random(1, 300_000))),
 		good("randomised among ordinary blocks", Randomised(Text(1, 2000)), textBlock(2, 2000), Randomised(Text(3, 2000))),
-		damaged("randomised flag set by mistake", edited(func(b *Block) { b.Randomised = true })),
+		damaged("randomised flag set by mistake", edited(func(b *BlockSpec) { b.Randomised = true })),
 	}
 }

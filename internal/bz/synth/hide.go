@@ -7,7 +7,7 @@ import (
 )
 
 // HidingStreams returns a good block whose coded symbols include n valid streams, end to end.
-func HidingStreams(n int) *Block { return hideInSymbols(bytes.Repeat(hideableStream(), n)) }
+func HidingStreams(n int) *BlockSpec { return hideInSymbols(bytes.Repeat(hideableStream(), n)) }
 
 // Magics returns n block magic numbers, end to end.
 func Magics(n int) []byte {
@@ -17,4 +17,4 @@ func Magics(n int) []byte {
 }
 
 // HidingMagics returns a good block whose coded symbols include n block magic numbers.
-func HidingMagics(n int) *Block { return hideInSymbols(Magics(n)) }
+func HidingMagics(n int) *BlockSpec { return hideInSymbols(Magics(n)) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 )
 
 // Mutate returns a small random file for differential fuzzing. Its fields are
@@ -29,13 +30,13 @@ func Mutate(r *rand.Rand) []byte {
 	return mutateFile(r, s.Bytes())
 }
 
-func mutatedBlock(r *rand.Rand) *Block {
+func mutatedBlock(r *rand.Rand) *BlockSpec {
 	text := sampleText(r)
-	var b *Block
+	var b *BlockSpec
 	if r.IntN(4) == 0 {
-		b = fromColumn(text, r.IntN(len(text))) // most likely of several cycles
+		b = encodeColumn(text, r.IntN(len(text))) // most likely of several cycles
 	} else {
-		b = fromText(text)
+		b = encodeText(text)
 	}
 	for range r.IntN(3) {
 		pick(r, blockMutations)(r, b)
@@ -66,12 +67,12 @@ func sampleText(r *rand.Rand) []byte {
 	}
 }
 
-var blockMutations = []func(r *rand.Rand, b *Block){
+var blockMutations = []func(r *rand.Rand, b *BlockSpec){
 	// The header.
-	func(_ *rand.Rand, b *Block) { b.Randomised = true },
-	func(r *rand.Rand, b *Block) { b.Origin = r.IntN(len(b.Symbols) + 2) },
-	func(r *rand.Rand, b *Block) { b.Origin ^= 1 << r.IntN(1+r.IntN(format.OriginBits)) },
-	func(r *rand.Rand, b *Block) {
+	func(_ *rand.Rand, b *BlockSpec) { b.Randomised = true },
+	func(r *rand.Rand, b *BlockSpec) { b.Origin = r.IntN(len(b.Symbols) + 2) },
+	func(r *rand.Rand, b *BlockSpec) { b.Origin ^= 1 << r.IntN(1+r.IntN(format.OriginBits)) },
+	func(r *rand.Rand, b *BlockSpec) {
 		if value := byte(r.IntN(256)); !slices.Contains(b.Alphabet, value) {
 			b.Alphabet = append(b.Alphabet, value)
 			slices.Sort(b.Alphabet)
@@ -79,47 +80,47 @@ var blockMutations = []func(r *rand.Rand, b *Block){
 		}
 	},
 	// The tables.
-	func(r *rand.Rand, b *Block) { b.FitTables(1 + r.IntN(format.MaxTables+1)) },
-	func(r *rand.Rand, b *Block) { b.FlatTables(1 + r.IntN(format.MaxCodeLength)) },
-	func(r *rand.Rand, b *Block) { b.Padding = 1 + r.IntN(3) },
-	func(r *rand.Rand, b *Block) {
+	func(r *rand.Rand, b *BlockSpec) { b.FitTables(1 + r.IntN(format.MaxTables+1)) },
+	func(r *rand.Rand, b *BlockSpec) { b.FlatTables(1 + r.IntN(format.MaxCodeLength)) },
+	func(r *rand.Rand, b *BlockSpec) { b.Padding = 1 + r.IntN(3) },
+	func(r *rand.Rand, b *BlockSpec) {
 		lengths := pick(r, b.Lengths)
 		lengths[r.IntN(len(lengths))] = byte(r.IntN(format.MaxCodeLength + 2))
 	},
-	func(r *rand.Rand, b *Block) {
+	func(r *rand.Rand, b *BlockSpec) {
 		lengths := pick(r, b.Lengths)
 		for i := range lengths {
 			lengths[i] = min(lengths[i]+byte(r.IntN(12)), format.MaxCodeLength)
 		}
 	},
-	func(r *rand.Rand, b *Block) {
+	func(r *rand.Rand, b *BlockSpec) {
 		lengths := pick(r, b.Lengths)
 		r.Shuffle(len(lengths), func(i, j int) { lengths[i], lengths[j] = lengths[j], lengths[i] })
 	},
 	// The selectors.
-	func(r *rand.Rand, b *Block) {
-		b.Selectors = drawn(r, len(b.Selectors), string(firstBytes(len(b.Lengths))))
+	func(r *rand.Rand, b *BlockSpec) {
+		b.Selectors = drawn(r, len(b.Selectors), string(reference.FirstBytes(len(b.Lengths))))
 	},
-	func(r *rand.Rand, b *Block) {
-		b.Selectors = append(b.Selectors, drawn(r, 1+r.IntN(9), string(firstBytes(len(b.Lengths)+r.IntN(2))))...)
+	func(r *rand.Rand, b *BlockSpec) {
+		b.Selectors = append(b.Selectors, drawn(r, 1+r.IntN(9), string(reference.FirstBytes(len(b.Lengths)+r.IntN(2))))...)
 	},
-	func(_ *rand.Rand, b *Block) { b.Selectors = b.Selectors[:max(len(b.Selectors)-1, 0)] },
+	func(_ *rand.Rand, b *BlockSpec) { b.Selectors = b.Selectors[:max(len(b.Selectors)-1, 0)] },
 	// The symbols.
-	func(r *rand.Rand, b *Block) { insertSymbols(r, b, uint16(r.IntN(len(b.Alphabet)+1))) },
-	func(r *rand.Rand, b *Block) { insertSymbols(r, b, uint16(len(b.Alphabet)+r.IntN(2))) },
-	func(r *rand.Rand, b *Block) { insertSymbols(r, b, AppendZeroRun(nil, r.IntN(100))...) },
-	func(r *rand.Rand, b *Block) {
+	func(r *rand.Rand, b *BlockSpec) { insertSymbols(r, b, uint16(r.IntN(len(b.Alphabet)+1))) },
+	func(r *rand.Rand, b *BlockSpec) { insertSymbols(r, b, uint16(len(b.Alphabet)+r.IntN(2))) },
+	func(r *rand.Rand, b *BlockSpec) { insertSymbols(r, b, reference.AppendZeroRun(nil, r.IntN(100))...) },
+	func(r *rand.Rand, b *BlockSpec) {
 		if r.IntN(3) == 0 {
 			insertSymbols(r, b, make([]uint16, 20+r.IntN(50))...)
 		}
 	},
-	func(r *rand.Rand, b *Block) {
+	func(r *rand.Rand, b *BlockSpec) {
 		b.Symbols = b.Symbols[:r.IntN(len(b.Symbols)+1)]
 		b.Origin = r.IntN(len(b.Symbols) + 1)
 	},
 }
 
-func insertSymbols(r *rand.Rand, b *Block, symbols ...uint16) {
+func insertSymbols(r *rand.Rand, b *BlockSpec, symbols ...uint16) {
 	b.Symbols = slices.Insert(b.Symbols, r.IntN(len(b.Symbols)+1), symbols...)
 	b.FitTables(len(b.Lengths))
 }

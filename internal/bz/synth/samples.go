@@ -3,6 +3,8 @@ package synth
 import (
 	"bytes"
 	"math/rand/v2"
+
+	"github.com/blocksort/blocksort/internal/bz/reference"
 )
 
 func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, seed)) }
@@ -35,7 +37,9 @@ func DNA(seed uint64, n int) []byte {
 }
 
 // Random returns n bytes that do not compress.
-func Random(seed uint64, n int) []byte { return drawn(seeded(seed), n, string(firstBytes(256))) }
+func Random(seed uint64, n int) []byte {
+	return drawn(seeded(seed), n, string(reference.FirstBytes(256)))
+}
 
 // Runs returns n bytes in runs, most of them short and some longer than one count can say.
 func Runs(seed uint64, n int) []byte {

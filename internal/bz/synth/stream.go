@@ -1,6 +1,9 @@
 package synth
 
-import "github.com/blocksort/blocksort/internal/bz/format"
+import (
+	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/reference"
+)
 
 // A Stream writes a file of one stream or more. Its methods chain, and between
 // them the caller may write any bits, or change the CRC.
@@ -23,15 +26,13 @@ func (s *Stream) Begin(level int) *Stream {
 }
 
 // Add writes blocks to the open stream.
-func (s *Stream) Add(blocks ...*Block) *Stream {
+func (s *Stream) Add(blocks ...*BlockSpec) *Stream {
 	for _, b := range blocks {
 		start := s.Len()
-		b.writeHeader(&s.BitWriter)
-		headerBits := s.Len() - start
-		b.writeSymbols(&s.BitWriter)
+		b.Write(&s.BitWriter)
 		s.CRC = format.CombineCRC(s.CRC, b.CRC)
 		s.Output = append(s.Output, b.Output...)
-		s.freak = s.freak || isFreak(b, s.Bytes(), start, headerBits)
+		s.freak = s.freak || isFreak(b, s.Bytes(), start)
 		s.large = s.large || len(b.Output) > largeBytes
 	}
 	return s
@@ -53,8 +54,8 @@ func (s *Stream) Raw(data string) *Stream {
 func compress(data []byte, level int) *Stream {
 	s := NewStream(level)
 	for len(data) > 0 {
-		text, used := collapseRuns(data, level*format.LevelBytes)
-		s.Add(fromText(text).withOutput(data[:used]))
+		text, used := reference.CollapseRuns(data, level*format.LevelBytes)
+		s.Add(encodeText(text).withOutput(data[:used]))
 		data = data[used:]
 	}
 	return s.End()
@@ -65,7 +66,7 @@ func compress(data []byte, level int) *Stream {
 func Blocks(chunks ...[]byte) []byte {
 	s := NewStream(format.MaxLevel)
 	for _, chunk := range chunks {
-		s.Add(FromData(chunk))
+		s.CRC = format.CombineCRC(s.CRC, reference.WriteBlock(&s.BitWriter, chunk))
 	}
 	return s.End().Bytes()
 }

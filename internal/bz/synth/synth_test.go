@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 )
 
 // bunzip2 returns what the real program makes of data.
@@ -61,12 +62,11 @@ func TestCasesAgreeWithBzip2(t *testing.T) {
 
 func TestMagicCasesHideMagics(t *testing.T) {
 	for _, c := range magicCases() {
-		blocks, _, err := findBlocks(c.Data)
+		first, err := reference.Trace(c.Data, 8*format.StreamHeaderBytes)
 		if err != nil {
 			t.Fatal(c.Name, err)
 		}
-		first := blocks[0]
-		if bit, _ := format.FindMagic(c.Data, first.start+1); bit >= first.end {
+		if bit, _ := format.FindMagic(c.Data, 8*format.StreamHeaderBytes+1); bit >= first.End {
 			t.Errorf("%s: no magic inside the first block", c.Name)
 		}
 	}
@@ -86,25 +86,37 @@ func TestFreaksAreMarked(t *testing.T) {
 	}
 }
 
-func TestBWTSortsRotations(t *testing.T) {
-	r := seeded(1)
-	for range 500 {
-		text := bytes.Repeat(drawn(r, 1+r.IntN(40), "aab"), 1+r.IntN(3))
-		var rows [][]byte
-		for i := range text {
-			rows = append(rows, slices.Concat(text[i:], text[:i]))
+// decodeFile decodes a whole file with the reference stages.
+func decodeFile(file []byte) (output []byte, valid bool) {
+	for {
+		level := format.StreamLevel(file)
+		if level == 0 {
+			return nil, false
 		}
-		slices.SortFunc(rows, bytes.Compare)
-		column, origin := BWT(text)
-		for i, row := range rows {
-			if column[i] != row[len(row)-1] || !bytes.Equal(rows[origin], text) {
-				t.Fatalf("BWT(%q) = %q, %d", text, column, origin)
+		bit := 8 * format.StreamHeaderBytes
+		var crc uint32
+		for format.Bits(file, bit, format.MagicBits) == format.BlockMagic {
+			stages, err := reference.Trace(file, bit)
+			if err != nil || len(stages.Text) > level*format.LevelBytes {
+				return nil, false
 			}
+			output = append(output, stages.Output...)
+			crc = format.CombineCRC(crc, stages.CRC)
+			bit = stages.End
+		}
+		magic, storedCRC := format.Bits(file, bit, format.MagicBits), format.Bits(file, bit+format.MagicBits, format.CRCBits)
+		size := (bit + format.MagicBits + format.CRCBits + 7) / 8
+		if magic != format.EndMagic || storedCRC != uint64(crc) || size > len(file) {
+			return nil, false
+		}
+		file = file[size:]
+		if len(file) == 0 {
+			return output, true
 		}
 	}
 }
 
-// Mutated files reach rules that no case names, so this also holds the host decoder to bzip2.
+// Mutated files reach rules that no case names, so this also compares the reference stages with bzip2.
 func TestMutatedFilesAgreeWithBzip2(t *testing.T) {
 	const files = 600
 	r := seeded(1)
@@ -113,52 +125,12 @@ func TestMutatedFilesAgreeWithBzip2(t *testing.T) {
 		file := Mutate(r)
 		output, verdict := bunzip2(t, file)
 		verdicts[verdict]++
-		blocks, _, err := findBlocks(file)
-		if (err == nil) != (verdict == Good) {
-			t.Fatalf("file %d: bzip2 says %v, and we say %v", i, verdict, err)
-		}
-		for _, b := range blocks {
-			if format.UpdateCRC(0, output[:b.size]) != b.crc {
-				t.Fatalf("file %d: bzip2's output differs", i)
-			}
-			output = output[b.size:]
+		ours, valid := decodeFile(file)
+		if valid != (verdict == Good) || valid && !bytes.Equal(ours, output) {
+			t.Fatalf("file %d: bzip2 says %v, with %d bytes; we say valid is %v, with %d", i, verdict, len(output), valid, len(ours))
 		}
 	}
 	if verdicts[Good] < files/3 || verdicts[Damaged] < files/6 || verdicts[Truncated] == 0 || verdicts[Trailing] == 0 {
 		t.Errorf("a poor mix of verdicts: %v", verdicts)
-	}
-}
-
-func TestRepeat(t *testing.T) {
-	a, b, short := Text(1, 700), DNA(1, 900), []byte("end")
-	hiding := hideInSymbols(hideableStream())
-	for _, test := range []struct {
-		name       string
-		file, want []byte
-		size       int
-	}{
-		{"one block", Blocks(a), bytes.Repeat(a, 15), 10_000},
-		{"the last block is left out", Blocks(a, b, short), slices.Concat(a, b, a, b, a), 3201},
-		{"exactly the size", Blocks(a, b, short), slices.Concat(a, b), 1600},
-		{"many rounds", Blocks(a, b, short), bytes.Repeat(slices.Concat(a, b), 43), 43 * 1600},
-		{"no size", Blocks(a), a, 0},
-		{"several streams", slices.Concat(Blocks(a, short), Blocks(b)), bytes.Repeat(slices.Concat(a, short, b), 2), 2000},
-		{"false magics", NewStream(1).Add(hiding).End().Bytes(), bytes.Repeat(hiding.Output, 2), len(hiding.Output) + 1},
-	} {
-		stream, decoded, err := Repeat(test.file, int64(test.size))
-		if err != nil {
-			t.Fatal(test.name, err)
-		}
-		if output, verdict := bunzip2(t, stream); verdict != Good || !bytes.Equal(output, test.want) || decoded != int64(len(output)) {
-			t.Errorf("%s: %v, with %d bytes, said to be %d; want %d", test.name, verdict, len(output), decoded, len(test.want))
-		}
-	}
-	for _, c := range Cases() {
-		if _, _, err := Repeat(c.Data[:min(len(c.Data), largeBytes)], 1); err == nil && (c.Verdict != Good || len(c.Want) == 0) {
-			t.Errorf("%s: repeated", c.Name)
-		}
-	}
-	if _, _, err := Repeat(Blocks(short), 1<<62); err == nil {
-		t.Error("no error for an impossible size")
 	}
 }

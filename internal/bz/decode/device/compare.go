@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/blocksort/blocksort/internal/bz/decode/host"
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
@@ -24,7 +24,7 @@ type Comparison struct {
 // Compare decodes the block that starts at a bit of data, and holds each stage's output against the host's. The error
 // is the host's, if the block is not good, or the device's.
 func (e *Engine) Compare(ctx context.Context, data []byte, bit int) (Comparison, error) {
-	want, err := host.Trace(data, bit)
+	want, err := reference.Trace(data, bit)
 	if err != nil {
 		return Comparison{}, err
 	}
@@ -48,7 +48,7 @@ func (soleBlock) Deliver([]Result, *Output, int64)        {}
 
 type comparer struct {
 	*batch
-	want   *host.Stages
+	want   *reference.Stages
 	result *Comparison
 }
 
@@ -85,7 +85,7 @@ func (c *comparer) agrees(stage Stage, got state, output *gpu.Buffer) bool {
 	case ZeroRuns:
 		return bytes.Equal(fetch[byte](c, output, len(want.Column)), want.Column)
 	case Links:
-		return slices.Equal(fetch[uint32](c, output, len(want.Column)), plainLinks(want.Column))
+		return slices.Equal(fetch[uint32](c, output, len(want.Column)), packedLinks(want.Column))
 	case Walk:
 		return bytes.Equal(fetch[byte](c, output, len(want.Text)), want.Text)
 	default:
@@ -120,19 +120,11 @@ func (c *comparer) repeatsAgree(output *gpu.Buffer) bool {
 	return len(rest) == 0
 }
 
-// plainLinks returns, for each row, the row where its byte lands in a stable sort, above that byte.
-func plainLinks(column []byte) []uint32 {
-	var next [byteValues + 1]uint32
-	for _, value := range column {
-		next[int(value)+1]++
-	}
-	for value := range byteValues {
-		next[value+1] += next[value]
-	}
-	links := make([]uint32, len(column))
+// packedLinks returns the links as the kernels store them: the row that a link leads to, above the 8 bits of its byte.
+func packedLinks(column []byte) []uint32 {
+	links := reference.LastToFirst(column)
 	for row, value := range column {
-		links[row] = next[value]<<8 | uint32(value)
-		next[value]++
+		links[row] = links[row]<<8 | uint32(value)
 	}
 	return links
 }

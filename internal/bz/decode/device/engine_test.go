@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/blocksort/blocksort/internal/bz/decode/device"
-	"github.com/blocksort/blocksort/internal/bz/decode/host"
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 )
@@ -29,7 +29,7 @@ func (j *judge) Deliver(blocks []device.Result, output *device.Output, through i
 			j.t.Errorf("%s: a candidate at bit %d, where the next is at %d", j.name, got.Start, next)
 		}
 		j.through = got.Start + 1
-		want, err := host.Trace(j.data, int(got.Start))
+		want, err := reference.Trace(j.data, int(got.Start))
 		if got.Verdict != device.LeftToHost && (got.Verdict == device.Good) != (err == nil) {
 			j.t.Errorf("%s: the verdict at bit %d is %d, and the host's %v", j.name, got.Start, got.Verdict, err)
 		} else if got.Verdict == device.Good {

@@ -3,11 +3,12 @@ package device
 import (
 	"sync/atomic"
 
+	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// Overlap is how far a span's input should reach past its last candidate. No encoder writes a larger block.
-const Overlap = 1280 << 10
+// Overlap is how far a span's input should reach past its last candidate.
+const Overlap = format.MaxOrdinaryCompressed
 
 // A Span is a stretch of one client's input. Its candidates are the block magics that start within it.
 type Span struct {

@@ -41,7 +41,7 @@ func (b *Decoded) fill(text []byte) error {
 	for rest := text; ; {
 		written, used := expand(buffer[held:], rest)
 		if used > len(rest) {
-			return errRunCount
+			return format.ErrNoRunCount
 		}
 		b.CRC = format.UpdateCRC(b.CRC, buffer[held:held+written])
 		b.Size += written

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 )
 
 // A Decoder decodes blocks, for one goroutine at a time. The zero value is
@@ -21,22 +22,22 @@ type Decoder struct {
 // The error is io.ErrUnexpectedEOF if the block needs bits past the end of data,
 // and otherwise a format.Damage. After an error b holds nothing of use.
 func (d *Decoder) Decode(data []byte, bit int, b *Decoded) error {
-	end, err := withinLimit(data, bit, func(data []byte) (int, error) { return d.readLinks(data, bit) })
+	end, err := format.WithinLimit(data, bit, func(data []byte) (int, error) { return d.readLinks(data, bit) })
 	if err != nil {
 		return err
 	}
 	if d.header.Origin >= d.linker.length {
-		return errOrigin
+		return format.ErrOriginPastEnd
 	}
 	text := d.walker.walk(&d.linker, d.header.Origin)
 	if d.header.Randomised {
-		Scramble(text)
+		reference.Scramble(text)
 	}
 	if err := b.fill(text); err != nil {
 		return err
 	}
 	if b.CRC != d.header.CRC {
-		return errCRC
+		return format.ErrWrongCRC
 	}
 	b.End = end
 	return nil
@@ -66,7 +67,7 @@ func (d *Decoder) readLinks(data []byte, bit int) (end int, err error) {
 		n, bit, err = table.read(group[:left], data, bit)
 		switch {
 		case !d.linker.add(group[:n]):
-			return 0, errLength
+			return 0, format.ErrTooLong
 		case err != nil:
 			return 0, err
 		case n < left:
@@ -74,15 +75,15 @@ func (d *Decoder) readLinks(data []byte, bit int) (end int, err error) {
 		}
 	}
 	if d.linker.length > format.MaxLength {
-		return 0, errLength
+		return 0, format.ErrTooLong
 	}
-	return 0, errSelectors
+	return 0, format.ErrTooFewSelectors
 }
 
 // InverseBWT is a faster form of the function of that name.
 func (d *Decoder) InverseBWT(dst, column []byte, origin int) {
 	if len(column) == 0 || len(column) > format.MaxLength {
-		InverseBWT(dst, column, origin)
+		reference.InverseBWT(dst, column, origin)
 		return
 	}
 	d.linker.setColumn(column)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/blocksort/blocksort/internal/bz/decode/host"
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 )
 
@@ -25,9 +26,9 @@ type twins struct {
 }
 
 // decode fails t unless the plain stages and every form of the fast ones agree.
-func (w *twins) decode(t *testing.T, data []byte, bit int) (host.Stages, error) {
+func (w *twins) decode(t *testing.T, data []byte, bit int) (reference.Stages, error) {
 	t.Helper()
-	want, wantErr := host.Trace(data, bit)
+	want, wantErr := reference.Trace(data, bit)
 	if _, damage := wantErr.(format.Damage); wantErr != nil && !damage && wantErr != io.ErrUnexpectedEOF {
 		t.Fatalf("bit %d: an error of no known kind: %v", bit, wantErr)
 	}

@@ -78,7 +78,7 @@ func (l *linker) add(symbols []uint16) bool {
 			l.list[word] = byte(front >> 56)
 			front = front<<8 | uint64(b)
 		}
-		isDigit := (int(symbol) - runDigits) >> 31 // all ones or all zeros
+		isDigit := (int(symbol) - format.RunDigits) >> 31 // all ones or all zeros
 		copies := 1 + (weight<<(symbol&1)-1)&isDigit
 		weight = 1 + (2*weight-1)&isDigit
 

@@ -64,7 +64,7 @@ func (t *lookup) read(symbols []uint16, data []byte, bit int) (n, next int, err 
 		if entry >= searchEntry {
 			symbol, length := t.code.Match(uint32(window >> (64 - format.MaxCodeLength)))
 			if length == 0 {
-				return n, 0, errCode
+				return n, 0, format.ErrNoSuchCode
 			}
 			if symbol == t.endOfBlock && bit+length <= 8*len(data) {
 				return n, bit + length, nil

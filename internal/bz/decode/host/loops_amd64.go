@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 )
 
 // useAssembly is a variable so that tests can run the Go loops too.
@@ -15,6 +16,7 @@ var useAssembly = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 const (
 	groupSize     = format.GroupSize
 	maxCodeLength = format.MaxCodeLength
+	runDigits     = format.RunDigits
 	runThreshold  = format.RunThreshold
 )
 
@@ -47,7 +49,7 @@ var linkVectors = func() *vectors {
 		for i := range order {
 			order[i] = byte(i)
 		}
-		moveToFront(order[:], max(symbol-1, 0))
+		reference.MoveToFront(order[:], max(symbol-1, 0))
 		for to, from := range order {
 			crosses := (to ^ int(from)) / 16
 			v.toFront[symbol][crosses][to], v.toFront[symbol][1-crosses][to] = from%16, nothing

@@ -8,43 +8,9 @@ import (
 
 	"github.com/blocksort/blocksort/internal/bz/decode/host"
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 )
-
-func TestTrace(t *testing.T) {
-	// The rotations of "baaaa\x02" sort as \x02baaaa, a\x02baaa, aa\x02baa, aaa\x02ba, aaaa\x02b, baaaa\x02.
-	file := synth.Blocks([]byte("baaaaaa"))
-	s, err := host.Trace(file, firstBlock)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if string(s.Header.Alphabet) != "\x02ab" || s.Header.Origin != 5 || !slices.Equal(s.Symbols, []uint16{2, 0, 0, 3, 3}) ||
-		string(s.Column) != "aaaab\x02" || string(s.Text) != "baaaa\x02" || string(s.Output) != "baaaaaa" ||
-		s.CRC != s.Header.CRC || format.Bits(file, s.End, format.MagicBits) != format.EndMagic {
-		t.Errorf("got %+v", s)
-	}
-}
-
-func TestTraceKeepsFinishedStages(t *testing.T) {
-	b := synth.FromData([]byte("banana"))
-	b.Origin = 6
-	s, err := host.Trace(synth.NewStream(9).Add(b).End().Bytes(), firstBlock)
-	if err == nil || !slices.Equal(s.Symbols, b.Symbols) || string(s.Column) != "nnbaaa" || s.Text != nil {
-		t.Errorf("got %+v, %v", s, err)
-	}
-}
-
-func TestInverseMTF(t *testing.T) {
-	got := []byte{2, 0, 1, 255, 2}
-	if host.InverseMTF(got, got); !bytes.Equal(got, []byte{2, 2, 0, 255, 2}) {
-		t.Errorf("got %v", got)
-	}
-	data := synth.Random(1, 5000)
-	got = make([]byte, len(data))
-	if host.InverseMTF(got, synth.MTF(data)); !bytes.Equal(got, data) {
-		t.Error("random bytes do not come back")
-	}
-}
 
 func TestInverseBWT(t *testing.T) {
 	for _, test := range []struct {
@@ -56,7 +22,7 @@ func TestInverseBWT(t *testing.T) {
 		{"bac", 0, "aba"}, // a cycle that does not divide the length
 		{"bac", 2, "ccc"},
 	} {
-		for _, inverse := range []func(dst, column []byte, origin int){host.InverseBWT, new(host.Decoder).InverseBWT} {
+		for _, inverse := range []func(dst, column []byte, origin int){reference.InverseBWT, new(host.Decoder).InverseBWT} {
 			got := make([]byte, len(test.column))
 			if inverse(got, []byte(test.column), test.origin); string(got) != test.want {
 				t.Errorf("%q from row %d: got %q, want %q", test.column, test.origin, got, test.want)
@@ -82,7 +48,7 @@ func TestLanesWalkAnyColumn(t *testing.T) {
 		}
 		origin := r.IntN(n)
 		want := make([]byte, n)
-		host.InverseBWT(want, column, origin)
+		reference.InverseBWT(want, column, origin)
 		for form := range host.Forms {
 			got := make([]byte, n)
 			if d.InverseBWT(got, column, origin); !bytes.Equal(got, want) {
@@ -98,8 +64,8 @@ func TestLengthLimit(t *testing.T) {
 	var w twins
 	for _, single := range []int{0, 1, 29, 30, 31, 400} {
 		for _, length := range []int{format.MaxLength, format.MaxLength + 1} {
-			b := &synth.Block{Alphabet: []byte{0, 1}}
-			b.Symbols = append(synth.AppendZeroRun(nil, length-single), slices.Repeat([]uint16{2}, single)...)
+			b := &synth.BlockSpec{Header: format.Header{Alphabet: []byte{0, 1}}}
+			b.Symbols = append(reference.AppendZeroRun(nil, length-single), slices.Repeat([]uint16{2}, single)...)
 			data := append(synth.NewStream(9).Add(b.FitTables(2).Mend()).End().Bytes(), make([]byte, 200)...)
 			if _, err := w.decode(t, data, firstBlock); (err == nil) != (length == format.MaxLength) {
 				t.Errorf("length %d, ending in %d single bytes: %v", length, single, err)

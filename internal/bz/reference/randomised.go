@@ -1,14 +1,15 @@
-package host
+package reference
 
-// Scramble flips the bits that a randomised block has flipped in its text, and
-// so also undoes itself. No encoder has written such blocks since bzip2 0.9.5.
+// Scramble flips the low bit of the bytes that a randomised block has flipped in its text. Doing so twice gives the
+// text back, so it is its own inverse. No encoder has written such blocks since bzip2 0.9.5.
 func Scramble(text []byte) {
-	for i, sum := 0, 0; ; i++ {
-		sum += int(scrambleGaps[i%len(scrambleGaps)])
-		if sum-2 >= len(text) {
+	offset := -2 // where the format counts the first gap from
+	for i := 0; ; i++ {
+		offset += int(scrambleGaps[i%len(scrambleGaps)])
+		if offset >= len(text) {
 			return
 		}
-		text[sum-2] ^= 1
+		text[offset] ^= 1
 	}
 }
 
