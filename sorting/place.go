@@ -1,14 +1,13 @@
 package sorting
 
 import (
-	"errors"
 	"fmt"
 	"math/bits"
 	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/place"
 	"github.com/blocksort/blocksort/internal/sort/device"
 	"github.com/blocksort/blocksort/internal/sort/host"
 	"github.com/blocksort/blocksort/internal/sort/key"
@@ -23,99 +22,78 @@ var (
 	coldFrom = 1 << 25
 )
 
-// usefulThreads is where the host's sort is bound by its memory.
+// usefulThreads is the number of threads beyond which the host's sort is limited by memory bandwidth.
 const usefulThreads = 8
 
-// place sorts slices where the caller said, or else where that is fastest.
-func place[K Key](c *call, job device.Job, keys []K, onDevices func([]*gpu.Device) error, onHost func() error) error {
+// placeSort sorts slices where the caller said, or else where that is fastest.
+func placeSort[K Key](c *call, job device.Job, keys []K, onDevices func([]*gpu.Device) error, onHost func() error) error {
 	choice, err := c.Choice.OrEnvironment()
-	switch {
-	case err != nil:
+	if err != nil {
 		return c.explain(err)
-	case len(choice.Devices) > 0 || job.Algorithm != device.Radix || c.Strategy != 0:
+	}
+	if job.Algorithm != device.Radix || c.Strategy != 0 { // the host has neither
 		work := fmt.Sprint("the algorithm ", c.algorithm())
 		if c.Strategy != 0 {
 			work = fmt.Sprint("the strategy ", Strategy(c.Strategy))
 		}
-		devices, err := devicesFor(choice, work)
-		if err != nil {
+		if choice.Devices, err = devicesFor(choice, work); err != nil {
 			return err
 		}
-		return onDevices(devices)
-	case choice.Host || job.Len < warmFrom || job.Segments != nil || monotonic(keys):
-		return onHost()
 	}
-	if d := c.worthwhileGPU(job); d != nil && c.beatsHost(d, job) {
-		err := onDevices([]*gpu.Device{d})
-		if err == nil || errors.Is(err, ErrDataLost) || c.Context.Err() != nil {
-			return err
+	pickGPU := func() (*gpu.Device, error) {
+		if job.Len < warmFrom || job.Segments != nil || monotonic(keys) {
+			return nil, nil
 		}
-		if c.OnFallback != nil {
-			c.OnFallback(err)
+		d, err := workloadOf(job).GPUFor(int64(job.Len), min(c.Threads, runtime.GOMAXPROCS(0), usefulThreads))
+		if d == nil || !c.beatsHost(d, job) {
+			return nil, err
 		}
+		return d, nil
 	}
-	return onHost()
+	placed := place.Call{Context: c.Context, Choice: choice, OnFallback: c.OnFallback, Fatal: ErrDataLost}
+	return placed.Run(pickGPU, onDevices, onHost)
 }
 
-// monotonic keys are what slices.Sort handles in one pass.
+// monotonic reports whether keys are in ascending or descending order. The host sorts those in one pass.
 func monotonic[K Key](keys []K) bool { return host.InOrder(keys, false) || host.InOrder(keys, true) }
 
 // devicesFor returns the devices for work that the host cannot do.
 func devicesFor(choice gpu.Choice, work string) ([]*gpu.Device, error) {
-	switch {
-	case len(choice.Devices) > 0:
-		return choice.Devices, nil
-	case choice.Host:
-		return nil, fmt.Errorf("%w: %s needs a device, and the host was asked for", ErrOption, work)
+	if devices := place.Devices(choice); len(devices) > 0 {
+		return devices, nil
 	}
-	if d := gpu.Best(); d != nil {
-		return []*gpu.Device{d}, nil
+	if choice.Host {
+		return nil, fmt.Errorf("%w: %s needs a device, and the host was asked for", ErrOption, work)
 	}
 	return nil, fmt.Errorf("sorting: %w: %s needs a device, and no GPU was found; WithDevices can name any other", gpu.ErrDevice, work)
 }
 
-// A shape stands for the jobs that need the same programs.
+// A shape is what decides which programs a sort needs. A GPU that is ready for one shape must still build those of
+// another, so each shape is a workload of its own.
 type shape struct {
-	order                key.Order
-	valueSize, magnitude int
-	numbered             bool
+	order      key.Order
+	valueSize  int
+	lengthBits int
+	numbered   bool
 }
 
-// A history is what the process has seen of a shape.
-type history struct {
-	onHost  atomic.Int64 // keys
-	warming sync.Once
-	ready   atomic.Bool
-}
+var workloads sync.Map // from shape to *place.Workload, whose unit of work is a key
 
-var histories sync.Map // from shape to *history
-
-// worthwhileGPU returns the GPU if the job is long enough to pay for starting it, or if it is ready for such jobs.
-// It is made ready in the background, once shorter jobs of the same shape add up to coldFrom keys. A call
-// with one thread starts no goroutine, and so does not do that.
-func (c *call) worthwhileGPU(job device.Job) *gpu.Device {
-	if job.Len >= coldFrom*min(c.Threads, runtime.GOMAXPROCS(0), usefulThreads) {
-		return gpu.Best()
-	}
-	found, _ := histories.LoadOrStore(shape{job.Order, job.ValueSize, bits.Len(uint(job.Len)), job.Numbered}, new(history))
-	h := found.(*history)
-	if h.ready.Load() {
-		return gpu.Best()
-	}
-	if h.onHost.Add(int64(job.Len)) >= int64(coldFrom) && c.Threads > 1 {
-		h.warming.Do(func() {
-			go func() {
-				d := gpu.Best()
-				h.ready.Store(d != nil && job.BuildRadix(d) == nil)
-			}()
+func workloadOf(job device.Job) *place.Workload {
+	s := shape{job.Order, job.ValueSize, bits.Len(uint(job.Len)), job.Numbered}
+	found, ok := workloads.Load(s)
+	if !ok {
+		found, _ = workloads.LoadOrStore(s, &place.Workload{
+			Prepare: job.BuildRadix, StartCost: int64(coldFrom), StartAt: int64(coldFrom), UseAt: int64(warmFrom),
 		})
 	}
-	return nil
+	return found.(*place.Workload)
 }
 
-// beatsHost reports whether the GPU is faster than the host. If it holds the data, it is. If not, both ways are bound
-// by the host's threads, and a model compares the nanoseconds that one of them spends on an element. The figures are
-// from BenchmarkMerge in internal/sort/host, and the GPU's own sorting is hidden behind the copies.
+// beatsHost reports whether the GPU is faster than the host. It is if the data fits in its memory. Larger data is
+// sorted in chunks that the host copies and merges, so the host's threads are the limit either way, and the GPU's own
+// time is hidden behind the copies. A model then compares the nanoseconds that a thread spends on an element in each
+// way. Its figures are from BenchmarkMerge in internal/sort/host.
 func (c *call) beatsHost(d *gpu.Device, job device.Job) bool {
 	const (
 		copyByte   = 0.2  // to or from pinned memory

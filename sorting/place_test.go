@@ -2,6 +2,7 @@ package sorting
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -20,7 +21,7 @@ func offer(t *testing.T, d *gpu.Device) {
 	best, warm, cold := gpu.Best, warmFrom, coldFrom
 	t.Cleanup(func() {
 		gpu.Best, warmFrom, coldFrom = best, warm, cold
-		histories.Clear()
+		workloads.Clear()
 	})
 	gpu.Best, warmFrom, coldFrom = func() *gpu.Device { return d }, 1000, 10_000
 }
@@ -69,7 +70,7 @@ func TestRepeatedCallsWarmTheGPU(t *testing.T) {
 		if time.Now().After(deadline) {
 			t.Fatal("the device is never used")
 		}
-		time.Sleep(10 * time.Millisecond)
+		runtime.Gosched() // the GPU starts on another goroutine
 	}
 	if calls <= coldFrom/warmFrom {
 		t.Errorf("call %d went to the device already", calls)

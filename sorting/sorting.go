@@ -49,7 +49,7 @@ func Sort[K Key](keys []K, opts ...Option) error {
 		return err
 	}
 	job := keyJob[K](c)
-	return place(c, job, keys,
+	return placeSort(c, job, keys,
 		func(on []*gpu.Device) error { return c.sortSlices(on, job, multi.Slices{Keys: gpu.Bytes(keys)}) },
 		func() error { return host.Sort(c.hostJob(), keys) })
 }
@@ -93,7 +93,7 @@ func Argsort[K Key](keys []K, opts ...Option) ([]int, error) {
 		return nil, err
 	}
 	var order []int
-	err = place(c, numbered(keyJob[K](c)), keys,
+	err = placeSort(c, numbered(keyJob[K](c)), keys,
 		func(on []*gpu.Device) error {
 			positions, err := positionsOn(on, c, keys, false)
 			if err != nil {
@@ -134,7 +134,7 @@ func sortPairs[K Key, V any](c *call, keys []K, values []V, keysWanted bool) err
 			return err
 		}
 	}
-	return place(c, job, keys, onDevices, func() error { return host.SortPairs(c.hostJob(), keys, values) })
+	return placeSort(c, job, keys, onDevices, func() error { return host.SortPairs(c.hostJob(), keys, values) })
 }
 
 // positionsOn returns the positions of keys in sorted order, and sorts the keys themselves only if they are wanted.

@@ -1,7 +1,7 @@
 // Package workers shares the host's threads between all the work in the process, whatever its kind.
 //
 // There are GOMAXPROCS threads, and code that computes for long holds one while it does. A [Team] spreads one call's
-// loops over them.
+// loops over them. A [Crew] serves jobs that go on between their callers' calls, such as decoding ahead.
 package workers
 
 import (

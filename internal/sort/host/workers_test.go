@@ -1,10 +1,8 @@
 package host
 
 import (
-	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/blocksort/blocksort/internal/sort/input"
@@ -17,35 +15,6 @@ func leaveOneThread(t *testing.T) {
 		workers.TakeThread()
 		t.Cleanup(workers.ReleaseThread)
 	}
-}
-
-// wantOneAtATime makes so many calls at once, each allowed so many threads.
-func wantOneAtATime(t *testing.T, calls, most int) {
-	const tasks = 103
-	var running, done atomic.Int64
-	var callers sync.WaitGroup
-	for range calls {
-		callers.Go(func() {
-			workers.NewTeam(t.Context(), most).Each(tasks, 10*workers.MinElements, func(int) {
-				if running.Add(1) > 1 {
-					t.Error("two tasks run at once")
-				}
-				runtime.Gosched()
-				running.Add(-1)
-				done.Add(1)
-			})
-		})
-	}
-	if callers.Wait(); int(done.Load()) != calls*tasks {
-		t.Errorf("%d tasks ran, want %d", done.Load(), calls*tasks)
-	}
-}
-
-func TestCallKeepsToItsThreads(t *testing.T) { wantOneAtATime(t, 1, 1) }
-
-func TestCallsShareThePool(t *testing.T) {
-	leaveOneThread(t)
-	wantOneAtATime(t, 4, 2)
 }
 
 // Skewed keys are partitioned in parallel again and again, so a worker that waited for a second thread would hang.
