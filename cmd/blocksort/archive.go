@@ -28,32 +28,36 @@ func runOnArchive(c *cobra.Command, work func(a archive) error) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		options, err := choice.DecodeOptions()
+		if err != nil {
+			return err
+		}
 		file := os.Stdin
 		if args[0] != "-" {
 			if file, err = os.Open(args[0]); err != nil {
-				return fileError(args[0], err)
+				return cli.FileError(args[0], err)
 			}
 			defer file.Close()
 		}
 		if info, err := file.Stat(); err == nil && info.IsDir() {
-			return fileError(args[0], errors.New("is a directory"))
+			return cli.FileError(args[0], errors.New("is a directory"))
 		}
-		return work(archive{file, choice.DecodeOptions(), c.OutOrStdout(), c.ErrOrStderr()})
+		return work(archive{file, options, c.OutOrStdout(), c.ErrOrStderr()})
 	}
 	return c
 }
 
-// size works for a disk as well as for a file.
+// size returns the archive's size. It seeks to the end, since Stat gives no size for a block device.
 func (a archive) size() (int64, error) {
 	size, err := a.Seek(0, io.SeekEnd)
 	if err != nil {
-		return 0, fileError(a.Name(), errors.New("this needs a file in which it can seek, not a pipe"))
+		return 0, cli.FileError(a.Name(), errors.New("this needs a file in which it can seek, not a pipe"))
 	}
 	return size, nil
 }
 
-// indexName returns where the index is unless a flag says otherwise. Standard input, a pipe and a disk have no such
-// place: it would be in /dev, and the next input of that name would find it there.
+// indexName returns the default name of the archive's index. Only a regular file has one. For standard input, a pipe
+// or a disk the index would be in /dev, where a later, different input of the same name would find it.
 func (a archive) indexName() (name string, ok bool) {
 	info, err := a.Stat()
 	if err != nil || !info.Mode().IsRegular() || a.Name() == os.Stdin.Name() {
@@ -69,17 +73,18 @@ func (a archive) tell(text string) {
 
 const trailingWarning = "trailing data after the last stream is ignored"
 
-// failure words the error of decoding the archive, where no Reader's Stats can say more.
+// failure is failureAt for decoding that has no Stats to say where it stopped.
 func (a archive) failure(err error) error {
 	if err == io.ErrUnexpectedEOF {
-		return cli.WithStatus(cli.Damaged, fileError(a.Name(), errors.New("ends unexpectedly")))
+		return cli.WithStatus(cli.Damaged, cli.FileError(a.Name(), errors.New("ends unexpectedly")))
 	}
 	return a.failureAt(err, bzip2.Stats{})
 }
 
+// failureAt rewords an error of decoding the archive. It leaves nil, and an error of writing the output, as they are.
 func (a archive) failureAt(err error, stats bzip2.Stats) error {
 	if err == nil || errors.As(err, new(outputError)) {
 		return err
 	}
-	return fileError(a.Name(), cli.DecodeError(err, stats))
+	return cli.FileError(a.Name(), cli.DecodeError(err, stats))
 }

@@ -1,14 +1,16 @@
 package main
 
 import (
-	"math"
-	"os"
-	"regexp"
+	"errors"
+	"fmt"
+	"io"
 	"runtime"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/blocksort/blocksort/cmd/internal/cli"
+	"github.com/blocksort/blocksort/internal/bench"
+	"github.com/blocksort/blocksort/ocl"
 )
 
 func newBenchCommand() *cobra.Command {
@@ -19,37 +21,34 @@ func newBenchCommand() *cobra.Command {
 	)
 }
 
-// timeRuns calls work so many times, and returns the seconds that each call took.
-func timeRuns(runs int, work func() error) ([]float64, error) {
-	var seconds []float64
-	for range runs {
-		start := time.Now()
-		if err := work(); err != nil {
-			return nil, err
-		}
-		seconds = append(seconds, time.Since(start).Seconds())
+var errNoRuns = errors.New("--runs needs at least 1")
+
+// benchError gives an error of package bench its wording and its status.
+func benchError(err error) error {
+	if input, ok := errors.AsType[*bench.InputError](err); ok {
+		return cli.DecodeError(input.Err, input.Stats)
 	}
-	return seconds, nil
+	if errors.Is(err, bench.ErrFault) {
+		return cli.WithStatus(cli.Fault, err)
+	}
+	return err
 }
 
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+// A machineReport starts each benchmark's JSON document. It says where the figures were measured.
+type machineReport struct {
+	Version string         `json:"version"`
+	CPU     string         `json:"cpu"`
+	Threads int            `json:"threads,omitempty"`
+	Devices []deviceReport `json:"devices"`
 }
 
-func geometricMean(values []float64) float64 {
-	var logs float64
-	for _, v := range values {
-		logs += math.Log(v)
-	}
-	return math.Exp(logs / float64(len(values)))
+func describeMachine(devices []*ocl.Device) machineReport {
+	return machineReport{Version: cli.Version(), CPU: bench.CPUName(), Threads: runtime.GOMAXPROCS(0), Devices: describeDevices(devices)}
 }
 
-// cpuName returns the processor's model where Linux tells it, and else its architecture.
-func cpuName() string {
-	info, _ := os.ReadFile("/proc/cpuinfo")
-	if match := regexp.MustCompile(`(?m)^model name\s*: (.+)$`).FindSubmatch(info); match != nil {
-		return string(match[1])
+func (m machineReport) printMachine(table io.Writer) {
+	for _, d := range m.Devices {
+		fmt.Fprintf(table, "device %d:\t%s, driver %s\n", d.Number, d.Name, d.Driver)
 	}
-	return runtime.GOARCH
+	fmt.Fprintf(table, "host:\t%s, %d threads\n\n", m.CPU, m.Threads)
 }

@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
@@ -83,24 +82,6 @@ func TestBenchDecodeRefuses(t *testing.T) {
 	} {
 		_, stderr := blocksort(t, test.status, append([]string{"bench", "decode", "--device=host", "--size=1kB"}, test.args...)...)
 		wantText(t, stderr, test.says)
-	}
-}
-
-func TestWrongOutputGivesNoFigure(t *testing.T) {
-	for name, spoil := range map[string]func(*workload){
-		"byte": func(w *workload) { w.period[len(w.period)-1] ^= 1 },
-		"size": func(w *workload) { w.decoded++ },
-	} {
-		w, err := newWorkload(writeFile(t, "blocks.bz2", threeBlocks()), 50e3)
-		if err != nil {
-			t.Fatal(err)
-		}
-		spoil(w)
-		for _, mode := range []string{"writeto", "read"} {
-			if _, err := w.decode(mode, w.checker(), []bzip2.Option{bzip2.HostOnly()}); cli.StatusOf(err) != cli.Fault {
-				t.Errorf("a wrong %s in the mode %s gave %v", name, mode, err)
-			}
-		}
 	}
 }
 

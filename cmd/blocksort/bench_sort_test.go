@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/blocksort/blocksort/cmd/internal/cli"
+	"github.com/blocksort/blocksort/internal/bench"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/internal/sort/multi"
 )
@@ -12,7 +13,7 @@ import (
 func TestBenchSortOnTheHost(t *testing.T) {
 	report := blocksortJSON[sortReport](t, "bench", "sort", "--device", "host", "--algorithms", "radix,std",
 		"--types", "all", "--distributions", "all", "--lengths", "1,2^10", "--runs", "2")
-	if want := 2 * len(typeNames()) * len(distributionNames()) * 2; len(report.Results) != want || len(report.Devices) != 0 {
+	if want := 2 * len(bench.TypeNames()) * len(bench.DistributionNames()) * 2; len(report.Results) != want || len(report.Devices) != 0 {
 		t.Fatalf("%d results on %v, want %d on the host", len(report.Results), report.Devices, want)
 	}
 	if last := report.Results[len(report.Results)-1]; last.Length != 1024 || len(last.Seconds) != 2 || last.Rate <= 0 {
@@ -46,27 +47,9 @@ func TestBenchSortRefusesMistakes(t *testing.T) {
 	for _, flag := range []string{
 		"--algorithms bitonic", "--types string", "--distributions normal", "--runs 0",
 		"--lengths 0", "--lengths 2^99", "--lengths many", "--pairs --algorithms std",
-		"--strategy best", "--strategy p2p",
+		"--strategy best", "--strategy p2p", "--types=", "--lengths=", "--distributions=",
 	} {
 		_, stderr := blocksort(t, cli.Trouble, strings.Fields("bench sort --device host "+flag)...)
-		wantText(t, stderr, strings.Fields(flag)[0])
-	}
-}
-
-func TestBenchSortSeesWrongResults(t *testing.T) {
-	input := []float32{0.5, 0.25, 0.5}
-	for name, c := range map[string]struct {
-		keys   []float32
-		values []uint32
-	}{
-		"out of order":  {keys: []float32{0.5, 0.25, 0.5}},
-		"another key":   {keys: []float32{0.25, 0.25, 0.5}},
-		"unstable":      {keys: []float32{0.25, 0.5, 0.5}, values: []uint32{1, 2, 0}},
-		"another value": {keys: []float32{0.25, 0.5, 0.5}, values: []uint32{0, 1, 2}},
-	} {
-		w := sortWorkload[float32]{column[float32]{input: input, sorted: c.keys}, column[uint32]{sorted: c.values}}
-		if cli.StatusOf(w.check()) != cli.Fault {
-			t.Errorf("%s passes the check", name)
-		}
+		wantText(t, stderr, strings.TrimSuffix(strings.Fields(flag)[0], "="))
 	}
 }

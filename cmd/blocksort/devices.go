@@ -42,7 +42,7 @@ type deviceReport struct {
 func describeDevices(devices []*ocl.Device) []deviceReport {
 	reports := []deviceReport{}
 	for _, d := range devices {
-		all, _ := ocl.Devices() // d came from there
+		all, _ := ocl.Devices() // cannot fail, since d came from this list
 		info := d.Info()
 		reports = append(reports, deviceReport{
 			Number: slices.Index(all, d), Name: info.Name, Vendor: info.Vendor, Platform: info.Platform,

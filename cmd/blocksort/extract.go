@@ -16,7 +16,7 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 )
 
-// An extraction is the flags of extract.
+// An extraction holds the flags of extract.
 type extraction struct {
 	offset, length byteCount
 	index          string
@@ -47,7 +47,8 @@ func newExtractCommand() *cobra.Command {
 		if !flags.Changed("length") {
 			e.length = math.MaxInt64
 		}
-		switch parted := flags.Changed("part"); {
+		parted := flags.Changed("part")
+		switch {
 		case parted && (ranged || e.index != "" || e.trust):
 			return errors.New("--part goes with none of --offset, --length, --index and --trust-index")
 		case parted:
@@ -73,7 +74,7 @@ func (e extraction) writePart(a archive) error {
 	defer r.Close()
 	_, err = r.WriteTo(a.stdout)
 	if damage, ok := errors.AsType[*bzip2.DamageError](err); ok { // a part cannot know the block's number
-		return cli.WithStatus(cli.Damaged, fileError(a.Name(), fmt.Errorf("damaged at byte %d: %s", damage.Offset, damage.Reason)))
+		return cli.WithStatus(cli.Damaged, cli.FileError(a.Name(), fmt.Errorf("damaged at byte %d: %s", damage.Offset, damage.Reason)))
 	} else if err == bzip2.ErrTrailingData {
 		a.tell(trailingWarning)
 		return nil
@@ -82,23 +83,23 @@ func (e extraction) writePart(a archive) error {
 }
 
 func (e extraction) writeRange(a archive) error {
-	beside, ok := a.indexName()
-	if !ok && e.index == "" {
+	defaultName, hasDefault := a.indexName()
+	if !hasDefault && e.index == "" {
 		return e.writeFromStart(a)
 	}
-	name := cmp.Or(e.index, beside)
+	name := cmp.Or(e.index, defaultName)
 	file, err := os.Open(name)
 	if e.index == "" && (errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG)) {
 		return e.writeFromStart(a)
 	} else if err != nil {
-		return fileError(name, err)
+		return cli.FileError(name, err)
 	}
 	defer file.Close()
 	x, err := bzip2.ReadIndex(file)
 	if err != nil {
 		return indexError(name, err)
 	}
-	if _, err := a.size(); err != nil {
+	if _, err := a.size(); err != nil { // an index is of no use on a pipe
 		return err
 	}
 	err = e.writeIndexed(a, x)
@@ -124,10 +125,10 @@ func indexError(name string, err error) error {
 	if errors.Is(err, bzip2.ErrIndex) {
 		err = fmt.Errorf("%s; 'blocksort index' makes a new one", strings.TrimPrefix(err.Error(), "bzip2: "))
 	}
-	return fileError(name, err)
+	return cli.FileError(name, err)
 }
 
-// writeFromStart decodes as far as the range's end.
+// writeFromStart writes the range without an index, by decoding from the file's start to the range's end.
 func (e extraction) writeFromStart(a archive) error {
 	end := int64(e.offset + min(e.length, math.MaxInt64-e.offset))
 	r := bzip2.NewReader(a.File, append(a.options, bzip2.WithMaxOutput(end))...)
@@ -135,7 +136,7 @@ func (e extraction) writeFromStart(a archive) error {
 	size, err := r.WriteTo(&skipWriter{a.stdout, int64(e.offset)})
 	if err == bzip2.ErrTrailingData && size < end {
 		a.tell(trailingWarning)
-	} else if err != nil && size < end { // what follows the range is no matter
+	} else if err != nil && size < end { // an error after the range does not matter
 		return a.failureAt(err, r.Stats())
 	}
 	return e.checkOffset(a, size)
@@ -143,12 +144,12 @@ func (e extraction) writeFromStart(a archive) error {
 
 func (e extraction) checkOffset(a archive, size int64) error {
 	if int64(e.offset) > size {
-		return fileError(a.Name(), fmt.Errorf("the offset %d is past the end: it decodes to %s", e.offset, counted(size, "byte")))
+		return cli.FileError(a.Name(), fmt.Errorf("the offset %d is past the end: it decodes to %s", e.offset, cli.Counted(size, "byte")))
 	}
 	return nil
 }
 
-// A skipWriter drops the first bytes that it is given.
+// A skipWriter drops the first skip bytes that are written to it, and passes the rest to w.
 type skipWriter struct {
 	w    io.Writer
 	skip int64
@@ -156,7 +157,8 @@ type skipWriter struct {
 
 func (s *skipWriter) Write(p []byte) (int, error) {
 	dropped := int(min(s.skip, int64(len(p))))
-	if s.skip -= int64(dropped); dropped == len(p) {
+	s.skip -= int64(dropped)
+	if dropped == len(p) {
 		return dropped, nil
 	}
 	n, err := s.w.Write(p[dropped:])

@@ -18,7 +18,7 @@ func addDeviceFlags(c *cobra.Command) *cli.DeviceFlags {
 	return flags
 }
 
-// completeWith has the shell offer these words as the value of one of c's flags.
+// completeWith makes shell completion offer these words as the value of one of c's flags.
 func completeWith(c *cobra.Command, flag string, words ...string) {
 	cobra.CheckErr(c.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
 }
@@ -28,27 +28,29 @@ func addJSONFlag(c *cobra.Command) *bool {
 	return c.Flags().Bool("json", false, "print one JSON document")
 }
 
-// addTrialDeviceFlags is addDeviceFlags for a command that goes by chooseForTrial.
-func addTrialDeviceFlags(c *cobra.Command) *cli.DeviceFlags {
+// addDeviceToCheckFlags is addDeviceFlags for a command that calls chooseDeviceToCheck.
+func addDeviceToCheckFlags(c *cobra.Command) *cli.DeviceFlags {
 	flags := addDeviceFlags(c)
 	c.Flags().Lookup("device").Usage = "check this `DEVICE`: host, gpu or N[,N...] (default $" + gpu.EnvDevice + ", or the best GPU)"
 	return flags
 }
 
-// chooseForTrial takes "auto" for the best GPU: a check that passed on the host would mislead.
-func chooseForTrial(flags *cli.DeviceFlags) (cli.Choice, error) {
+// chooseDeviceToCheck resolves the flags of verify and selftest. There "auto" means the best GPU, and having none is an
+// error: a check that passed on the host would look like a check of a GPU.
+func chooseDeviceToCheck(flags *cli.DeviceFlags) (cli.Choice, error) {
 	choice, err := flags.Choose()
 	if err != nil || choice.Host {
 		return choice, err
 	}
-	if choice = outright(choice); choice.Host {
+	choice = bestGPUOrHost(choice)
+	if choice.Host {
 		return choice, errors.New("there is no GPU to check: 'blocksort devices' lists what --device can name")
 	}
 	return choice, nil
 }
 
-// outright turns an automatic choice into the best GPU, or else the host.
-func outright(choice cli.Choice) cli.Choice {
+// bestGPUOrHost turns an automatic choice into the best GPU, or into the host if there is no GPU.
+func bestGPUOrHost(choice cli.Choice) cli.Choice {
 	if choice.Host || len(choice.Devices) > 0 {
 		return choice
 	}
@@ -59,19 +61,20 @@ func outright(choice cli.Choice) cli.Choice {
 	return choice
 }
 
-// needsDevice is the error for work that was left to the host, which cannot do it.
+// needsDevice returns the error for work that the host cannot do, when no device was chosen.
 func needsDevice(work string) error {
 	return fmt.Errorf("%s needs a device: name one with --device, as blocksort devices numbers them", work)
 }
 
-// addContextsFlag gives c a hidden flag, with which one card can test what is written for several.
+// addContextsFlag gives c the hidden flag --contexts. It makes one device act as several, so that the code for several
+// devices can be run on a machine with one.
 func addContextsFlag(c *cobra.Command) *int {
 	contexts := c.Flags().Int("contexts", 1, "use each device as if it were `N`")
 	cobra.CheckErr(c.Flags().MarkHidden("contexts"))
 	return contexts
 }
 
-// inContexts returns each device so many times, each with a context of its own.
+// inContexts lists each device so many times. Each copy has an OpenCL context of its own.
 func inContexts(devices []*ocl.Device, contexts int) (all []*ocl.Device) {
 	for _, d := range devices {
 		all = append(all, d)

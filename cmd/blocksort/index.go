@@ -11,6 +11,7 @@ import (
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/atomicfile"
+	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/progress"
 	"github.com/blocksort/blocksort/internal/bz/archive/index"
 )
@@ -30,38 +31,59 @@ func newIndexCommand() *cobra.Command {
 	force := c.Flags().BoolP("force", "f", false, "let --output replace a file that is not an index")
 	quiet := c.Flags().BoolP("quiet", "q", false, "show no progress bar and no summary")
 	return runOnArchive(c, func(a archive) error {
-		switch beside, ok := a.indexName(); {
+		defaultName, hasDefault := a.indexName()
+		switch {
 		case *target == "-":
-			return writeIndex(a, a.stdout, *quiet)
+			return printIndex(a, *quiet)
 		case *target != "":
 			return saveIndex(a, *target, *force, *quiet)
-		case ok:
-			return saveIndex(a, beside, true, *quiet)
+		case hasDefault:
+			return saveIndex(a, defaultName, true, *quiet)
 		}
 		return errors.New("the index of standard input, a pipe or a device needs a name: use --output")
 	})
 }
 
-// saveIndex starts the file before decoding, so that a place where it cannot be written is known at once.
+// printIndex writes the index to standard output.
+func printIndex(a archive, quiet bool) error {
+	x, err := writeIndex(a, a.stdout, quiet)
+	if err == nil && !quiet {
+		tellIndexed(a, x)
+	}
+	return err
+}
+
+// saveIndex writes the index to a file. It creates the file before decoding, so that a directory in which it cannot
+// write is reported at once.
 func saveIndex(a archive, target string, force, quiet bool) error {
 	if err := checkReplaceable(a, target, force); err != nil {
-		return fileError(target, err)
+		return cli.FileError(target, err)
 	}
 	file, err := atomicfile.Create(target, 0o666)
-	if err != nil {
-		return fmt.Errorf("%w: --output can put the index elsewhere", fileError(target, err))
+	if err != nil && target == a.Name()+indexSuffix {
+		return fmt.Errorf("%w: --output can put the index elsewhere", cli.FileError(target, err))
+	} else if err != nil {
+		return cli.FileError(target, err)
 	}
 	defer file.Discard()
-	if err := writeIndex(a, &output{Writer: file}, quiet); err != nil {
+	x, err := writeIndex(a, &output{Writer: file}, quiet)
+	if err != nil {
 		return err
 	}
-	if err = file.Sync(); err == nil {
-		err = file.Commit(true)
+	if err := file.Sync(); err != nil {
+		return cli.FileError(target, err)
 	}
-	if err != nil {
-		return fileError(target, err)
+	if err := file.Commit(true); err != nil {
+		return cli.FileError(target, err)
+	}
+	if !quiet {
+		tellIndexed(a, x)
 	}
 	return nil
+}
+
+func tellIndexed(a archive, x *bzip2.Index) {
+	a.tell(fmt.Sprintf("indexed %s of output in %s", cli.Counted(x.OutputSize(), "byte"), cli.Counted(x.Blocks(), "block")))
 }
 
 func checkReplaceable(a archive, target string, force bool) error {
@@ -71,13 +93,14 @@ func checkReplaceable(a archive, target string, force bool) error {
 	} else if err != nil {
 		return err
 	}
-	switch input, err := a.Stat(); {
+	input, err := a.Stat()
+	switch {
 	case err != nil:
 		return err
 	case os.SameFile(old, input):
 		return errors.New("this is the input itself")
 	case !old.Mode().IsRegular():
-		return errors.New("exists, and is no regular file")
+		return errors.New("exists, and is not a regular file")
 	case !force && old.Size() > 0 && !isIndex(target):
 		return errors.New("exists, and is not an index: --force replaces it")
 	}
@@ -90,12 +113,13 @@ func isIndex(name string) bool {
 		return false
 	}
 	defer file.Close()
-	magic, _ := io.ReadAll(io.LimitReader(file, int64(len(index.Magic)))) // an unreadable file is none
+	magic, _ := io.ReadAll(io.LimitReader(file, int64(len(index.Magic)))) // a file that cannot be read counts as no index
 	return string(magic) == index.Magic
 }
 
-func writeIndex(a archive, w io.Writer, quiet bool) error {
-	pipe := &io.LimitedReader{R: a.File, N: math.MaxInt64} // which counts what is read
+// writeIndex decodes the archive, and writes its index to w.
+func writeIndex(a archive, w io.Writer, quiet bool) (*bzip2.Index, error) {
+	pipe := &io.LimitedReader{R: a.File, N: math.MaxInt64} // a pipe has no size, so N counts the bytes that are read
 	source, size := io.Reader(pipe), int64(progress.Unknown)
 	if info, err := a.Stat(); err == nil && info.Mode().IsRegular() {
 		source, size = a.File, info.Size()
@@ -108,17 +132,14 @@ func writeIndex(a archive, w io.Writer, quiet bool) error {
 	x, err := r.BuildIndex()
 	bar.Stop()
 	if err != nil {
-		return a.failureAt(err, r.Stats())
+		return nil, a.failureAt(err, r.Stats())
 	}
 	if _, err := x.WriteTo(w); err != nil {
-		return err
+		return nil, err
 	}
-	_ = r.Close() // so that no read is pending
+	_ = r.Close() // waits for a pending read, which would change pipe.N
 	if x.InputSize() < max(size, math.MaxInt64-pipe.N) {
 		a.tell(trailingWarning)
 	}
-	if !quiet {
-		a.tell(fmt.Sprintf("indexed %s of output in %s", counted(x.OutputSize(), "byte"), counted(x.Blocks(), "block")))
-	}
-	return nil
+	return x, nil
 }

@@ -1,4 +1,5 @@
-// Blocksort lists, checks and measures the devices that the library runs on.
+// Blocksort lists, checks and measures the devices that the library runs on. It also sorts files, and indexes,
+// extracts from and recovers bzip2 files.
 //
 // Run blocksort --help for its subcommands. Each has a file of its own here.
 package main
@@ -17,6 +18,7 @@ import (
 )
 
 func main() {
+	cli.SurviveClosedStderr()
 	os.Exit(int(run(os.Args[1:], os.Stdout, os.Stderr)))
 }
 
@@ -44,7 +46,7 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
-// knownTopic refuses help on a misspelt command, which cobra answers with the general help and status 0.
+// knownTopic refuses help on a misspelt command. cobra would print the general help, with status 0.
 func knownTopic(help *cobra.Command, words []string) error {
 	topic, rest, err := help.Root().Find(words)
 	if err == nil && len(rest) > 0 && topic.HasSubCommands() {
@@ -53,13 +55,13 @@ func knownTopic(help *cobra.Command, words []string) error {
 	return err
 }
 
-// errReported is for a subcommand that has said all there is to say, and needs only its status.
+// errReported is returned, with a status, by a subcommand that has already printed its own messages.
 var errReported = errors.New("already reported")
 
 // run runs a command line. A subcommand's error gives the exit status, through cli.StatusOf.
 func run(args []string, stdout, stderr io.Writer) (status cli.Status) {
 	defer func() {
-		if cause := recover(); cause != nil { // Go's own status for a panic is 2, which would blame the file
+		if cause := recover(); cause != nil { // Go exits with 2 after a panic, which here means damaged input
 			fmt.Fprintf(stderr, "blocksort: internal error: %v\n%s", cause, debug.Stack())
 			status = cli.Fault
 		}
@@ -70,23 +72,25 @@ func run(args []string, stdout, stderr io.Writer) (status cli.Status) {
 	root.SetOut(out)
 	root.SetErr(stderr)
 	root.SilenceErrors, root.SilenceUsage = true, true
-	understood := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
+	parsed := false // whether the command line was accepted; if not, the message points to --help
+	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 
 	command, err := root.ExecuteC()
-	if err == nil && out.failure != nil { // cobra, and reports that go out line by line, drop it
-		err, understood = out.failure, true
+	if err == nil && out.failure != nil { // cobra and the code that prints reports ignore errors of writing
+		err = out.failure
+		parsed = true
 	}
 	if err != nil && !errors.Is(err, errReported) {
 		fmt.Fprintf(stderr, "blocksort: %s\n", cli.Message(err))
-		if !understood {
+		if !parsed {
 			fmt.Fprintf(stderr, "Try '%s --help'.\n", command.CommandPath())
 		}
 	}
 	return cli.StatusOf(err)
 }
 
-// newGroup returns a command that only holds others. Left to itself, cobra answers a misspelt one with status 0.
+// newGroup returns a command that only holds subcommands. Without its RunE, cobra would answer a misspelt subcommand
+// with status 0.
 func newGroup(name, summary string, members ...*cobra.Command) *cobra.Command {
 	group := &cobra.Command{
 		Use:   name,

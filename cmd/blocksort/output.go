@@ -30,7 +30,7 @@ func printReport(w io.Writer, report interface{ print(io.Writer) error }, asJSON
 	return report.print(w)
 }
 
-// figure words x with three significant digits, or all those before the point.
+// figure formats x with three significant digits, or as a whole number if it has more digits than that.
 func figure(x float64) string {
 	if x >= 99.95 {
 		return fmt.Sprintf("%.0f", x)
@@ -38,24 +38,19 @@ func figure(x float64) string {
 	return fmt.Sprintf("%#.3g", x)
 }
 
-// counted words a number of things, such as "1 block".
-func counted(n int64, thing string) string {
-	if n != 1 {
-		thing += "s"
+// checkSaveDir refuses a URL as the value of --save. It would be created as a local directory with an odd name.
+func checkSaveDir(dir string) error {
+	if cli.IsURL(dir) {
+		return fmt.Errorf("--save %s: %w", cli.Name(dir), cli.ErrURL)
 	}
-	return fmt.Sprint(n, " ", thing)
+	return nil
 }
 
-// fileError says which file err is about.
-func fileError(name string, err error) error {
-	return fmt.Errorf("%s: %w", cli.Name(name), cli.Cause(err))
-}
-
-// save writes a new file, and replaces none: its name may well be the input's.
+// save writes a new file, and creates its directory if need be. It never replaces a file, which might be the input.
 func save(name string, data []byte, perm os.FileMode) (err error) {
 	defer func() {
 		if err != nil {
-			err = fmt.Errorf("cannot save %w", fileError(name, err))
+			err = fmt.Errorf("cannot save %w", cli.FileError(name, err))
 		}
 	}()
 	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
@@ -72,7 +67,8 @@ func save(name string, data []byte, perm os.FileMode) (err error) {
 	return f.Commit(false)
 }
 
-// An output marks its errors, so that they are not laid to the input, and remembers the last.
+// An output is a writer whose errors have the type outputError, so that they can be told from errors of the input. It
+// remembers the last one, for callers that ignore them.
 type output struct {
 	io.Writer
 	failure error

@@ -63,7 +63,7 @@ func printRecoveryJSON(a archive, recovery bzip2.Recovery) error {
 }
 
 func printRecovery(a archive, recovery bzip2.Recovery) error {
-	lines := bufio.NewWriter(a.stderr) // there may be a million
+	lines := bufio.NewWriter(a.stderr) // a badly damaged file can give a million lines
 	a.stderr = lines
 	var lost int64
 	for _, loss := range recovery.Lost {
@@ -71,13 +71,13 @@ func printRecovery(a archive, recovery bzip2.Recovery) error {
 		if loss.Length == 0 {
 			what = fmt.Sprintf("something is missing at byte %d", loss.Offset)
 		}
-		a.tell(fmt.Sprintf("%s, after %s of output: %s", what, counted(loss.OutputOffset, "byte"), loss.Reason))
+		a.tell(fmt.Sprintf("%s, after %s of output: %s", what, cli.Counted(loss.OutputOffset, "byte"), loss.Reason))
 		lost += loss.Length
 	}
 	verdict := "nothing was lost"
 	if len(recovery.Lost) > 0 {
-		verdict = fmt.Sprintf("lost %s of the file in %s", counted(lost, "byte"), counted(int64(len(recovery.Lost)), "place"))
+		verdict = fmt.Sprintf("lost %s of the file in %s", cli.Counted(lost, "byte"), cli.Counted(int64(len(recovery.Lost)), "place"))
 	}
-	a.tell(fmt.Sprintf("saved %s in %s; %s", counted(recovery.Size, "byte"), counted(recovery.Blocks, "block"), verdict))
+	a.tell(fmt.Sprintf("saved %s in %s; %s", cli.Counted(recovery.Size, "byte"), cli.Counted(recovery.Blocks, "block"), verdict))
 	return lines.Flush()
 }

@@ -44,12 +44,12 @@ func newSelftestCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	seed := c.Flags().Uint64("seed", 1, "generate the data from this `NUMBER`")
-	deviceFlags, asJSON := addTrialDeviceFlags(c), addJSONFlag(c)
+	deviceFlags, asJSON := addDeviceToCheckFlags(c), addJSONFlag(c)
 	c.Flags().Lookup("device").Usage = "test this `DEVICE`: gpu or N[,N...] (default $" + gpu.EnvDevice + ", or the best GPU)"
 	cobra.CheckErr(c.Flags().MarkHidden("memory")) // it is refused below
 
 	c.RunE = func(c *cobra.Command, _ []string) error {
-		choice, err := chooseForTrial(deviceFlags)
+		choice, err := chooseDeviceToCheck(deviceFlags)
 		switch {
 		case err != nil:
 			return err
@@ -64,15 +64,20 @@ func newSelftestCommand() *cobra.Command {
 		}
 		report := selftestReport{Version: cli.Version(), Seed: *seed, Passed: true}
 		for i, description := range describeDevices(choice.Devices) {
-			tested, start := testedDevice{Device: description, Passed: true}, time.Now()
+			tested := testedDevice{Device: description, Passed: true}
+			start := time.Now()
 			fmt.Fprintf(text, "device %s\n", description.title())
 			for result := range selftest.Run(c.Context(), (*gpu.Device)(choice.Devices[i]), *seed) {
 				tested.add(text, result)
 			}
 			tested.Seconds = time.Since(start).Seconds()
-			verdict := map[bool]string{true: "passed", false: "FAILED"}[tested.Passed]
+			verdict := "passed"
+			if !tested.Passed {
+				verdict = "FAILED"
+				report.Passed = false
+			}
 			fmt.Fprintf(text, "%s in %.1f s, with seed %d\n", verdict, tested.Seconds, *seed)
-			report.Devices, report.Passed = append(report.Devices, tested), report.Passed && tested.Passed
+			report.Devices = append(report.Devices, tested)
 		}
 		if *asJSON {
 			err = printJSON(c.OutOrStdout(), report)
@@ -85,11 +90,13 @@ func newSelftestCommand() *cobra.Command {
 	return c
 }
 
+// add records a result, and prints its line to w.
 func (d *testedDevice) add(w io.Writer, r selftest.Result) {
-	d.Results, d.Passed = append(d.Results, r), d.Passed && r.Outcome == selftest.Passed
+	d.Results = append(d.Results, r)
+	d.Passed = d.Passed && r.Outcome == selftest.Passed
 	detail := r.Error
 	if detail == "" {
-		detail = counted(int64(r.Cases), "case")
+		detail = cli.Counted(int64(r.Cases), "case")
 	}
 	fmt.Fprintf(w, "  %-9s  %-14s  %-20s  %s\n", r.Outcome, r.Stage, r.Name, detail)
 }

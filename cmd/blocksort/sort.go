@@ -3,18 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"math"
-	"os"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/cpu"
 
-	"github.com/blocksort/blocksort/cmd/internal/atomicfile"
-	"github.com/blocksort/blocksort/cmd/internal/progress"
-	"github.com/blocksort/blocksort/internal/sort/config"
+	"github.com/blocksort/blocksort/cmd/internal/filesort"
 	"github.com/blocksort/blocksort/sorting"
 )
 
@@ -22,12 +19,12 @@ const sortHelp = `Sorts a binary file of little-endian keys, or of records of a 
 Records with equal keys keep their order. The file is held in memory, and may be larger than the
 devices' memory. OUT appears whole or not at all, and with --force it may be IN.`
 
-// sortFlags are the settings of blocksort sort.
-type sortFlags struct {
-	keyType, output, strategy string
-	recordSize, keyOffset     int
-	descending, force, quiet  bool
-}
+// autoStrategy leaves the choice of a strategy to the library.
+const autoStrategy = "auto"
+
+var sortStrategies = map[string]sorting.Strategy{autoStrategy: 0, "p2p": sorting.P2P, "heterogeneous": sorting.Heterogeneous}
+
+func strategyNames() []string { return slices.Sorted(maps.Keys(sortStrategies)) }
 
 func newSortCommand() *cobra.Command {
 	c := &cobra.Command{
@@ -38,120 +35,80 @@ func newSortCommand() *cobra.Command {
   blocksort sort --type float32 --record-size 24 --key-offset 8 sales.bin -o by-price.bin`,
 		Args: cobra.ExactArgs(1),
 	}
-	f, flags := new(sortFlags), c.Flags()
-	flags.StringVar(&f.keyType, "type", "", "the keys have this `TYPE`, from int8 and uint8 to float64")
-	flags.StringVarP(&f.output, "output", "o", "", "write the result to `OUT`")
-	flags.IntVar(&f.recordSize, "record-size", 0, "each record has this many `BYTES` (default the key's size)")
-	flags.IntVar(&f.keyOffset, "key-offset", 0, "the key starts this many `BYTES` into its record")
-	flags.BoolVarP(&f.descending, "descending", "r", false, "put the greatest key first")
-	flags.StringVar(&f.strategy, "strategy", autoStrategy, "share the work out in this `WAY`: auto, p2p or heterogeneous")
-	flags.BoolVarP(&f.force, "force", "f", false, "replace OUT if it exists")
-	flags.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress bar")
-	completeWith(c, "type", typeNames()...)
+	job := new(filesort.Job)
+	flags := c.Flags()
+	flags.StringVar(&job.KeyType, "type", "", "the keys have this `TYPE`, from int8 and uint8 to float64")
+	flags.StringVarP(&job.Output, "output", "o", "", "write the result to `OUT`")
+	flags.IntVar(&job.RecordSize, "record-size", 0, "each record has this many `BYTES` (default the key's size)")
+	flags.Var(&keyOffsetFlag{offset: &job.KeyOffset}, "key-offset", "the key starts this many `BYTES` into its record")
+	flags.BoolVarP(&job.Descending, "descending", "r", false, "put the greatest key first")
+	strategy := flags.String("strategy", autoStrategy, "divide the work among devices in this `WAY`: auto, p2p or heterogeneous")
+	flags.BoolVarP(&job.Replace, "force", "f", false, "replace OUT if it exists")
+	quiet := flags.BoolP("quiet", "q", false, "show no progress bar")
+	completeWith(c, "type", filesort.TypeNames()...)
 	completeWith(c, "strategy", strategyNames()...)
 	deviceFlags := addDeviceFlags(c)
 
 	c.RunE = func(_ *cobra.Command, args []string) error {
-		if err := f.settle(flags.Changed("record-size")); err != nil {
+		job.Input = args[0]
+		job.ShowProgress = !*quiet
+		if !flags.Changed("record-size") {
+			job.RecordSize = filesort.KeySize(job.KeyType)
+		}
+		if err := checkSortFlags(job, *strategy); err != nil {
 			return err
 		}
 		choice, err := deviceFlags.Choose()
 		if err != nil {
 			return err
 		}
-		if f.strategy != autoStrategy && outright(choice).Host {
-			return needsDevice("--strategy " + f.strategy)
+		if *strategy != autoStrategy && bestGPUOrHost(choice).Host {
+			return needsDevice("--strategy " + *strategy)
 		}
-		options := append(choice.SortOptions(), sorting.WithStrategy(sortStrategies[f.strategy]))
-		if f.descending {
-			options = append(options, sorting.Descending())
-		}
-		return f.sortFile(args[0], options)
+		job.Options = append(choice.SortOptions(), sorting.WithStrategy(sortStrategies[*strategy]))
+		return job.Run()
 	}
 	return c
 }
 
-// settle finds any mistake in the flags before a file is touched.
-func (f *sortFlags) settle(records bool) error {
-	sorter, known := fileSorters[f.keyType]
-	if !records {
-		f.recordSize = sorter.keySize
-	}
-	switch _, knownStrategy := sortStrategies[f.strategy]; {
+// checkSortFlags finds any mistake in the flags before a file is opened.
+func checkSortFlags(job *filesort.Job, strategy string) error {
+	keySize := filesort.KeySize(job.KeyType)
+	switch {
 	case cpu.IsBigEndian:
 		return errors.New("sorting files needs a little-endian machine")
-	case !known:
-		return fmt.Errorf("--type: want one of %s, not %q", strings.Join(typeNames(), ", "), f.keyType)
-	case !knownStrategy:
-		return fmt.Errorf("--strategy: want one of %s, not %q", strings.Join(strategyNames(), ", "), f.strategy)
-	case f.output == "" || f.output == "-":
+	case keySize == 0:
+		return fmt.Errorf("--type: want one of %s, not %q", strings.Join(filesort.TypeNames(), ", "), job.KeyType)
+	case !slices.Contains(strategyNames(), strategy):
+		return fmt.Errorf("--strategy: want one of %s, not %q", strings.Join(strategyNames(), ", "), strategy)
+	case job.Output == "" || job.Output == "-":
 		return errors.New("--output must name the file to write")
-	case f.keyOffset < 0 || f.recordSize < sorter.keySize || f.keyOffset > f.recordSize-sorter.keySize:
-		return fmt.Errorf("a key of %d bytes at --key-offset %d does not fit a --record-size of %d", sorter.keySize, f.keyOffset, f.recordSize)
+	case job.KeyOffset < 0 || job.RecordSize < keySize || job.KeyOffset > job.RecordSize-keySize:
+		return fmt.Errorf("a key of %d bytes at --key-offset %d does not fit a --record-size of %d", keySize, job.KeyOffset, job.RecordSize)
 	}
 	return nil
 }
 
-// checkInput returns what the system knows of a file that can be sorted. Opening a pipe to ask would wait for a writer.
-func (f *sortFlags) checkInput(name string) (fs.FileInfo, error) {
-	info, err := os.Stat(name)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("is not a regular file")
-	case info.Size() > math.MaxInt:
-		return nil, errors.New("is too large for this machine")
-	}
-	if rest := info.Size() % int64(f.recordSize); rest != 0 {
-		return nil, fmt.Errorf("its %s are no whole number of records of %d: %d would be left over", counted(info.Size(), "byte"), f.recordSize, rest)
-	}
-	return info, nil
+// A keyOffsetFlag is an integer flag that refuses a second, different value. For other flags the last value wins, but
+// a user who gives two offsets wants to sort by two keys.
+type keyOffsetFlag struct {
+	offset *int
+	given  bool
 }
 
-// createOutput starts OUT with the mode of the file that it replaces, or else with perm.
-func (f *sortFlags) createOutput(perm fs.FileMode) (*atomicfile.File, error) {
-	if old, err := os.Lstat(f.output); err == nil {
-		if !old.Mode().IsRegular() {
-			return nil, errors.New("exists, and is not a regular file")
-		}
-		if perm = old.Mode().Perm(); !f.force {
-			return nil, errors.New("exists; --force replaces it")
-		}
-	}
-	return atomicfile.Create(f.output, perm)
-}
-
-func (f *sortFlags) sortFile(name string, options []sorting.Option) error {
-	info, err := f.checkInput(name)
+func (f *keyOffsetFlag) Set(text string) error {
+	offset, err := strconv.ParseInt(text, 0, strconv.IntSize)
 	if err != nil {
-		return fileError(name, err)
+		return errors.New("want a number of bytes")
 	}
-	in, err := os.Open(name)
-	if err != nil {
-		return fileError(name, err)
+	if f.given && int(offset) != *f.offset {
+		return fmt.Errorf("the key is already at offset %d, and records can be sorted by only one key", *f.offset)
 	}
-	defer in.Close()
-	out, err := f.createOutput(info.Mode().Perm())
-	if err != nil {
-		return fileError(f.output, err)
-	}
-	defer out.Discard()
-
-	s := &fileSort{sortFlags: f, in: in, out: out, size: int(info.Size())}
-	s.options = append(slices.Clip(options), config.Watching[sorting.Option](s.watch))
-	defer progress.Start(!f.quiet, info.Size(), s.position).Stop()
-	if err := fileSorters[f.keyType].sort(s); err != nil {
-		return err
-	}
-	if f.force {
-		err = out.Sync()
-	}
-	if err == nil {
-		err = out.Commit(f.force)
-	}
-	if err != nil {
-		return fileError(f.output, err)
-	}
+	*f.offset = int(offset)
+	f.given = true
 	return nil
 }
+
+func (f *keyOffsetFlag) String() string { return strconv.Itoa(*f.offset) }
+
+func (*keyOffsetFlag) Type() string { return "int" }

@@ -72,9 +72,6 @@ func sortTies[K float32 | float64](t *testing.T, signalling K) {
 			wantFileToHold(t, "out", gpu.Bytes(want))
 		}
 	}
-	if _, nans, zeros := takeTies(keys); cap(nans) != len(nans) || cap(zeros) != len(zeros) {
-		t.Errorf("%d NaNs have room for %d, and %d zeros for %d", len(nans), cap(nans), len(zeros), cap(zeros))
-	}
 }
 
 func TestSortRefusesMistakes(t *testing.T) {

@@ -17,7 +17,6 @@ import (
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/progress"
-	"github.com/blocksort/blocksort/internal/bz/decode"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/verify"
 )
@@ -32,7 +31,7 @@ The status:
   2  a file is damaged, or is not bzip2
   3  a mismatch, or a fault of the device`
 
-// standardInput stands for it among the files.
+// standardInput is the name that stands for standard input in a list of files.
 const standardInput = "-"
 
 // A verifier is the settings of blocksort verify.
@@ -40,6 +39,7 @@ type verifier struct {
 	strict  bool
 	saveDir string
 	choice  cli.Choice
+	options []bzip2.Option
 	stdin   io.Reader
 }
 
@@ -54,18 +54,21 @@ func newVerifyCommand() *cobra.Command {
 	}
 	c.Flags().BoolVar(&v.strict, "strict", false, "give status 3 for a block checked by CRC only, or left to the host")
 	c.Flags().StringVar(&v.saveDir, "save", "", "save a block that mismatches into `DIR`, for a bug report")
-	deviceFlags, asJSON := addTrialDeviceFlags(c), addJSONFlag(c)
+	deviceFlags, asJSON := addDeviceToCheckFlags(c), addJSONFlag(c)
 
 	c.RunE = func(c *cobra.Command, files []string) (err error) {
 		if len(files) == 0 {
 			files = []string{standardInput}
 		}
 		v.stdin = c.InOrStdin()
-		if v.choice, err = chooseForTrial(deviceFlags); err != nil {
+		if v.choice, err = chooseDeviceToCheck(deviceFlags); err != nil {
 			return err
 		}
-		if _, err := decode.Configure(v.choice.DecodeOptions()...); err != nil {
-			return cli.DecodeError(err, bzip2.Stats{})
+		if v.options, err = v.choice.DecodeOptions(); err != nil {
+			return err
+		}
+		if err := checkSaveDir(v.saveDir); err != nil {
+			return err
 		}
 		if *asJSON {
 			report := v.run(files, func(verifiedFile) {})
@@ -77,6 +80,7 @@ func newVerifyCommand() *cobra.Command {
 	return c
 }
 
+// run checks the files in order, and calls show after each.
 func (v *verifier) run(files []string, show func(verifiedFile)) verifyReport {
 	report := verifyReport{Version: cli.Version(), Devices: describeDevices(v.choice.Devices), Threads: runtime.GOMAXPROCS(0)}
 	var profiles []func() []gpu.Timing
@@ -101,7 +105,8 @@ func (v *verifier) run(files []string, show func(verifiedFile)) verifyReport {
 func (v *verifier) check(name string) verifiedFile {
 	passed, err := v.decode(name)
 	file := verifiedFile{Name: cli.Name(name), verifyCounts: countsOf(passed), onDevice: !v.choice.Host}
-	if file.TrailingData = err == bzip2.ErrTrailingData; file.TrailingData {
+	if err == bzip2.ErrTrailingData {
+		file.TrailingData = true
 		err = nil
 	}
 	if mismatch, ok := errors.AsType[*verify.BlockError](err); ok {
@@ -126,7 +131,7 @@ func (v *verifier) decode(name string) (verify.Bzip2Report, error) {
 	if name != standardInput {
 		file, err := os.Open(name)
 		if err != nil {
-			return verify.Bzip2Report{}, err
+			return verify.Bzip2Report{}, cli.FileCause(name, err)
 		}
 		defer file.Close()
 		src = file
@@ -144,10 +149,10 @@ func (v *verifier) decode(name string) (verify.Bzip2Report, error) {
 	return verify.Bzip2(src, func(r verify.Bzip2Report) {
 		in.Store(r.InputBytes)
 		out.Store(r.OutputBytes)
-	}, v.choice.DecodeOptions()...)
+	}, v.options...)
 }
 
-// save writes the block to a file, and returns that file's name, fit to print.
+// save writes the mismatched block to a file, and returns that file's name in a form that is safe to print.
 func (v *verifier) save(name string, mismatch *verify.BlockError) (string, error) {
 	if name == standardInput {
 		name = "stdin"

@@ -22,7 +22,7 @@ type verifyReport struct {
 	DeviceSeconds float64 `json:"device_seconds"`
 	Threads       int     `json:"reference_threads"`
 
-	failed int64 // files
+	failedFiles int64
 }
 
 type verifiedFile struct {
@@ -68,9 +68,10 @@ func describeMismatch(e *verify.BlockError) *mismatchReport {
 }
 
 func (r *verifyReport) add(f verifiedFile) {
-	r.Files, r.Status = append(r.Files, f), max(r.Status, f.Status)
+	r.Files = append(r.Files, f)
+	r.Status = max(r.Status, f.Status)
 	if f.Status != cli.Done {
-		r.failed++
+		r.failedFiles++
 	}
 	t := &r.Total
 	t.Blocks += f.Blocks
@@ -82,16 +83,16 @@ func (r *verifyReport) add(f verifiedFile) {
 	t.ReferenceSeconds += f.ReferenceSeconds
 }
 
-// verdict returns the command's error, given that of printing the report.
-func (r *verifyReport) verdict(printing error) error {
+// verdict returns the command's error. A file that did not pass comes before printErr, the error of printing the report.
+func (r *verifyReport) verdict(printErr error) error {
 	if r.Status == cli.Done {
-		return printing
+		return printErr
 	}
-	return cli.WithStatus(r.Status, fmt.Errorf("%d of %s did not pass", r.failed, counted(int64(len(r.Files)), "file")))
+	return cli.WithStatus(r.Status, fmt.Errorf("%d of %s did not pass", r.failedFiles, cli.Counted(int64(len(r.Files)), "file")))
 }
 
 func (c verifyCounts) describe(onDevice bool) string {
-	text := counted(c.Verified, "block") + " verified"
+	text := cli.Counted(c.Verified, "block") + " verified"
 	if c.CRCOnly > 0 {
 		text += fmt.Sprintf(", %d checked by CRC only", c.CRCOnly)
 	}
@@ -133,17 +134,17 @@ func (r *verifyReport) printSummary(w io.Writer) error {
 	}
 	fmt.Fprintf(table, "blocks\t%s\n", r.Total.describe(len(r.Devices) > 0))
 	fmt.Fprintf(table, "bytes\t%s from %s, in %.1f s\n", cli.Bytes(r.Total.OutputBytes), cli.Bytes(r.Total.InputBytes), r.Seconds)
-	// After a fault, the times are for more blocks than have passed.
+	// After a failure the times include blocks that the byte counts do not, so a rate would be wrong.
 	if r.Status == cli.Done && r.Total.Blocks > 0 {
 		if r.DeviceSeconds > 0 {
 			fmt.Fprintf(table, "device rate\t%s while busy\n", rate(r.DeviceSeconds))
 		}
-		fmt.Fprintf(table, "dsnet rate\t%s a thread, on up to %s\n", rate(r.Total.ReferenceSeconds), counted(int64(r.Threads), "thread"))
+		fmt.Fprintf(table, "dsnet rate\t%s a thread, on up to %s\n", rate(r.Total.ReferenceSeconds), cli.Counted(int64(r.Threads), "thread"))
 	}
 	return table.Flush()
 }
 
-// title tells one device, and its driver, from all others.
+// title gives a device's number, name and driver in one line.
 func (d deviceReport) title() string {
 	return fmt.Sprintf("%d: %s, driver %s %s", d.Number, d.Name, d.Platform, d.Driver)
 }

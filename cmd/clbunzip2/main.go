@@ -36,7 +36,11 @@ func run() cli.Status {
 	if err != nil {
 		return fail(err)
 	}
-	return newSchedule(s, choice).run()
+	options, err := choice.DecodeOptions()
+	if err != nil {
+		return fail(err)
+	}
+	return newSchedule(s, choice, options).run()
 }
 
 // fail reports an error that belongs to no file.

@@ -40,8 +40,8 @@ type schedule struct {
 	maxSlots     int64
 }
 
-func newSchedule(s *settings, choice cli.Choice) *schedule {
-	sc := &schedule{settings: s, options: choice.DecodeOptions(), names: map[string]bool{}, folders: folders{}}
+func newSchedule(s *settings, choice cli.Choice, options []bzip2.Option) *schedule {
+	sc := &schedule{settings: s, options: options, names: map[string]bool{}, folders: folders{}}
 	if s.threads > 0 {
 		sc.options = append(sc.options, bzip2.WithConcurrency(s.threads))
 	}

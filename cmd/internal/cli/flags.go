@@ -13,16 +13,18 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/blocksort/blocksort/bzip2"
+	"github.com/blocksort/blocksort/internal/bz/decode"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/ocl"
 	"github.com/blocksort/blocksort/sorting"
 )
 
-// A comma may only group thousands, since 1,5MB must not be taken for 15MB.
+// sizeSyntax matches a number, its fraction if it has one, and a unit. A comma may only group thousands, so that 1,5MB
+// is not read as 15MB.
 var sizeSyntax = regexp.MustCompile(`^((?:\d*|[1-9]\d{0,2}(?:,\d{3})+)(\.\d+)?) *([a-zA-Z]*)$`)
 
-// ParseBytes reads a size such as 4096 or 1.5MB, rounded down to a whole byte. It is exact: in floating point 8.2MB
-// is 8,199,999 bytes.
+// ParseBytes reads a size such as 4096 or 1.5MB, rounded down to a whole byte. It uses exact fractions, because in
+// floating point 8.2MB would come to 8,199,999 bytes.
 func ParseBytes(text string) (n int64, ok bool) {
 	fields := sizeSyntax.FindStringSubmatch(text)
 	if fields == nil {
@@ -31,7 +33,10 @@ func ParseBytes(text string) (n int64, ok bool) {
 	number, fraction, suffix := fields[1], fields[2], fields[3]
 	size, ok := new(big.Rat).SetString(strings.ReplaceAll(number, ",", ""))
 	unit, err := humanize.ParseBigBytes("1" + suffix)
-	if !ok || err != nil || fraction != "" && unit.Cmp(big.NewInt(1)) == 0 {
+	if !ok || err != nil {
+		return 0, false
+	}
+	if fraction != "" && unit.Cmp(big.NewInt(1)) == 0 { // such as 1.000, which may be meant as a thousand
 		return 0, false
 	}
 	whole := new(big.Int).Mul(size.Num(), unit)
@@ -58,7 +63,7 @@ func (s *Size) String() string { return fmt.Sprint(int64(*s)) }
 // Type implements pflag.Value.
 func (*Size) Type() string { return "SIZE" }
 
-// TidyUsage blanks out the values that pflag shows in its help for flags which need none.
+// TidyUsage removes the placeholders that pflag prints in its help after flags that take no value.
 func TidyUsage(usage string) string {
 	return strings.NewReplacer("[=true|false]", "             ", " count  ", "        ").Replace(usage)
 }
@@ -87,7 +92,7 @@ type Choice struct {
 
 // Choose resolves the parsed flags. It loads OpenCL only when they name a device. Its errors are usage errors.
 //
-// It takes BLOCKSORT_DEVICE out of the environment, or the library would prefer that to --device auto.
+// It removes BLOCKSORT_DEVICE from the environment. Otherwise the library would obey that variable under --device auto.
 func (f *DeviceFlags) Choose() (Choice, error) {
 	spec, origin := cmp.Or(os.Getenv(gpu.EnvDevice), "auto"), gpu.EnvDevice+"="
 	if f.set.Changed("device") {
@@ -97,8 +102,11 @@ func (f *DeviceFlags) Choose() (Choice, error) {
 		return Choice{}, err
 	}
 	word := strings.ToLower(strings.TrimSpace(spec))
-	choice := Choice{Host: word == "host", Memory: int64(f.memory)}
-	if word == "host" || word == "auto" {
+	if word == "host" {
+		return Choice{Host: true}, nil // --memory is a limit for devices, so it does not apply
+	}
+	choice := Choice{Memory: int64(f.memory)}
+	if word == "auto" {
 		return choice, nil
 	}
 	var err error
@@ -108,8 +116,9 @@ func (f *DeviceFlags) Choose() (Choice, error) {
 	return choice, nil
 }
 
-// DecodeOptions returns the options that make a Reader follow the choice.
-func (c Choice) DecodeOptions() []bzip2.Option {
+// DecodeOptions returns the options that make a Reader follow the choice. It refuses a memory limit under which a
+// device cannot decode.
+func (c Choice) DecodeOptions() ([]bzip2.Option, error) {
 	var options []bzip2.Option
 	if c.Host {
 		options = append(options, bzip2.HostOnly())
@@ -120,7 +129,10 @@ func (c Choice) DecodeOptions() []bzip2.Option {
 	if c.Memory > 0 {
 		options = append(options, bzip2.WithDeviceMemoryLimit(c.Memory))
 	}
-	return options
+	if _, err := decode.Configure(options...); err != nil {
+		return nil, DecodeError(err, bzip2.Stats{})
+	}
+	return options, nil
 }
 
 // SortOptions returns the options that make a sort follow the choice.

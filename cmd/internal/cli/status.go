@@ -9,7 +9,8 @@ import (
 	"github.com/blocksort/blocksort/ocl"
 )
 
-// A Status is a command's exit status. They are bunzip2's, and of several the highest wins.
+// A Status is a command's exit status. The values are bunzip2's. When several files give different ones, the
+// command exits with the highest.
 type Status int
 
 // The exit statuses.
@@ -17,10 +18,10 @@ const (
 	Done    Status = iota
 	Trouble        // usage, a missing file, an output that exists, a failed read or write
 	Damaged        // the input is damaged, or is not bzip2
-	Fault          // our own fault, or the device's
+	Fault          // a fault of this program or of the device
 )
 
-// StatusOf returns the status that err calls for.
+// StatusOf returns the exit status for err.
 func StatusOf(err error) Status {
 	if e, ok := errors.AsType[statusError](err); ok {
 		return e.status
@@ -39,7 +40,7 @@ func StatusOf(err error) Status {
 	}
 }
 
-// WithStatus returns err, for which StatusOf gives status whatever err wraps.
+// WithStatus wraps err so that StatusOf returns status for it.
 func WithStatus(status Status, err error) error {
 	return statusError{err, status}
 }

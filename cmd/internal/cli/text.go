@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strconv"
@@ -40,8 +41,8 @@ func Message(err error) string {
 	return strings.Join(lines, "\n")
 }
 
-// Cause strips the operation and the paths from an error of package os. They may be a temporary file's, and are not
-// safe to print.
+// Cause strips the operation and the paths from an error of package os. A path may be that of a temporary file, and may
+// not be safe to print.
 func Cause(err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		return e.Err
@@ -52,12 +53,44 @@ func Cause(err error) error {
 	return err
 }
 
-// DecodeError words an error of a Reader for the user, given the Reader's Stats after it. Its status stays the same.
+// ErrURL is the error for a URL in the place of a file's name.
+var ErrURL = errors.New("is a URL, and only local files are supported")
+
+var urlScheme = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+:)//`)
+
+// IsURL reports whether name is a URL. It is a path after all if there is a local directory with a name like "https:".
+func IsURL(name string) bool {
+	match := urlScheme.FindStringSubmatch(name)
+	if match == nil {
+		return false
+	}
+	_, err := os.Lstat(match[1])
+	return err != nil
+}
+
+// FileCause is Cause for an error about the file that the user named. If the name is a URL, or a "-" that the command
+// takes for a file's name, it says that in place of the system's "no such file".
+func FileCause(name string, err error) error {
+	switch {
+	case IsURL(name):
+		return ErrURL
+	case name == "-" && errors.Is(err, fs.ErrNotExist):
+		return errors.New("this must be a file's name, and cannot be standard input")
+	}
+	return Cause(err)
+}
+
+// FileError returns FileCause with the file's name in front.
+func FileError(name string, err error) error {
+	return fmt.Errorf("%s: %w", Name(name), FileCause(name, err))
+}
+
+// DecodeError rewords a Reader's error for the user, and keeps its status. stats are the Reader's after the error.
 func DecodeError(err error, stats bzip2.Stats) error {
 	var damage *bzip2.DamageError
 	text := strings.TrimPrefix(Cause(err).Error(), "bzip2: ")
 	switch {
-	case errors.Is(err, ocl.ErrDevice): // even if it looks like damage
+	case errors.Is(err, ocl.ErrDevice): // keeps its own text, even if it wraps an error for damage
 	case errors.As(err, &damage):
 		text = fmt.Sprintf("damaged: block %d at byte %d: %s", damage.Block, damage.Offset, damage.Reason)
 	case errors.As(err, new(bzip2.StructuralError)):
@@ -68,12 +101,20 @@ func DecodeError(err error, stats bzip2.Stats) error {
 	return WithStatus(StatusOf(err), errors.New(text))
 }
 
-// Bytes words a size, such as "40 MB".
+// Counted formats a number of things, such as "1 block" or "2 blocks".
+func Counted(n int64, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprint(n, " ", thing)
+}
+
+// Bytes formats a size, such as "40 MB".
 func Bytes(n int64) string {
 	return humanize.Bytes(uint64(n))
 }
 
-// Rate words the speed of n bytes in the time given, such as "1.2 GB/s".
+// Rate formats the speed of n bytes in the time given, such as "1.2 GB/s".
 func Rate(n int64, took time.Duration) string {
 	return Bytes(int64(float64(n)/max(took, time.Microsecond).Seconds())) + "/s"
 }
@@ -87,7 +128,7 @@ func Version() string {
 	return fmt.Sprintf("%s, %s %s/%s", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
-// DeviceNames words where work was done: on these devices, or with none on the host.
+// DeviceNames joins the names of the devices that did some work. With no device, it returns "the host".
 func DeviceNames(devices []*ocl.Device) string {
 	if len(devices) == 0 {
 		return "the host"

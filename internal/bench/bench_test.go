@@ -1,0 +1,75 @@
+package bench
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/blocksort/blocksort/bzip2"
+	"github.com/blocksort/blocksort/internal/bz/synth"
+	"github.com/blocksort/blocksort/internal/gpu/gputest"
+)
+
+func TestWrongOutputGivesNoFigure(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "blocks.bz2")
+	if err := os.WriteFile(path, synth.Blocks(synth.Text(1, 9000), synth.DNA(2, 8000), []byte("the end")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for name, spoil := range map[string]func(*DecodeWorkload){
+		"byte": func(w *DecodeWorkload) { w.period[len(w.period)-1] ^= 1 },
+		"size": func(w *DecodeWorkload) { w.outputSize++ },
+	} {
+		w, err := NewDecodeWorkload(path, 50e3)
+		if err != nil {
+			t.Fatal(err)
+		}
+		spoil(w)
+		for _, mode := range []string{"writeto", "read"} {
+			if _, err := w.decode(mode, w.checker(), []bzip2.Option{bzip2.HostOnly()}); !errors.Is(err, ErrFault) {
+				t.Errorf("a wrong %s in the mode %s gave %v", name, mode, err)
+			}
+		}
+	}
+}
+
+func TestSortSeesWrongResults(t *testing.T) {
+	input := []float32{0.5, 0.25, 0.5}
+	for name, c := range map[string]struct {
+		keys   []float32
+		values []uint32
+	}{
+		"out of order":  {keys: []float32{0.5, 0.25, 0.5}},
+		"another key":   {keys: []float32{0.25, 0.25, 0.5}},
+		"unstable":      {keys: []float32{0.25, 0.5, 0.5}, values: []uint32{1, 2, 0}},
+		"another value": {keys: []float32{0.25, 0.5, 0.5}, values: []uint32{0, 1, 2}},
+	} {
+		w := sortWorkload[float32]{column[float32]{input: input, sorted: c.keys}, column[uint32]{sorted: c.values}}
+		if !errors.Is(w.check(), ErrFault) {
+			t.Errorf("%s passes the check", name)
+		}
+	}
+}
+
+func TestTransferSeesCopiesThatWereNotMade(t *testing.T) {
+	var links []*link
+	for number := range 2 {
+		l, err := newLink(t.Context(), gputest.Device(t).Account(0), number, 1000)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer l.close()
+		links = append(links, l)
+	}
+	for name, skipped := range map[string]trial{
+		ToDevice:       copying(t.Context(), links, stagedMemory, ToDevice),
+		FromDevice:     copying(t.Context(), links, pinnedMemory, FromDevice),
+		BetweenDevices: exchanging(t.Context(), links...),
+	} {
+		skipped.copies = nil
+		b := Transfer{Runs: 1}
+		if _, err := b.measure(t.Context(), transferCase{links: links, trial: skipped}); !errors.Is(err, ErrFault) {
+			t.Errorf("%s: the error is %v", name, err)
+		}
+	}
+}

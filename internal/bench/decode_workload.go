@@ -1,0 +1,202 @@
+package bench
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/blocksort/blocksort/bzip2"
+	"github.com/blocksort/blocksort/internal/bz/repeat"
+	"github.com/blocksort/blocksort/internal/hostmem"
+)
+
+// A DecodeWorkload is a bzip2 file that has been grown for timing, by repeating its blocks.
+type DecodeWorkload struct {
+	Stream []byte // the grown file
+
+	outputSize int64
+	period     []byte // the output is these bytes, over and over
+}
+
+// maxPeriod is the most that the original file may decode to, since that output is kept in memory.
+const maxPeriod = 4 << 30
+
+// An InputError says that the original file could not be decoded, and where the Reader stopped.
+type InputError struct {
+	Err   error
+	Stats bzip2.Stats
+}
+
+func (e *InputError) Error() string { return e.Err.Error() }
+
+// NewDecodeWorkload reads a file, and grows it until it decodes to at least size bytes.
+func NewDecodeWorkload(name string, size int64) (*DecodeWorkload, error) {
+	runtime.GC() // so that this workload can reuse the memory of the one before
+	file, err := readFile(name)
+	if err != nil {
+		return nil, err
+	}
+	compressed, decoded, err := periodSize(file)
+	if err != nil {
+		return nil, err
+	}
+	// Beside the grown file, repeat.Blocks builds two pieces from which it copies, each of up to nine originals.
+	original := float64(len(file))
+	grown := float64(size)*float64(compressed)/float64(decoded) + original
+	if err := hostmem.Check(original + float64(decoded) + grown + min(grown+original, 18*original)); err != nil {
+		return nil, err
+	}
+
+	w := &DecodeWorkload{period: make([]byte, decoded)}
+	r := bzip2.NewReader(bytes.NewReader(file), bzip2.HostOnly())
+	defer r.Close()
+	if _, err := io.ReadFull(r, w.period); err != nil {
+		return nil, err
+	}
+	w.Stream, w.outputSize, err = repeat.Blocks(file, size)
+	return w, err
+}
+
+// readFile is os.ReadFile, but returns an error for a file or a pipe that holds more than fits in memory.
+func readFile(name string) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	var data []byte
+	var allocated float64 // by all rounds, since a buffer that was outgrown may not have been collected yet
+	for room := info.Size() + bytes.MinRead; ; room *= 2 {
+		allocated += float64(room)
+		if err := hostmem.Check(allocated); err != nil {
+			return nil, err
+		}
+		larger := make([]byte, room)
+		kept := copy(larger, data)
+		n, err := io.ReadFull(f, larger[kept:])
+		data = larger[:kept+n]
+		if err == io.EOF || err == io.ErrUnexpectedEOF {
+			return data, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// periodSize decodes a file, and returns the sizes in bytes of the part that repeat.Blocks repeats. That is the whole
+// file, except that a single stream of several blocks loses its last, shorter block.
+func periodSize(file []byte) (compressed, decoded int64, err error) {
+	r := bzip2.NewReader(bytes.NewReader(file), bzip2.HostOnly(), bzip2.WithMaxOutput(maxPeriod))
+	var last bzip2.Block
+	for block, err := range r.Blocks() {
+		if err == bzip2.ErrMaxOutput {
+			return 0, 0, errors.New("decodes to more than 4 GiB, which is the most that the benchmark takes")
+		} else if err != nil {
+			return 0, 0, &InputError{err, r.Stats()}
+		}
+		last = block
+	}
+	stats := r.Stats()
+	switch {
+	case stats.Blocks == 0:
+		return 0, 0, errors.New("the file has no block to repeat")
+	case stats.Streams == 1 && stats.Blocks > 1:
+		return last.BitOffset / 8, last.Offset, nil
+	}
+	return stats.InputOffset, stats.OutputOffset, nil
+}
+
+// decode decodes the grown file with a new Reader, and checks the output's size. Unless check is nil, it also writes
+// the output there. The file is known to be good, so a report of damage is a fault of the decoder.
+func (w *DecodeWorkload) decode(mode string, check io.Writer, options []bzip2.Option) (bzip2.Stats, error) {
+	r := bzip2.NewReader(bytes.NewReader(w.Stream), options...)
+	defer r.Close()
+	n, err := consumers[mode](r, check)
+	stats := r.Stats()
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.As(err, new(bzip2.StructuralError)):
+		return stats, faultf("a good stream was refused: %w", err)
+	case err != nil:
+		return stats, err
+	case stats.Fallback != nil:
+		return stats, faultf("the host took over: %w", stats.Fallback)
+	case n != w.outputSize:
+		return stats, faultf("the output has %d bytes, and should have %d", n, w.outputSize)
+	}
+	return stats, nil
+}
+
+// checker returns a writer that fails unless it is given the right output.
+func (w *DecodeWorkload) checker() io.Writer { return &periodChecker{period: w.period} }
+
+type periodChecker struct {
+	period []byte
+	offset int64
+}
+
+func (c *periodChecker) Write(p []byte) (int, error) {
+	for done := 0; done < len(p); {
+		want := c.period[c.offset%int64(len(c.period)):]
+		n := min(len(want), len(p)-done)
+		if !bytes.Equal(p[done:done+n], want[:n]) {
+			return done, faultf("the output is wrong within %d bytes of offset %d", n, c.offset)
+		}
+		done += n
+		c.offset += int64(n)
+	}
+	return len(p), nil
+}
+
+// BatchesMode leaves the output on a device, and so needs one.
+const BatchesMode = "batches"
+
+// DecodeModes are the ways in which the benchmark can take a Reader's output.
+var DecodeModes = []string{"writeto", "read", BatchesMode}
+
+// consumers has, for each mode, a function that reads a Reader to its end. It returns the output's size, and writes
+// the output to check unless that is nil.
+var consumers = map[string]func(r *bzip2.Reader, check io.Writer) (int64, error){
+	"writeto": func(r *bzip2.Reader, check io.Writer) (int64, error) {
+		return io.Copy(orDiscard(check), r)
+	},
+	"read": func(r *bzip2.Reader, check io.Writer) (int64, error) {
+		return io.CopyBuffer(orDiscard(check), struct{ io.Reader }{r}, make([]byte, 1<<20))
+	},
+	BatchesMode: consumeBatches,
+}
+
+func orDiscard(w io.Writer) io.Writer {
+	if w == nil {
+		return struct{ io.Writer }{io.Discard} // hides ReadFrom, which would read through a small buffer of its own
+	}
+	return w
+}
+
+func consumeBatches(r *bzip2.Reader, check io.Writer) (total int64, err error) {
+	var data []byte
+	for batch, err := range r.Batches() {
+		if err != nil {
+			return total, err
+		}
+		n := batch.Data.Len()
+		total += int64(n)
+		if check != nil {
+			data = slices.Grow(data[:0], n)[:n]
+			if err = batch.Data.Download(data); err == nil {
+				_, err = check.Write(data)
+			}
+		}
+		batch.Data.Close()
+		if err != nil {
+			return total, err
+		}
+	}
+	return total, nil
+}

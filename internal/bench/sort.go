@@ -1,0 +1,132 @@
+package bench
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/hostmem"
+	"github.com/blocksort/blocksort/internal/sort/input"
+	"github.com/blocksort/blocksort/ocl"
+	"github.com/blocksort/blocksort/sorting"
+)
+
+const (
+	// StdAlgorithm stands for slices.Sort, with which the host's sort is compared.
+	StdAlgorithm = "std"
+	// HostStrategy stands for sorting on the host, where the name of a strategy is expected.
+	HostStrategy = "host"
+)
+
+var algorithms = map[string]sorting.Algorithm{
+	"radix": sorting.Radix, "bitonic": sorting.Bitonic, "quick": sorting.Quick, "bucket": sorting.Bucket,
+}
+
+// A keyType is what the benchmark needs of one type of key.
+type keyType struct {
+	size    int
+	measure func(*Sort, input.Distribution, int) ([]SortResult, error)
+}
+
+func typeOf[K sorting.Key]() keyType { return keyType{gpu.SizeOf[K](), measureSorts[K]} }
+
+var keyTypes = map[string]keyType{
+	"uint8": typeOf[uint8](), "uint16": typeOf[uint16](), "uint32": typeOf[uint32](), "uint64": typeOf[uint64](),
+	"int8": typeOf[int8](), "int16": typeOf[int16](), "int32": typeOf[int32](), "int64": typeOf[int64](),
+	"float32": typeOf[float32](), "float64": typeOf[float64](),
+}
+
+// AlgorithmNames returns the names of the library's algorithms. StdAlgorithm is not among them.
+func AlgorithmNames() []string { return slices.Sorted(maps.Keys(algorithms)) }
+
+// TypeNames returns the names of the types of key.
+func TypeNames() []string { return slices.Sorted(maps.Keys(keyTypes)) }
+
+// DistributionNames returns the names of the kinds of input, with the uniform one first.
+func DistributionNames() (names []string) {
+	for _, d := range input.Distributions {
+		names = append(names, d.Name)
+	}
+	return names
+}
+
+// Sort is the settings of the sorting benchmark, which times every combination of its lists.
+type Sort struct {
+	Algorithms, Types, Distributions []string
+	Lengths                          []int
+	Pairs                            bool // each key has a uint32 value
+	Runs                             int
+
+	// Device holds the data before, during and after each sort. If it is nil, Go slices are sorted.
+	Device *ocl.Device
+	// Strategies names the ways of sorting slices. An empty list stands for the one name "".
+	Strategies []string
+	// Options has the options for each of those names.
+	Options map[string][]sorting.Option
+}
+
+// A SortResult is the speed of one algorithm on one input.
+type SortResult struct {
+	Algorithm    string    `json:"algorithm"`
+	Type         string    `json:"type"`
+	Pairs        bool      `json:"pairs"`
+	Slices       bool      `json:"slices"`
+	Distribution string    `json:"distribution"`
+	Length       int       `json:"length"`
+	Rate         float64   `json:"gkeys_per_s"`
+	Seconds      []float64 `json:"seconds"` // of each run
+	WarmUp       float64   `json:"warm_up_seconds"`
+
+	// The rest is set only when slices are sorted.
+	Strategy string             `json:"strategy,omitempty"` // as it was asked for
+	Took     string             `json:"took,omitempty"`     // HostStrategy, or the strategy that the last run used
+	Chunks   int                `json:"chunks,omitempty"`
+	Phases   map[string]float64 `json:"phase_seconds,omitempty"` // of the last run
+}
+
+// Run measures every combination. It writes a line to log as it starts on each input.
+func (b *Sort) Run(log io.Writer) ([]SortResult, error) {
+	if err := b.checkMemory(); err != nil {
+		return nil, err
+	}
+	var all []SortResult
+	for _, typeName := range b.Types {
+		for _, length := range b.Lengths {
+			for _, name := range b.Distributions {
+				fmt.Fprintf(log, "measuring %d %s %s\n", length, name, typeName)
+				distribution := input.Distributions[slices.Index(DistributionNames(), name)]
+				results, err := keyTypes[typeName].measure(b, distribution, length)
+				if err != nil {
+					return nil, err
+				}
+				for _, r := range results {
+					r.Type, r.Pairs, r.Distribution, r.Length = typeName, b.Pairs, name, length
+					r.Rate = float64(length) / 1e9 / Median(r.Seconds)
+					all = append(all, r)
+				}
+			}
+		}
+	}
+	return all, nil
+}
+
+// checkMemory refuses a benchmark whose largest input does not fit the host.
+func (b *Sort) checkMemory() error {
+	copies := 2 // the input and the result
+	if b.Device == nil && !slices.Equal(b.Algorithms, []string{StdAlgorithm}) {
+		copies++ // the scratch memory of the host's sort or merge
+	}
+	length := slices.Max(b.Lengths)
+	for _, name := range b.Types {
+		entrySize := keyTypes[name].size
+		if b.Pairs {
+			entrySize += gpu.SizeOf[uint32]()
+		}
+		if err := hostmem.Check(float64(length) * float64(entrySize*copies)); err != nil {
+			return fmt.Errorf("timing a sort of %d %s keys %w", length, name, err)
+		}
+	}
+	return nil
+}
