@@ -1,7 +1,7 @@
 // Package cl makes the raw OpenCL 1.2 calls, and loads the drivers that answer them.
 //
-// It uses no cgo. Every handle carries the table of the driver that made it, so handles from the system's loader
-// and from a driver that was opened directly can live side by side.
+// It uses no cgo. Every handle carries the function table of its driver, so handles from the system's loader
+// and from a driver that was opened directly can be used in one process.
 package cl
 
 import (
@@ -10,7 +10,7 @@ import (
 	"unsafe"
 )
 
-// A function is an OpenCL entry point. Its value is its place in the dispatch table of CL/cl_icd.h.
+// A function is an OpenCL entry point. Its value is its index in the dispatch table of CL/cl_icd.h.
 type function int
 
 const (
@@ -100,7 +100,7 @@ func (d *driver) call(f function, args ...uintptr) error {
 	return f.check(int32(invoke(d[f], args...)))
 }
 
-// create makes a call that returns an object, and a status through a last argument that create adds.
+// create makes a call that returns an object. It adds the last argument, through which such a call gives its status.
 //
 //go:uintptrescapes
 func (d *driver) create(f function, args ...uintptr) (handle, error) {
@@ -112,25 +112,26 @@ func (d *driver) create(f function, args ...uintptr) (handle, error) {
 	return handle{d, id}, f.check(status)
 }
 
-// invokeWithStatus takes status as an argument of its own so that the compiler keeps it off the stack, which moves.
+// invokeWithStatus appends the address of the status to args. That address must be a parameter of its own: only then
+// does go:uintptrescapes move the status to the heap. On the stack it could move during the call.
 //
 //go:uintptrescapes
 func invokeWithStatus(status, address uintptr, args []uintptr) uintptr {
 	return invoke(address, append(args, status)...)
 }
 
-// release lets go of the object. It fails only for a bad handle or a lost device, and nothing can be done about
-// either.
+// release drops our reference to the object. It ignores errors, since they mean a bad handle or a lost device, and
+// nothing can be done about either.
 func (h handle) release(f function) { invoke(h.driver[f], h.id) }
 
-// text asks one of the clGet...Info functions for a string; query is what comes before its size argument.
+// text asks one of the clGet...Info functions for a string. The query is the arguments that come before the size.
 func (d *driver) text(f function, query ...uintptr) (string, error) {
 	var size uintptr
-	if err := d.info(0, 0, uintptr(unsafe.Pointer(&size)), f, query); err != nil {
+	if err := d.callWithTail(f, query, 0, 0, uintptr(unsafe.Pointer(&size))); err != nil {
 		return "", err
 	}
 	value := make([]byte, size+1)
-	err := d.info(size, uintptr(unsafe.Pointer(&value[0])), 0, f, query)
+	err := d.callWithTail(f, query, size, uintptr(unsafe.Pointer(&value[0])), 0)
 	value, _, _ = bytes.Cut(value, []byte{0})
 	return string(bytes.TrimSpace(value)), err
 }
@@ -138,18 +139,21 @@ func (d *driver) text(f function, query ...uintptr) (string, error) {
 // value asks one of the clGet...Info functions for a value of fixed size.
 func value[T any](d *driver, f function, query ...uintptr) (T, error) {
 	var v T
-	err := d.info(unsafe.Sizeof(v), uintptr(unsafe.Pointer(&v)), 0, f, query)
+	err := d.callWithTail(f, query, unsafe.Sizeof(v), uintptr(unsafe.Pointer(&v)), 0)
 	return v, err
 }
 
+// callWithTail is call for the many functions whose arguments end with a count, an array and a pointer for a result.
+// Those are parameters of their own for the same reason as in invokeWithStatus.
+//
 //go:uintptrescapes
-func (d *driver) info(size, value, sizeOut uintptr, f function, query []uintptr) error {
-	return d.call(f, append(query, size, value, sizeOut)...)
+func (d *driver) callWithTail(f function, args []uintptr, count, array, result uintptr) error {
+	return d.call(f, append(args, count, array, result)...)
 }
 
 func cString(s string) *byte { return &append([]byte(s), 0)[0] }
 
-// foreign turns an address in a driver's memory, which the collector neither moves nor frees, into a pointer.
+// foreign turns an address in a driver's memory into a pointer. That is safe, since Go neither moves nor frees it.
 func foreign[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
 
 var faults atomic.Pointer[func(call string) bool]

@@ -2,10 +2,11 @@ package cl
 
 import "unsafe"
 
-// A Context is a context of one device. It lasts as long as the process.
+// A Context is an OpenCL context with one device in it. It lasts as long as the process.
 type Context struct {
 	handle
-	device uintptr
+	device    uintptr
+	poclOnCPU bool
 }
 
 // NewContext opens the device.
@@ -15,10 +16,10 @@ func (d *Device) NewContext() (Context, error) {
 	properties := [...]uintptr{contextPlatform, d.platform, 0}
 	id := d.id
 	h, err := d.driver.create(createContext, uintptr(unsafe.Pointer(&properties)), 1, uintptr(unsafe.Pointer(&id)), 0, 0)
-	return Context{h, id}, err
+	return Context{handle: h, device: id, poclOnCPU: d.isPoCLOnCPU()}, err
 }
 
-// A Mem is a buffer. The zero Mem is a kernel's null pointer.
+// A Mem is a buffer. As a kernel's argument, the zero Mem is a null pointer.
 type Mem struct{ handle }
 
 const (
@@ -26,7 +27,7 @@ const (
 	memAllocHostPtr = 1 << 4
 )
 
-// NewBuffer makes a buffer on the device. A driver may put off finding the memory until its first use.
+// NewBuffer makes a buffer on the device. A driver may allocate the memory only at its first use, and fail then.
 func (c Context) NewBuffer(size int64) (Mem, error) { return c.newBuffer(memReadWrite, size) }
 
 // NewHostBuffer makes a buffer in host memory that the driver pins.

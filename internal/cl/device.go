@@ -6,7 +6,7 @@ import (
 	"unsafe"
 )
 
-// A Device is an OpenCL device, with what its driver says of it.
+// A Device is an OpenCL device, with the properties that its driver reports.
 type Device struct {
 	handle
 	platform uintptr
@@ -45,8 +45,8 @@ const (
 	devicePCIBusInfoKHR     = 0x410F
 )
 
-// Devices lists the devices that can run our kernels, in the drivers' order. A platform that fails to answer has
-// none, so one broken driver does not hide the others.
+// Devices lists the devices that can run our kernels, in the drivers' order. A platform whose calls fail is
+// skipped, so that one broken driver does not hide the others.
 func Devices() []Device {
 	defer keepSignalHandlers()()
 	var devices []Device
@@ -64,12 +64,12 @@ func Devices() []Device {
 	return devices
 }
 
-// list calls clGetPlatformIDs or clGetDeviceIDs; query is what comes before its count argument.
+// list calls clGetPlatformIDs or clGetDeviceIDs. The query is the arguments that come before the count.
 func (d *driver) list(f function, query ...uintptr) []handle {
 	const most = 256
 	var ids [most]uintptr
 	var count uint32
-	if d.info(most, uintptr(unsafe.Pointer(&ids)), uintptr(unsafe.Pointer(&count)), f, query) != nil {
+	if d.callWithTail(f, query, most, uintptr(unsafe.Pointer(&ids)), uintptr(unsafe.Pointer(&count))) != nil {
 		return nil
 	}
 	handles := make([]handle, min(count, most))
@@ -84,21 +84,22 @@ func platformDevices(platform handle) []Device {
 	var devices []Device
 	for _, h := range platform.driver.list(getDeviceIDs, platform.id, typeAll) {
 		d := Device{handle: h, platform: platform.id, Platform: name}
-		if d.describe(); d.usable() {
+		d.describe()
+		if d.usable() {
 			devices = append(devices, d)
 		}
 	}
 	return devices
 }
 
-// describe fills in the device's properties. One that the driver withholds stays zero.
+// describe fills in the device's properties. A property that the driver does not report stays zero.
 func (d *Device) describe() {
 	text := func(name uintptr) string {
 		s, _ := d.driver.text(getDeviceInfo, d.id, name)
 		return s
 	}
 	d.Name, d.Vendor, d.Driver, d.Version = text(deviceName), text(deviceVendor), text(driverVersion), text(deviceVersion)
-	// A simulator claims to be of every type.
+	// Oclgrind claims to be both a GPU and a CPU, and must not count as a GPU.
 	d.GPU = property[uint64](d, deviceType)&(typeGPU|typeCPU) == typeGPU
 	d.Integrated = property[uint32](d, deviceHostUnifiedMemory) != 0
 	d.Memory = property[int64](d, deviceGlobalMemSize)

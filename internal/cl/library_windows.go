@@ -8,7 +8,7 @@ func loaderLibrary() string { return "OpenCL.dll" }
 func nvidiaLibrary() string { return "nvopencl64.dll" }
 
 // openLibrary returns a function that finds the library's symbols, or nil if there is no such library. It looks in
-// the system's folder alone, so a file in the working directory cannot stand in for a driver.
+// the system's folder alone, so a file in the working directory cannot pose as a driver.
 func openLibrary(name string) func(symbol string) uintptr {
 	library := windows.NewLazySystemDLL(name)
 	if library.Load() != nil {

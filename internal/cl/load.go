@@ -22,16 +22,17 @@ func loaderPlatforms() []handle {
 	}
 	d := new(driver)
 	for f, name := range functionNames {
-		if d[f] = lookUp(name); d[f] == 0 {
+		d[f] = lookUp(name)
+		if d[f] == 0 {
 			return nil
 		}
 	}
 	return d.list(getPlatformIDs)
 }
 
-// nvidiaPlatforms asks NVIDIA's driver itself. Containers often have it and lack the file that names it to the
-// loader, or lack the loader. The driver exports next to nothing, so we do as a loader would: each of its objects
-// begins with a pointer to its dispatch table.
+// nvidiaPlatforms opens NVIDIA's driver directly. Containers often have that driver but no loader, or no nvidia.icd
+// file to tell the loader about it. The driver exports almost no functions, so we find them as a loader would: each
+// of its objects begins with a pointer to its dispatch table.
 func nvidiaPlatforms() []handle {
 	lookUp := openLibrary(nvidiaLibrary())
 	if lookUp == nil {

@@ -7,10 +7,14 @@ import (
 	"unsafe"
 )
 
-// A Queue runs commands in order. A method that takes an *Event fills it in, unless it is nil.
-type Queue struct{ handle }
+// A Queue runs commands in order. A method that takes an *Event stores its command's event there, unless the pointer is
+// nil.
+type Queue struct {
+	handle
+	poclOnCPU bool
+}
 
-// NewQueue makes a queue. The events of a timed one know how long their commands took.
+// NewQueue makes a queue. If it is timed, its events record how long their commands took.
 func (c Context) NewQueue(timed bool) (Queue, error) {
 	const queueProfilingEnable = 1 << 1
 	var properties uintptr
@@ -18,18 +22,20 @@ func (c Context) NewQueue(timed bool) (Queue, error) {
 		properties = queueProfilingEnable
 	}
 	h, err := c.driver.create(createCommandQueue, c.id, c.device, properties)
-	return Queue{h}, err
+	return Queue{handle: h, poclOnCPU: c.poclOnCPU}, err
 }
 
 // Release frees the queue once its commands have ended.
 func (q Queue) Release() { q.release(releaseCommandQueue) }
 
-// Finish waits for all commands. It does so even under a planted fault, since callers then free what those use.
-func (q Queue) Finish() error {
-	return cmp.Or(finish.check(int32(invoke(q.driver[finish], q.id))), plantedFault(finish))
-}
+// Finish waits for all commands. It waits even when a test has planted a fault, because callers go on to free the
+// buffers that those commands use.
+func (q Queue) Finish() error { return cmp.Or(q.wait(), plantedFault(finish)) }
 
-// enqueue makes a call whose last arguments, which it adds, are an empty wait list and the event.
+// wait calls clFinish, and is never affected by a planted fault.
+func (q Queue) wait() error { return finish.check(int32(invoke(q.driver[finish], q.id))) }
+
+// enqueue calls one of the clEnqueue functions. It adds their last three arguments: an empty wait list and the event.
 //
 //go:uintptrescapes
 func (q Queue) enqueue(event *Event, f function, args ...uintptr) error {
@@ -37,11 +43,19 @@ func (q Queue) enqueue(event *Event, f function, args ...uintptr) error {
 	if event != nil {
 		event.driver, id = q.driver, &event.id
 	}
-	return q.driver.info(0, 0, uintptr(unsafe.Pointer(id)), f, args)
+	return q.driver.callWithTail(f, args, 0, 0, uintptr(unsafe.Pointer(id)))
 }
 
-// Launch runs a kernel over items[0] by items[1] items. A zero group lets the driver choose the work-groups' size.
+// Launch queues a kernel over items[0] by items[1] work-items, in work-groups of `group` by 1. If group is zero the
+// driver chooses their size. On PoCL's CPU devices Launch also waits for the kernel to end.
 func (q Queue) Launch(k Kernel, items [2]uintptr, group int, event *Event) error {
+	if q.poclOnCPU {
+		return q.launchOnPoCL(func() error { return q.enqueueKernel(k, items, group, event) })
+	}
+	return q.enqueueKernel(k, items, group, event)
+}
+
+func (q Queue) enqueueKernel(k Kernel, items [2]uintptr, group int, event *Event) error {
 	var shape *[2]uintptr
 	if group > 0 {
 		shape = &[2]uintptr{uintptr(group), 1}
@@ -60,7 +74,8 @@ func (q Queue) Write(m Mem, offset int64, src []byte, event *Event) error {
 	return q.transfer(enqueueWriteBuffer, m, offset, src, event)
 }
 
-// transfer waits in clFinish, because a blocking transfer of NVIDIA's holds up the calls of other threads.
+// transfer queues a non-blocking transfer, and then waits in clFinish. In NVIDIA's driver a blocking transfer would hold
+// up the calls of other threads.
 func (q Queue) transfer(f function, m Mem, offset int64, host []byte, event *Event) error {
 	const nonBlocking = 0
 	var pinner runtime.Pinner
@@ -102,7 +117,7 @@ func (q Queue) Unmap(m Mem, view []byte) error {
 // An Event stands for one command.
 type Event struct{ handle }
 
-// Duration waits for a command of a timed queue, and says how long the device spent on it.
+// Duration waits for a command of a timed queue, and returns how long the device spent on it.
 func (e Event) Duration() (time.Duration, error) {
 	const commandStart, commandEnd = 0x1282, 0x1283
 	id := e.id

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-// sigaction is the kernel's struct sigaction.
+// sigaction is Linux's struct sigaction, as the system call takes it.
 type sigaction struct{ handler, flags, restorer, mask uintptr }
 
 const (
@@ -18,16 +18,18 @@ const (
 
 var handlers struct {
 	sync.Mutex
-	guards int // calls of keepSignalHandlers that have not yet restored
-	saved  [lastStandardSignal + 1]sigaction
+	guards int                               // calls of keepSignalHandlers whose restore has not run yet
+	saved  [lastStandardSignal + 1]sigaction // as they were before the first of those calls
 }
 
-// keepSignalHandlers returns a function that undoes what a driver has done to the signal handlers since. PoCL's
-// LLVM installs its own, and a nil dereference that Go would have recovered from then kills the process.
+// keepSignalHandlers saves the process's signal handlers, and returns a function that puts back those that a driver
+// has replaced in the meantime. PoCL's LLVM installs handlers of its own, under which a nil dereference that Go would
+// have recovered from kills the process.
 func keepSignalHandlers() (restore func()) {
 	handlers.Lock()
 	defer handlers.Unlock()
-	if handlers.guards++; handlers.guards == 1 {
+	handlers.guards++
+	if handlers.guards == 1 {
 		for signal := 1; signal <= lastStandardSignal; signal++ {
 			swapHandler(signal, nil, &handlers.saved[signal])
 		}
@@ -43,13 +45,14 @@ func restoreSignalHandlers() {
 	for signal := 1; signal <= lastStandardSignal; signal++ {
 		var now sigaction
 		swapHandler(signal, nil, &now)
-		// Anything else is the program's own doing, through os/signal.
+		// A change to SIG_DFL, SIG_IGN or Go's handler was made by the program itself, through os/signal, and must stay.
 		if now.handler > ignoreSignal && now.handler != goHandler {
 			swapHandler(signal, &handlers.saved[signal], nil)
 		}
 	}
 }
 
+// swapHandler stores a signal's action in *old, and sets it to *next. Either pointer may be nil.
 func swapHandler(signal int, next, old *sigaction) {
 	_, _, _ = syscall.RawSyscall6(syscall.SYS_RT_SIGACTION, uintptr(signal),
 		uintptr(unsafe.Pointer(next)), uintptr(unsafe.Pointer(old)), unsafe.Sizeof(sigaction{}.mask), 0, 0)
