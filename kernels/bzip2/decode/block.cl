@@ -1,93 +1,69 @@
-// What the stages of the bzip2 decoder share.
+// What the stages of the bzip2 decoder share. Start reading here.
 //
-// A stage works on many blocks at once: row y of its grid takes block `first + y`, and the block's part of an
-// array starts at y times that array's stride. The sizes that the host needs too come from it, as macros.
+// The stages run in this order, and each file opens with its idea:
+//
+//     magic.cl     input                   -> candidates: the bits at which a block may start
+//     header.cl    a candidate             -> its alphabet, selectors and code lengths
+//     codes.cl     code lengths            -> Huffman tables
+//     groups.cl    input, tables           -> the bit at which each symbol group starts
+//     huffman.cl   input, tables, starts   -> symbols
+//     mtf.cl       symbols                 -> repeats: a byte and a number of copies for each symbol
+//     zeros.cl     repeats                 -> the last column of the Burrows-Wheeler transform (BWT)
+//     links.cl     last column             -> a link from each row to the row one byte earlier in the text
+//     walk.cl      links                   -> short parts of the text, in no order
+//     rank.cl      those parts             -> the text
+//     runs.cl      text                    -> output, with byte runs expanded
+//     crc.cl       output                  -> its CRC, and the final verdict
+//
+// After magic.cl a launch handles many blocks at once. Its grid has two dimensions: the second picks the
+// block, and the first has as many work-groups as the largest block needs. These parameters recur:
+//
+//     blocks       a BlockState for each candidate of the batch
+//     first_block  the index in `blocks` of the launch's first block
+//     stride       the distance, in elements, between two blocks' parts of an array; so too *_stride
+//
+// The arrays that header.cl, codes.cl and groups.cl write have a part for every candidate, and are indexed
+// like `blocks`. The later arrays are larger, and have parts only for the blocks of one launch.
+//
+// The macros on a file's Needs lines are defined, and explained, in internal/bz/decode/device/tuning.go.
 
+#include "common/warp.cl"
+
+// The verdicts on a candidate.
 enum {
-    GOOD,    // so far
-    DAMAGED, // or no block at all, but a false magic number
-    FREAK,   // perhaps valid, and left to the host
+    BLOCK_GOOD,         // no stage has found anything wrong so far
+    BLOCK_DAMAGED,      // or no block at all, but a magic number that occurs by chance
+    BLOCK_LEFT_TO_HOST, // it may be valid, but is of a rare kind that the kernels do not decode
 };
 
-// A candidate block. Each stage fills in its own fields, and skips blocks that are not GOOD.
+// What is known about one candidate. Each stage fills in its own fields, and skips a candidate whose verdict
+// is not BLOCK_GOOD. Positions in the input are in bits. The Go type blockState has the same layout.
 typedef struct {
-    uint start; // the bit of the input where its magic number is
-    uint limit; // it must end by this bit
+    // Set by the host.
+    uint start; // where its magic number is
+    uint limit; // if it has not ended by here, it is left to the host
     uint verdict;
 
+    // Set by read_header.
     uint stored_crc;
-    uint origin;
-    uint alphabet; // how many symbols there are, with the two run digits and the end of the block
+    uint origin;   // the row of the BWT's sorted rotations that holds the text
+    uint alphabet; // how many different symbols there are, with the two run digits and end-of-block
     uint tables;
     uint selectors;
     uint first_code; // the bit after the header
 
-    uint end;     // the bit after the end-of-block symbol
-    uint symbols; // before that one
-    uint length;  // in bytes, before byte runs are expanded
-    uint cycle;   // the length of the origin's cycle in the Burrows-Wheeler permutation
-    uint size;    // in bytes, after byte runs are expanded
-    uint output;  // where those go
-    uint crc;
-} Block;
+    uint end;     // find_groups: the bit after the end-of-block symbol
+    uint symbols; // find_groups: how many symbols come before end-of-block
+    uint length;  // sum_chunks: the bytes in the last column, and so in the text
+    uint cycle;   // rank_slots: how many links lead from the origin back to it
+    uint size;    // sum_runs: the bytes of output
+    uint output;  // the host: the offset of those bytes in the output buffer
+    uint crc;     // sum_crcs and check_crcs
+} BlockState;
 
 #define BYTE_VALUES 256
 
-// The index of this group's block within the launch.
-INLINE size_t block_row(void) {
+// Which of the launch's blocks this work-group works on, counted from 0.
+INLINE size_t block_in_launch(void) {
     return get_group_id(1);
-}
-
-INLINE uint swap_bytes(uint word) {
-#ifdef NVIDIA_PTX
-    __asm__("prmt.b32 %0, %0, 0, 0x0123;" : "+r"(word));
-    return word;
-#else
-    return as_uint(as_uchar4(word).wzyx);
-#endif
-}
-
-// A piece is 16 bytes at an aligned address: the most that an item moves in one instruction.
-#define PIECE 16
-
-typedef struct {
-    uint words[PIECE / 4];
-} Piece;
-
-INLINE Piece as_piece(uint4 v) {
-    return (Piece){{v.x, v.y, v.z, v.w}};
-}
-
-INLINE uint4 as_vector(Piece p) {
-    return (uint4)(p.words[0], p.words[1], p.words[2], p.words[3]);
-}
-
-INLINE Piece load_piece(global const void *from) {
-    return as_piece(*(global const uint4 *)from);
-}
-
-// A piece stays in registers only while these indices are constants, so loops over them are unrolled.
-INLINE uint byte_of(Piece p, uint i) {
-    return p.words[i / 4] >> i % 4 * 8 & 0xFF;
-}
-
-INLINE uint half_of(Piece p, uint i) {
-    return p.words[i / 2] >> i % 2 * 16 & 0xFFFF;
-}
-
-// The byte must be zero so far.
-INLINE void put_byte(Piece *p, uint i, uint value) {
-    p->words[i / 4] |= value << i % 4 * 8;
-}
-
-// Stores the bytes of a piece at out[at] that fall in out[begin] to out[end - 1]. The rest are a neighbour's.
-INLINE void store_within(global uchar *out, uint at, Piece p, uint begin, uint end) {
-    if (at >= begin && at + PIECE <= end) {
-        *(global uint4 *)(out + at) = as_vector(p);
-        return;
-    }
-#pragma unroll
-    for (uint i = 0; i < PIECE; i++)
-        if (at + i >= begin && at + i < end)
-            out[at + i] = byte_of(p, i);
 }

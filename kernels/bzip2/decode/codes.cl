@@ -1,120 +1,159 @@
-// Huffman tables, made from the code lengths.
+// Making Huffman tables from the code lengths.
 //
-// Codes are given out by length, then by symbol. Read as fractions of CODE_SPACE, those of each length fill
-// one interval, after the shorter ones. That also gives bzip2's meaning to tables that are not exactly full:
-// bits past the last interval match nothing, and codes past CODE_SPACE are never met.
+// bzip2's codes are canonical: they are given out in order of length, and within a length in order of symbol,
+// counting up from zero. Pad each code with zeros to 20 bits, the longest allowed, and call the 20-bit
+// numbers the code space. The codes of each length then fill one interval of that space, straight after the
+// shorter codes. So the length of the next code is found by seeing which interval the next 20 bits of input
+// fall in. See Moffat and Turpin, "On the Implementation of Minimum Redundancy Prefix Codes", 1997.
+//
+// bzip2 accepts lengths that do not fill the code space exactly, and this method treats them as it does. Bits
+// that fall after the last interval match no code, and codes that fall beyond the space are never matched.
+//
+// Searching the intervals is slow, so a table also has two lookup arrays that answer for most codes.
+
+// Needs: MAX_HUFFMAN_TABLES, MAX_ALPHABET, MAX_CODE_LENGTH, HUFFMAN_TABLE_BYTES, COARSE_BITS
+// Needs: CODES_GROUP_SIZE
+#include "bzip2/decode/block.cl"
+#include "bzip2/decode/vector.cl"
 
 #define CODE_SPACE (1u << MAX_CODE_LENGTH)
-#define NO_LENGTH (MAX_CODE_LENGTH + 1)
+#define NO_CODE (MAX_CODE_LENGTH + 1) // the "length" of bits that match no code
 
-// The table of symbols is indexed by this many bits. An entry is symbol << LENGTH_BITS | length, or 0 for a
-// longer code.
-#define QUICK_BITS 10
-#define LENGTH_BITS 5
+// The symbol lookup is indexed by the next SYMBOL_LOOKUP_BITS of the input. An entry has the code's length in
+// its low ENTRY_LENGTH_BITS and the symbol in the bits above. It is 0 if no code that short matches.
+#define SYMBOL_LOOKUP_BITS 10
+#define ENTRY_LENGTH_BITS 5
 
-// The table of lengths is indexed by COARSE_BITS, but by FINE_BITS in the last eighth of the space, where the
-// long codes are. An entry is 0 where lengths differ or the end-of-block symbol lies.
+// The length lookup gives only a code's length. It has two parts. The first seven eighths of the code space
+// are indexed by the next COARSE_BITS of the input. The last eighth, where the long codes are, is indexed by
+// three bits more. An entry is 0, which means "search the intervals", unless all the bits that lead to it
+// match codes of one length, and none of those is the end-of-block symbol.
 #define FINE_BITS (COARSE_BITS + 3)
 #define COARSE_ENTRIES (7 << (COARSE_BITS - 3))
-#define FINE_START (7 << (FINE_BITS - 3))
-#define LENGTH_ENTRIES (COARSE_ENTRIES + (1 << FINE_BITS) - FINE_START)
+#define FINE_START (7 << (FINE_BITS - 3)) // where the last eighth starts, as a number of FINE_BITS
+#define LENGTH_LOOKUP_ENTRIES (COARSE_ENTRIES + (1 << FINE_BITS) - FINE_START)
 
-typedef struct __attribute__((aligned(PIECE))) {
-    ushort quick[1 << QUICK_BITS];
-    uchar lengths[LENGTH_ENTRIES];
-    uint ends[MAX_CODE_LENGTH + 1];    // of each length's interval
-    uint offsets[MAX_CODE_LENGTH + 1]; // from a code of each length to its place in `sorted`
-    uint mean_length;                  // in 256ths of a bit, if the table suits its data
+#define MEAN_LENGTH_SCALE 256 // a mean length is kept in 256ths of a bit
+
+typedef struct __attribute__((aligned(VECTOR_BYTES))) {
+    ushort symbol_lookup[1 << SYMBOL_LOOKUP_BITS];
+    uchar length_lookup[LENGTH_LOOKUP_ENTRIES];
+    uint ends[MAX_CODE_LENGTH + 1];    // for each length, where its interval of the code space ends
+    uint offsets[MAX_CODE_LENGTH + 1]; // for each length, what to add to a code to get its index in `sorted`
+    uint mean_length;                  // of a code, if each code of n bits has the probability 2^-n
     ushort sorted[MAX_ALPHABET];       // the symbols in the order of their codes
-} Code;
+} HuffmanTable;
 
-typedef char code_fits_the_room_that_the_host_makes[sizeof(Code) <= CODE_BYTES ? 1 : -1];
+// The build fails here if a table outgrows the room that the host allocates for it.
+typedef char huffman_table_fits[sizeof(HuffmanTable) <= HUFFMAN_TABLE_BYTES ? 1 : -1];
 
-// `bits` are the next 32 of the input, here and below.
-INLINE uint length_entry(uint bits) {
+// The index in the length lookup for the next 32 bits of the input. The fine index is the larger of the two
+// exactly in the last eighth of the code space, so a maximum picks the right one without a branch.
+INLINE uint length_lookup_index(uint bits) {
     int fine = bits >> (32 - FINE_BITS);
     return max((int)(bits >> (32 - COARSE_BITS)), fine - FINE_START + COARSE_ENTRIES);
 }
 
-// The length of the code that covers a point of the code space, or NO_LENGTH.
-INLINE uint length_at(global const Code *code, uint point) {
-    uint passed = 0;
+// The length whose interval holds a point of the code space, or NO_CODE. This is a binary search.
+INLINE uint code_length_at(global const HuffmanTable *table, uint point) {
+    uint passed = 0; // the intervals up to this length end at or before the point
 #pragma unroll
     for (uint step = 16; step > 0; step /= 2)
-        passed += passed + step <= MAX_CODE_LENGTH && point >= code->ends[passed + step] ? step : 0;
+        passed += passed + step <= MAX_CODE_LENGTH && point >= table->ends[passed + step] ? step : 0;
     return passed + 1;
 }
 
-INLINE uint length_of(global const Code *code, uint bits) {
-    return length_at(code, bits >> (32 - MAX_CODE_LENGTH));
+// The length of the code that the next 32 bits of the input start with, or NO_CODE.
+INLINE uint code_length_of(global const HuffmanTable *table, uint bits) {
+    return code_length_at(table, bits >> (32 - MAX_CODE_LENGTH));
 }
 
-INLINE uint symbol_of(global const Code *code, uint bits, uint length) {
-    return code->sorted[(bits >> (32 - length)) + code->offsets[length]];
+// The symbol of the code that the next 32 bits of the input start with, given that code's length.
+INLINE uint code_symbol_of(global const HuffmanTable *table, uint bits, uint length) {
+    return table->sorted[(bits >> (32 - length)) + table->offsets[length]];
 }
 
-// Item n lists the symbols of length n. `counts` has how many there are of each length.
-INLINE void sort_symbols(global Code *code, local const uchar *lengths, uint alphabet,
-                         local const uint *counts) {
-    uint length = item_id(), place = 0, start = 0, mean = 0;
+// Work-item n, from 1 to MAX_CODE_LENGTH, fills in all that concerns the codes of n bits: their interval's
+// end, their offset and their symbols. Work-item NO_CODE sums over all lengths, and so gets the mean length.
+// counts[n] is the number of codes of n bits.
+INLINE void fill_intervals(global HuffmanTable *table, local const uchar *lengths, uint alphabet,
+                           local const uint *counts) {
+    uint length = item_id();
+    uint index = 0; // in `sorted`, of the next symbol of this length
+    uint start = 0; // of this length's interval
+    uint mean = 0;
     for (uint shorter = 1; shorter < length; shorter++) {
-        place += counts[shorter];
+        index += counts[shorter];
         start += counts[shorter] << (MAX_CODE_LENGTH - shorter);
-        mean += counts[shorter] * shorter * 256 >> shorter;
+        mean += (counts[shorter] * shorter * MEAN_LENGTH_SCALE) >> shorter;
     }
-    if (length == NO_LENGTH) {
-        code->mean_length = min(mean, 256u * MAX_CODE_LENGTH);
+    if (length == NO_CODE) {
+        table->mean_length = min(mean, (uint)MEAN_LENGTH_SCALE * MAX_CODE_LENGTH);
         return;
     }
-    code->ends[length] = start + (counts[length] << (MAX_CODE_LENGTH - length));
-    code->offsets[length] = place - (start >> (MAX_CODE_LENGTH - length));
+    table->ends[length] = start + (counts[length] << (MAX_CODE_LENGTH - length));
+    table->offsets[length] = index - (start >> (MAX_CODE_LENGTH - length));
     for (uint symbol = 0; symbol < alphabet; symbol++)
         if (lengths[symbol] == length)
-            code->sorted[place++] = symbol;
+            table->sorted[index++] = symbol;
 }
 
-INLINE ushort quick_entry(global const Code *code, uint entry) {
-    uint bits = entry << (32 - QUICK_BITS), length = length_of(code, bits);
-    return length <= QUICK_BITS ? symbol_of(code, bits, length) << LENGTH_BITS | length : 0;
+// Computes one entry of the symbol lookup.
+INLINE ushort symbol_lookup_entry(global const HuffmanTable *table, uint index) {
+    uint bits = index << (32 - SYMBOL_LOOKUP_BITS);
+    uint length = code_length_of(table, bits);
+    return length <= SYMBOL_LOOKUP_BITS ? code_symbol_of(table, bits, length) << ENTRY_LENGTH_BITS | length
+                                        : 0;
 }
 
-INLINE uchar plain_length(global const Code *code, uint entry, uint end_length) {
-    bool fine = entry >= COARSE_ENTRIES;
+// Computes one entry of the length lookup. `end_length` is the length of the end-of-block symbol's code.
+INLINE uchar length_lookup_entry(global const HuffmanTable *table, uint index, uint end_length) {
+    // The entry stands for the points of the code space from `low` to `high`.
+    bool fine = index >= COARSE_ENTRIES;
     uint width = CODE_SPACE >> (fine ? FINE_BITS : COARSE_BITS);
-    uint low = (fine ? entry - COARSE_ENTRIES + FINE_START : entry) * width, high = low + width - 1;
-    uint length = length_at(code, low);
-    // The end-of-block symbol is the last, so it has the last code of its length.
-    uint plain_end =
-        length == NO_LENGTH ? 0 : code->ends[length] - (length == end_length ? CODE_SPACE >> length : 0);
-    return high < plain_end ? length : 0;
+    uint low = (fine ? index - COARSE_ENTRIES + FINE_START : index) * width;
+    uint high = low + width - 1;
+    uint length = code_length_at(table, low);
+    // They must all come before the end of this length's interval, and before the end-of-block symbol's code.
+    // That symbol is the highest, so its code is the last in its interval.
+    uint must_end_by =
+        length == NO_CODE ? 0 : table->ends[length] - (length == end_length ? CODE_SPACE >> length : 0);
+    return high < must_end_by ? length : 0;
 }
 
-// A group makes one table of one block.
-kernel GROUP_OF(CODE_ITEMS) void build_codes(global const Block *blocks, global const uchar *all_lengths,
-                                             global Code *codes) {
+// A work-group owns one table of one candidate. A work-item first owns a code length, for which it fills in
+// the interval, and then every CODES_GROUP_SIZE-th entry of the two lookups.
+//
+// In: the code lengths from read_header.
+// Out: MAX_HUFFMAN_TABLES tables for each candidate, of which those that it has are filled in.
+kernel GROUP_OF(CODES_GROUP_SIZE) void
+build_codes(global const BlockState *blocks, global const uchar *all_lengths, global HuffmanTable *tables) {
     local uchar lengths[MAX_ALPHABET];
-    local uint counts[NO_LENGTH];
-    global const Block *block = blocks + block_row();
-    if (block->verdict != GOOD || get_group_id(0) >= block->tables)
+    local uint counts[MAX_CODE_LENGTH + 1];
+    global const BlockState *block = blocks + block_in_launch();
+    if (block->verdict != BLOCK_GOOD || get_group_id(0) >= block->tables)
         return;
-    size_t table = block_row() * MAX_TABLES + get_group_id(0);
-    global Code *code = codes + table;
-    uint item = item_id(), alphabet = block->alphabet;
+    size_t table_index = block_in_launch() * MAX_HUFFMAN_TABLES + get_group_id(0);
+    global HuffmanTable *table = tables + table_index;
+    uint item = item_id();
+    uint alphabet = block->alphabet;
 
-    if (item < NO_LENGTH)
+    // Count the codes of each length.
+    if (item <= MAX_CODE_LENGTH)
         counts[item] = 0;
     group_sync();
-    for (uint symbol = item; symbol < alphabet; symbol += CODE_ITEMS) {
-        lengths[symbol] = all_lengths[table * MAX_ALPHABET + symbol];
+    for (uint symbol = item; symbol < alphabet; symbol += CODES_GROUP_SIZE) {
+        lengths[symbol] = all_lengths[table_index * MAX_ALPHABET + symbol];
         atomic_inc(&counts[lengths[symbol]]);
     }
     group_sync();
-    if (item >= 1 && item <= NO_LENGTH)
-        sort_symbols(code, lengths, alphabet, counts);
+
+    if (item >= 1 && item <= NO_CODE)
+        fill_intervals(table, lengths, alphabet, counts);
     barrier(CLK_GLOBAL_MEM_FENCE);
 
-    for (uint entry = item; entry < 1 << QUICK_BITS; entry += CODE_ITEMS)
-        code->quick[entry] = quick_entry(code, entry);
-    for (uint entry = item; entry < LENGTH_ENTRIES; entry += CODE_ITEMS)
-        code->lengths[entry] = plain_length(code, entry, lengths[alphabet - 1]);
+    for (uint index = item; index < 1 << SYMBOL_LOOKUP_BITS; index += CODES_GROUP_SIZE)
+        table->symbol_lookup[index] = symbol_lookup_entry(table, index);
+    for (uint index = item; index < LENGTH_LOOKUP_ENTRIES; index += CODES_GROUP_SIZE)
+        table->length_lookup[index] = length_lookup_entry(table, index, lengths[alphabet - 1]);
 }

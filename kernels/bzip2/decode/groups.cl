@@ -1,177 +1,233 @@
-// Huffman decoding, first pass: where each group of 50 symbols starts.
+// Huffman decoding, first pass: finding the bit at which each symbol group starts.
 //
-// The table changes with every group, so a decoder that starts in the middle never falls into step, and a
-// block's groups must be found one after another. That chain is the decoder's longest, and this file shortens
-// its links. One warp opens a window on the next few hundred bits. For EVERY bit of it, as if a code started
-// there, the lanes look up where that code would end. Following two such jumps gives a jump over two symbols,
-// then over four, and so a group is crossed in a dozen steps instead of 50.
+// Each symbol group, of 50 symbols, may use a different table. A decoder that started in the middle of a
+// block would not know which table to use, so a block's symbol groups have to be found one after another.
+// That is the longest serial work in the whole decoder, and this file makes each step of it short.
 //
-// A jump stops short, and stays put, at the window's edge and at a code that the table of lengths cannot
-// tell. It carries the count of the symbols that it did cross, so the next window goes on from there. A code
-// that stops a fresh window at once is decoded in full: that is how the end of the block, and damage, are
-// found.
+// One warp takes a window of the next few hundred bits. For every bit of the window, the lanes look up where
+// a code would end if one started there. That gives each bit a jump over one symbol. Following two such jumps
+// gives a jump over two symbols, two of those a jump over four, and so on: this is pointer jumping. From the
+// window's first bit, where a code really starts, a few long jumps then cross the symbol group. With jumps of
+// up to eight symbols that takes 7 dependent loads instead of 50.
+//
+// Some bits get a jump that goes nowhere and crosses no symbol: those whose code reaches the window's end,
+// and those for which the length lookup has no answer. Any longer jump that comes to such a bit stops there.
+// Each jump therefore records how many symbols it did cross, and the next window opens where it stopped. If a
+// new window cannot cross even one symbol, that code is decoded the slow way, by searching the table. That is
+// also how the end-of-block symbol and invalid codes are found.
 
-#define MAX_ROWS 14 // of WARP bits, in a window
-#define TOP_LEVEL (JUMP_LEVELS - 1)
-#define RING_WORDS (2 * WARP)
-#define MAX_SLOW_CODES 65536 // no encoder's table comes near this, and it keeps the launch short
+// Needs: MAX_HUFFMAN_TABLES, MAX_SYMBOL_GROUPS, SYMBOL_GROUP_LENGTH, JUMP_LEVELS, SEVERAL_WINDOWS
+// Needs: WINDOW_MARGIN
+#include "bzip2/decode/bits.cl"
+#include "bzip2/decode/block.cl"
+#include "bzip2/decode/codes.cl"
+#include "bzip2/decode/vector.cl"
+#include "common/warp.cl"
 
-// A jump is a count of symbols above the place where it lands, in bytes from the start of a table of jumps.
+// A window is made of rows of WARP bits. Lane n computes the jumps from bit n of every row.
+#define MAX_WINDOW_ROWS 14
+
+// A jump of level n crosses up to 2^n symbols.
+#define TOP_JUMP_LEVEL (JUMP_LEVELS - 1)
+
+// The input that the windows need is kept in local memory, in a ring of this many words.
+#define INPUT_RING_WORDS (2 * WARP)
+
+// A block that needs the slow way this often is left to the host, so that the launch stays short. No known
+// encoder's tables come near it.
+#define MAX_SLOW_CODES 65536
+
+// A Jump has two fields:
+//
+//     bits 15 to 10   how many symbols it crosses
+//     bits 9 to 0     the bit of the window where it lands, times sizeof(Jump)
+//
+// The second field is thus a byte offset into an array of jumps, and following a jump needs no
+// multiplication.
 typedef ushort Jump;
-#define JUMP_PLACE 0x3FF
-#define JUMP_SYMBOL 0x400
+#define JUMP_TARGET_MASK 0x3FF
+#define JUMP_ONE_SYMBOL 0x400
 
+// The local memory of find_groups.
 typedef struct {
-    uint4 lengths[MAX_TABLES][LENGTH_ENTRIES / PIECE];
-    uint mean_lengths[MAX_TABLES];
-    uint ring[2 * RING_WORDS]; // the input; each word stands twice, so that no window wraps round
-    Jump jumps[JUMP_LEVELS][MAX_ROWS * WARP]; // over 1, 2, 4... symbols
-} Window;
+    uint4 length_lookups[MAX_HUFFMAN_TABLES][LENGTH_LOOKUP_ENTRIES / VECTOR_BYTES];
+    uint mean_lengths[MAX_HUFFMAN_TABLES];
+    uint ring[2 * INPUT_RING_WORDS]; // two copies end to end, so that a window never wraps round
+    Jump jumps[JUMP_LEVELS][MAX_WINDOW_ROWS * WARP]; // for each level, the jump from each bit of the window
+} JumpWindow;
 
-INLINE Jump follow(local const Jump *jumps, uint from) {
-    return *(local const Jump *)((local const uchar *)jumps + (from & JUMP_PLACE));
+// The jump, in one level's array, from the bit where the jump `from` lands.
+INLINE Jump next_jump(local const Jump *jumps, uint from) {
+    return *(local const Jump *)((local const uchar *)jumps + (from & JUMP_TARGET_MASK));
 }
 
-// Unrolls a loop over a window's rows, whose number is a constant only once the function has been inlined.
-#define FOR_EACH_ROW _Pragma("unroll") for (uint row = 0; row < MAX_ROWS; row++) if (row < rows)
+// An unrolled loop of `row` over `rows` rows. It is written with a constant bound, because `rows` becomes a
+// constant only after inlining, which may be too late for the compiler to unroll.
+#define FOR_EACH_ROW _Pragma("unroll") for (uint row = 0; row < MAX_WINDOW_ROWS; row++) if (row < rows)
 
-// Fills in the jumps from each of the `rows` * WARP bits that start at `bit`.
-INLINE void open_window(local Window *w, uint table, uint bit, uint rows) {
-    local const uchar *lengths = (local const uchar *)w->lengths[table];
-    uint lane = item_id(), own_bit = bit + lane;
-    local const uint *words = w->ring + own_bit / 32 % RING_WORDS;
-    uint jumps[MAX_ROWS];
+// Computes the jumps of every level, for a window of `rows` rows that starts at `bit` of the input.
+INLINE void compute_jumps(local JumpWindow *w, uint table, uint bit, uint rows) {
+    local const uchar *length_lookup = (local const uchar *)w->length_lookups[table];
+    uint lane = item_id();
+    uint own_bit = bit + lane;
+    local const uint *words = w->ring + own_bit / 32 % INPUT_RING_WORDS;
+
+    // Level 0 comes from the length lookup. A length of 0 gives a jump that goes nowhere.
+    uint jumps[MAX_WINDOW_ROWS];
     FOR_EACH_ROW {
-        uint length = lengths[length_entry(bits_across(words[row], words[row + 1], own_bit))];
+        uint length = length_lookup[length_lookup_index(bits_across(words[row], words[row + 1], own_bit))];
         if (row == rows - 1 && lane + length >= WARP)
-            length = 0;
-        jumps[row] = (row * WARP + lane + length) * sizeof(Jump) + min(length, 1u) * JUMP_SYMBOL;
+            length = 0; // it would land outside the window
+        jumps[row] = (row * WARP + lane + length) * sizeof(Jump) + min(length, 1u) * JUMP_ONE_SYMBOL;
     }
+    // Each further level joins two jumps of the level below: the counts add, and the second's target is kept.
 #pragma unroll
-    for (uint level = 0; level <= TOP_LEVEL; level++) {
+    for (uint level = 0; level <= TOP_JUMP_LEVEL; level++) {
         FOR_EACH_ROW {
             w->jumps[level][row * WARP + lane] = jumps[row];
         }
         warp_sync();
         FOR_EACH_ROW {
-            if (level < TOP_LEVEL)
-                jumps[row] = (jumps[row] & ~JUMP_PLACE) + follow(w->jumps[level], jumps[row]);
+            if (level < TOP_JUMP_LEVEL)
+                jumps[row] = (jumps[row] & ~JUMP_TARGET_MASK) + next_jump(w->jumps[level], jumps[row]);
         }
     }
 }
 
-// Opens the smallest window that is likely to hold so many symbols.
-INLINE void open_window_for(local Window *w, uint table, uint bit, uint symbols) {
-    uint bits = w->mean_lengths[table] * symbols / 256 + WINDOW_MARGIN;
+// Computes the jumps for the smallest window that is likely to hold so many symbols. Each size has a call of
+// its own, so that its loops are unrolled. A window that proves too small only costs another window.
+INLINE void open_jump_window(local JumpWindow *w, uint table, uint bit, uint symbols) {
+    uint bits = w->mean_lengths[table] * symbols / MEAN_LENGTH_SCALE + WINDOW_MARGIN;
     if (SEVERAL_WINDOWS && bits <= 4 * WARP)
-        open_window(w, table, bit, 4);
+        compute_jumps(w, table, bit, 4);
     else if (SEVERAL_WINDOWS && bits <= 6 * WARP)
-        open_window(w, table, bit, 6);
+        compute_jumps(w, table, bit, 6);
     else if (!SEVERAL_WINDOWS || bits <= 8 * WARP)
-        open_window(w, table, bit, 8);
+        compute_jumps(w, table, bit, 8);
     else if (bits <= 11 * WARP)
-        open_window(w, table, bit, 11);
+        compute_jumps(w, table, bit, 11);
     else
-        open_window(w, table, bit, MAX_ROWS);
+        compute_jumps(w, table, bit, MAX_WINDOW_ROWS);
 }
 
+// How far one step of find_groups moves through the block.
 typedef struct {
     uint symbols, bits;
 } Advance;
 
-// Crosses so many symbols from the window's start, or as many as it can.
-INLINE Advance cross_window(local const Window *w, uint symbols) {
-    uint jump = 0, crossed = 0;
+// Follows jumps from the window's first bit, over `symbols` symbols or as many as the window allows. It takes
+// one jump of each lower level whose bit is set in `symbols`, and covers the rest with jumps of the top
+// level.
+INLINE Advance cross_jump_window(local const JumpWindow *w, uint symbols) {
+    uint jump = 0; // it lands on the window's first bit
+    uint crossed = 0;
 #pragma unroll
-    for (uint step = 0; step < TOP_LEVEL + (GROUP_SYMBOLS >> TOP_LEVEL); step++) {
-        // A short jump for each low bit of the number, and then long ones.
-        if (step < TOP_LEVEL ? symbols >> step & 1 : step - TOP_LEVEL < symbols >> TOP_LEVEL) {
-            jump = follow(w->jumps[step < TOP_LEVEL ? step : TOP_LEVEL], jump);
-            crossed += jump / JUMP_SYMBOL;
+    for (uint step = 0; step < TOP_JUMP_LEVEL + (SYMBOL_GROUP_LENGTH >> TOP_JUMP_LEVEL); step++) {
+        bool lower = step < TOP_JUMP_LEVEL;
+        if (lower ? (symbols >> step) & 1 : step - TOP_JUMP_LEVEL < symbols >> TOP_JUMP_LEVEL) {
+            jump = next_jump(w->jumps[lower ? step : TOP_JUMP_LEVEL], jump);
+            crossed += jump / JUMP_ONE_SYMBOL;
         }
     }
-    return (Advance){crossed, (jump & JUMP_PLACE) / sizeof(Jump)};
+    return (Advance){crossed, (jump & JUMP_TARGET_MASK) / sizeof(Jump)};
 }
 
-// The input on its way into the ring. Each lane holds its next word early, to hide the wait for memory.
+// The next WARP words for the ring. Each lane loads its word one refill early, to hide the wait for memory.
 typedef struct {
-    uint next; // the first word that is not in the ring
-    uint word;
-} Feed;
+    uint first; // the index in the input of the first of them
+    uint word;  // this lane's
+} RingRefill;
 
-INLINE void feed_ring(local Window *w, Feed *feed, global const uint *input, uint bit) {
-    if (feed->next >= bit / 32 + MAX_ROWS + 2)
+// Moves WARP more words into the ring, unless it already holds all that a window at `bit` can read.
+INLINE void refill_ring(local JumpWindow *w, RingRefill *refill, global const uint *input, uint bit) {
+    // Beyond its rows a window reads one word because it is not aligned, and one for its last bit's code.
+    if (refill->first >= bit / 32 + MAX_WINDOW_ROWS + 2)
         return;
-    uint place = (feed->next + item_id()) % RING_WORDS;
-    w->ring[place] = w->ring[place + RING_WORDS] = swap_bytes(feed->word);
-    feed->next += WARP;
-    feed->word = input[feed->next + item_id()];
+    uint index = (refill->first + item_id()) % INPUT_RING_WORDS;
+    w->ring[index] = w->ring[index + INPUT_RING_WORDS] = swap_bytes(refill->word);
+    refill->first += WARP;
+    refill->word = input[refill->first + item_id()];
 }
 
-// Each lane holds the selector of one group in 32, and its next one early.
-INLINE uint own_selector(global const uchar *selectors, uint first_group) {
-    return selectors[min(first_group + item_id(), MAX_GROUPS - 1u)];
+// The warp loads WARP selectors at a time. This returns lane n's: the n-th from `first` on.
+INLINE uint load_lane_selector(global const uchar *selectors, uint first) {
+    return selectors[min(first + item_id(), MAX_SYMBOL_GROUPS - 1u)];
 }
 
-INLINE void load_lengths(local Window *w, global const Code *codes, uint tables) {
-    for (uint table = 0; table < tables; table++) {
-        for (uint i = item_id(); i < LENGTH_ENTRIES / PIECE; i += WARP)
-            w->lengths[table][i] = ((global const uint4 *)codes[table].lengths)[i];
+// Copies each table's length lookup and mean length into local memory.
+INLINE void load_length_lookups(local JumpWindow *w, global const HuffmanTable *tables, uint count) {
+    for (uint table = 0; table < count; table++) {
+        for (uint i = item_id(); i < LENGTH_LOOKUP_ENTRIES / VECTOR_BYTES; i += WARP)
+            w->length_lookups[table][i] = ((global const uint4 *)tables[table].length_lookup)[i];
         if (item_id() == 0)
-            w->mean_lengths[table] = codes[table].mean_length;
+            w->mean_lengths[table] = tables[table].mean_length;
     }
 }
 
-// One warp takes a block, and all its lanes keep the same count. Out go the bit at which each group starts,
-// the number of symbols, and the block's end.
-kernel GROUP_OF(WARP) void find_groups(global const uint *input, global Block *blocks,
-                                       global const Code *codes, global const uchar *selectors,
+// A work-group is one warp, and owns one candidate. A lane owns one bit in each row of a window. All lanes
+// follow the same jumps, so they agree on the position and on when the loop ends.
+//
+// In: the input, and each candidate's tables and selectors.
+// Out: in `starts`, the bit at which each symbol group starts. In the BlockState, the block's end, its number
+// of symbols and a verdict.
+kernel GROUP_OF(WARP) void find_groups(global const uint *input, global BlockState *blocks,
+                                       global const HuffmanTable *tables, global const uchar *selectors,
                                        global uint *starts) {
-    local Window w;
+    local JumpWindow w;
     local uint scratch[WARP];
-    global Block *block = blocks + block_row();
-    if (block->verdict != GOOD)
+    global BlockState *block = blocks + block_in_launch();
+    if (block->verdict != BLOCK_GOOD)
         return;
-    codes += block_row() * MAX_TABLES;
-    selectors += block_row() * MAX_GROUPS;
-    starts += block_row() * MAX_GROUPS;
-    load_lengths(&w, codes, block->tables);
+    tables += block_in_launch() * MAX_HUFFMAN_TABLES;
+    selectors += block_in_launch() * MAX_SYMBOL_GROUPS;
+    starts += block_in_launch() * MAX_SYMBOL_GROUPS;
+    load_length_lookups(&w, tables, block->tables);
 
-    uint bit = block->first_code, limit = block->limit, groups = block->selectors;
-    uint group = 0, left = GROUP_SYMBOLS, slow_codes = 0;
-    uint selector = own_selector(selectors, 0), next_selector = own_selector(selectors, WARP);
-    Feed feed = {bit / 32, input[bit / 32 + item_id()]};
-    bool ended = false, matched = true;
-    while (!ended && matched && group < groups && bit <= limit && slow_codes < MAX_SLOW_CODES) {
-        if (left == GROUP_SYMBOLS && item_id() == 0)
-            starts[group] = bit;
-        uint table = warp_shuffle(scratch, selector, group);
-        feed_ring(&w, &feed, input, bit);
+    uint bit = block->first_code;
+    uint limit = block->limit;
+    uint selector_count = block->selectors;
+    uint symbol_group = 0;
+    uint left = SYMBOL_GROUP_LENGTH; // symbols still to cross in this symbol group
+    uint slow_codes = 0;
+    uint selector = load_lane_selector(selectors, 0);
+    uint next_selector = load_lane_selector(selectors, WARP); // loaded early, to hide the wait for memory
+    RingRefill refill = {bit / 32, input[bit / 32 + item_id()]};
+    bool ended = false;  // the end-of-block symbol has been read
+    bool matched = true; // all bits so far have matched a code
+    while (!ended && matched && symbol_group < selector_count && bit <= limit &&
+           slow_codes < MAX_SLOW_CODES) {
+        if (left == SYMBOL_GROUP_LENGTH && item_id() == 0)
+            starts[symbol_group] = bit;
+        uint table = warp_shuffle(scratch, selector, symbol_group); // from lane symbol_group % WARP
+        refill_ring(&w, &refill, input, bit);
         warp_sync();
-        open_window_for(&w, table, bit, left);
-        Advance advance = cross_window(&w, left);
-        if (advance.symbols == 0) {
-            uint bits = bits_at(input, bit), length = length_of(codes + table, bits);
-            matched = length != NO_LENGTH;
-            ended = matched && symbol_of(codes + table, bits, length) == block->alphabet - 1;
-            advance = (Advance){!ended, length};
+        open_jump_window(&w, table, bit, left);
+        Advance advance = cross_jump_window(&w, left);
+        if (advance.symbols == 0) { // decode one code the slow way
+            uint bits = bits_at(input, bit);
+            uint length = code_length_of(tables + table, bits);
+            matched = length != NO_CODE;
+            ended = matched && code_symbol_of(tables + table, bits, length) == block->alphabet - 1;
+            advance = (Advance){!ended, length}; // end-of-block does not count as a symbol
             slow_codes++;
         }
         bit += advance.bits;
         left -= advance.symbols;
         if (left == 0) {
-            left = GROUP_SYMBOLS;
-            if (++group % WARP == 0) {
+            left = SYMBOL_GROUP_LENGTH;
+            symbol_group++;
+            if (symbol_group % WARP == 0) {
                 selector = next_selector;
-                next_selector = own_selector(selectors, group + WARP);
+                next_selector = load_lane_selector(selectors, symbol_group + WARP);
             }
         }
     }
 
-    barrier(CLK_GLOBAL_MEM_FENCE); // every lane has read the verdict
+    barrier(CLK_GLOBAL_MEM_FENCE); // every lane must have read the old verdict before it changes
     if (item_id() == 0) {
         block->end = bit;
-        block->symbols = (group + 1) * GROUP_SYMBOLS - left;
-        block->verdict = bit > limit || slow_codes == MAX_SLOW_CODES ? FREAK : ended ? GOOD : DAMAGED;
+        block->symbols = (symbol_group + 1) * SYMBOL_GROUP_LENGTH - left;
+        bool gave_up = bit > limit || slow_codes == MAX_SLOW_CODES;
+        block->verdict = gave_up ? BLOCK_LEFT_TO_HOST : ended ? BLOCK_GOOD : BLOCK_DAMAGED;
     }
 }

@@ -1,39 +1,61 @@
-// A block's header: the byte values in use, the selectors and the code lengths. Each field's place depends on
-// all before it, so one item reads it.
+// Reading a block's header. Where each field starts depends on all the fields before it, so one work-item
+// reads a whole header, and the parallelism comes from the many blocks of a batch.
+//
+// After the magic number come these fields, with their widths in bits:
+//
+//     CRC: 32    randomised: 1    origin: 24
+//     the symbol map, which says which byte values the block uses
+//     the number of Huffman tables: 3    the number of selectors: 15
+//     the selectors, each of which names the table of one symbol group
+//     for each table, the length of each symbol's code
 
-#define MIN_TABLES 2
-#define MAX_HEADER_BITS (32 * 1024 * 8) // padding can make a valid header longer, and that is a freak
+// Needs: MAX_HUFFMAN_TABLES, MAX_ALPHABET, MAX_CODE_LENGTH, MAX_SYMBOL_GROUPS
+#include "bzip2/decode/bits.cl"
+#include "bzip2/decode/block.cl"
 
-// Lists the byte values in use, and returns how many there are.
+#define MIN_HUFFMAN_TABLES 2
+
+// Needless steps between code lengths can make a valid header of any size. A header longer than this is left
+// to the host, so that the launch stays short.
+#define MAX_HEADER_BITS (32 * 1024 * 8)
+
+// Lists the byte values in use, and returns how many there are. The map's first 16 bits say which ranges of
+// 16 values have any in use. Each such range then has 16 bits, one for each value.
 INLINE uint read_symbol_map(BitReader *r, global uchar *values) {
-    uint ranges = take_bits(r, 16), count = 0;
+    const uint first_of_16 = 0x8000;
+    uint ranges = take_bits(r, 16);
+    uint count = 0;
     for (uint range = 0; range < 16; range++) {
-        uint used = ranges << range & 0x8000 ? take_bits(r, 16) : 0;
+        uint used = (ranges << range) & first_of_16 ? take_bits(r, 16) : 0;
         for (uint i = 0; i < 16; i++)
-            if (used << i & 0x8000)
+            if ((used << i) & first_of_16)
                 values[count++] = range * 16 + i;
     }
     return count;
 }
 
-// Each selector is a place in a move-to-front list of the tables, in unary. Surplus ones are only checked.
+// Reads `count` selectors, and returns whether they are valid and end by the bit `limit`. Each is an index
+// into a move-to-front list of the tables, written as that many ones and then a zero. No block has a use for
+// more than MAX_SYMBOL_GROUPS selectors, so any further ones are checked but not stored.
 INLINE bool read_selectors(BitReader *r, uint count, uint tables, uint limit, global uchar *selectors) {
-    uint list = 0x543210; // four bits an entry
+    uint list = 0x543210; // four bits for each table, with the front of the list lowest
     for (uint i = 0; i < count; i++) {
-        uint place = min(clz(~peek_bits(r)), tables);
-        skip_bits(r, place + 1);
-        if (place == tables || r->bit > limit)
+        uint index = min(clz(~peek_bits(r)), tables);
+        skip_bits(r, index + 1);
+        if (index == tables || r->bit > limit)
             return false;
-        uint table = list >> 4 * place & 15, moved = (16u << 4 * place) - 1;
+        uint table = (list >> (4 * index)) & 15;
+        uint moved = (16u << (4 * index)) - 1; // a mask of the entries from the front up to this table's
         list = (list & ~moved) | ((list << 4 | table) & moved);
-        if (i < MAX_GROUPS)
+        if (i < MAX_SYMBOL_GROUPS)
             selectors[i] = table;
     }
     return true;
 }
 
-// Each length is the one before it, changed by steps: 10 is one up, 11 one down, and 0 ends the steps.
-INLINE bool read_lengths(BitReader *r, uint alphabet, uint limit, global uchar *lengths) {
+// Reads one table's code lengths, and returns whether they are valid and end by the bit `limit`. Five bits
+// give a starting length. Then, for each symbol, the bits 10 add one, 11 take one away, and 0 accepts it.
+INLINE bool read_code_lengths(BitReader *r, uint alphabet, uint limit, global uchar *lengths) {
     uint length = take_bits(r, 5);
     for (uint symbol = 0; symbol < alphabet;) {
         if (length < 1 || length > MAX_CODE_LENGTH || r->bit > limit)
@@ -46,28 +68,35 @@ INLINE bool read_lengths(BitReader *r, uint alphabet, uint limit, global uchar *
     return true;
 }
 
-// A group of one item takes a block.
-kernel GROUP_OF(1) void read_header(global const uint *input, global Block *blocks, global uchar *values,
+// A work-group is a single work-item, which owns one candidate.
+//
+// In: the input, and each candidate's start and limit.
+// Out: for each candidate the byte values in use, the selectors, each table's code lengths, the header's
+// fields in its BlockState, and a verdict. A randomised block is left to the host.
+kernel GROUP_OF(1) void read_header(global const uint *input, global BlockState *blocks, global uchar *values,
                                     global uchar *selectors, global uchar *lengths) {
-    size_t row = block_row();
-    global Block *block = blocks + row;
+    size_t index = block_in_launch();
+    global BlockState *block = blocks + index;
     uint limit = min(block->limit, block->start + MAX_HEADER_BITS);
-    BitReader r = read_from(input, block->start + MAGIC_BITS);
+    BitReader r = bit_reader_at(input, block->start + BLOCK_MAGIC_BITS);
 
     block->stored_crc = take_bits(&r, 32);
     bool randomised = take_bits(&r, 1);
     block->origin = take_bits(&r, 24);
-    uint used = read_symbol_map(&r, values + row * BYTE_VALUES);
-    uint tables = take_bits(&r, 3), count = take_bits(&r, 15);
+    uint used = read_symbol_map(&r, values + index * BYTE_VALUES);
+    uint tables = take_bits(&r, 3);
+    uint selector_count = take_bits(&r, 15);
 
-    bool good = used > 0 && tables >= MIN_TABLES && tables <= MAX_TABLES &&
-                read_selectors(&r, count, tables, limit, selectors + row * MAX_GROUPS);
+    // The symbols are two run digits, the move-to-front indices from 1 to used - 1, and end-of-block.
+    bool good = used > 0 && tables >= MIN_HUFFMAN_TABLES && tables <= MAX_HUFFMAN_TABLES &&
+                read_selectors(&r, selector_count, tables, limit, selectors + index * MAX_SYMBOL_GROUPS);
     for (uint table = 0; good && table < tables; table++)
-        good = read_lengths(&r, used + 2, limit, lengths + (row * MAX_TABLES + table) * MAX_ALPHABET);
+        good = read_code_lengths(&r, used + 2, limit,
+                                 lengths + (index * MAX_HUFFMAN_TABLES + table) * MAX_ALPHABET);
 
     block->alphabet = used + 2;
     block->tables = tables;
-    block->selectors = min(count, (uint)MAX_GROUPS);
+    block->selectors = min(selector_count, (uint)MAX_SYMBOL_GROUPS);
     block->first_code = r.bit;
-    block->verdict = randomised || r.bit > limit ? FREAK : good ? GOOD : DAMAGED;
+    block->verdict = randomised || r.bit > limit ? BLOCK_LEFT_TO_HOST : good ? BLOCK_GOOD : BLOCK_DAMAGED;
 }

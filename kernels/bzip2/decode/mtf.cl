@@ -1,110 +1,153 @@
 // Inverse move-to-front, in parallel.
 //
-// What a chunk of symbols does to the list is a permutation, whatever the list holds. So each chunk is
-// decoded from the identity, giving PLACES in its starting list, and composing the chunks' permutations gives
-// those lists.
+// A serial decoder keeps a list of byte values. For each index it outputs the byte at that index, and moves
+// it to the front. How a chunk of symbols reorders the list does not depend on what the list holds. So:
 //
-// Symbols 0 and 1 are the digits of a run of zeros, and any other is a list index plus one. The k-th digit s
-// of a run stands for 2^(k + s) copies of the list's front, whatever the other digits are. So every symbol
-// becomes a Repeat: a place, and above it the logarithm of its count.
+// 1. decode_chunks decodes every chunk at once, starting from the list 0, 1, ... 255. What comes out is not
+//    bytes, but positions in the list that the chunk really starts from. The list that is left at the end is
+//    the permutation that the chunk applies.
+// 2. compose_lists applies those permutations in order, which gives each chunk's real starting list.
+// 3. sum_chunks scans the chunks' lengths, which gives each chunk's offset in the last column.
+//
+// zeros.cl then looks up the bytes and writes them. Composing permutations is from Weißenberger and Schmidt,
+// "Massively Parallel Inverse Block-sorting Transforms for bzip2 Decompression on GPUs", 2024.
+//
+// Zero runs are decoded along the way. Symbols 0 and 1 are the digits of a run of the index 0, and any other
+// symbol is an index plus one. The digit s, when k digits come just before it, stands for 2^(k + s) copies of
+// the byte at the front of the list. So every symbol stands for a power of two of copies of one byte.
 
+// Needs: MAX_BLOCK_LENGTH, MTF_CHUNK, MTF_GROUP_SIZE
+#include "bzip2/decode/block.cl"
+#include "bzip2/decode/vector.cl"
+#include "common/scan.cl"
+
+// A Repeat is what one symbol stands for:
+//
+//     bits 15 to 8   the base-2 logarithm of the number of copies
+//     bits 7 to 0    the position of the byte in its chunk's starting list
 typedef ushort Repeat;
+
 #define RUN_DIGITS 2
-#define MAX_DIGITS 20 // 2^20 copies are too many for a block already, and larger shifts would wrap
 
-#define LIST_WORDS (BYTE_VALUES / 8)
-#define COMPOSE_AHEAD 8
+// Logarithms are capped at this, because a shift by 32 or more would wrap round. 2^20 copies are already too
+// many for a block, so sum_chunks still sees the damage.
+#define MAX_LOG_COPIES 20
 
-INLINE ulong identity_word(uint word) {
-    return 0x0706050403020100UL + word * 0x0808080808080808UL;
+// A move-to-front list is kept in 64-bit words of eight entries. The entry nearest the front is the lowest
+// byte.
+#define MTF_LIST_WORDS (BYTE_VALUES / 8)
+
+// Word n of the list 0, 1, ... 255.
+INLINE ulong identity_list_word(uint n) {
+    return 0x0706050403020100UL + n * 0x0808080808080808UL;
 }
 
-// Drops the byte at `place`, moves those below it up, and puts `incoming` at the bottom.
-INLINE ulong push_in(ulong word, uint place, uint incoming) {
-    ulong moved = ~0UL >> (56 - 8 * place);
+// Removes byte `index` from a word of the list, moves the bytes below it up by one, and puts `incoming`
+// lowest.
+INLINE ulong shift_into_list_word(ulong word, uint index, uint incoming) {
+    ulong moved = ~0UL >> (56 - 8 * index);
     return (word & ~moved) | ((word << 8 | incoming) & moved);
 }
 
-// Most indices are small, so the list's first word is a register. The other words are interleaved with those
-// of the group's other items.
+// Moves the entry at `index` to the front of a work-item's list, and returns it. Most indices are small, so
+// the list's first word, `head`, is a register. The others start at `tail` and lie MTF_GROUP_SIZE words
+// apart, interleaved with those of the other work-items to avoid bank conflicts.
 INLINE uint move_to_front(ulong *head, local ulong *tail, uint index) {
-    uchar entry = *head >> index % 8 * 8;
+    uchar entry = *head >> (index % 8 * 8);
     if (index >= 8) {
+        // Each word before the entry's own moves up by one byte, and carries its top byte into the next word.
         uint carry = *head >> 56;
-        for (uint passed = 1; passed < index / 8; passed++, tail += MTF_ITEMS) {
+        for (uint passed = 1; passed < index / 8; passed++, tail += MTF_GROUP_SIZE) {
             ulong word = *tail;
             *tail = word << 8 | carry;
             carry = word >> 56;
         }
-        entry = *tail >> index % 8 * 8;
-        *tail = push_in(*tail, index % 8, carry);
+        entry = *tail >> (index % 8 * 8);
+        *tail = shift_into_list_word(*tail, index % 8, carry);
     }
-    *head = push_in(*head, min(index, 7u), entry);
+    *head = shift_into_list_word(*head, min(index, 7u), entry);
     return entry;
 }
 
-INLINE uint digits_before(global const ushort *symbols, uint at) {
+// How many run digits come just before symbols[at], up to MAX_LOG_COPIES. A run can span two chunks.
+INLINE uint run_digits_before(global const ushort *symbols, uint at) {
     uint digits = 0;
-    while (digits < min(at, (uint)MAX_DIGITS) && symbols[at - 1 - digits] < RUN_DIGITS)
+    while (digits < min(at, (uint)MAX_LOG_COPIES) && symbols[at - 1 - digits] < RUN_DIGITS)
         digits++;
     return digits;
 }
 
-// An item takes a chunk. Out go a Repeat for each symbol, the chunk's permutation and its length in bytes.
-// With no `zero_runs`, symbol 1 is index 0.
-kernel GROUP_OF(MTF_ITEMS) void decode_chunks(global const Block *blocks, uint first,
-                                              global const ushort *symbols, uint symbol_stride,
-                                              uint zero_runs, global Repeat *repeats, global ulong *lists,
-                                              global uint *chunk_lengths) {
-    local ulong tails[LIST_WORDS - 1][MTF_ITEMS];
-    global const Block *block = blocks + first + block_row();
-    uint begin = get_global_id(0) * CHUNK;
-    if (block->verdict != GOOD || begin >= block->symbols)
+// A work-item owns one chunk of MTF_CHUNK symbols, and a list of its own. A work-group's work-items share
+// only the array that holds their lists.
+//
+// In: each block's symbols. If `zero_runs` is 0 there are no run digits, and every symbol is an index plus
+// one.
+// Out: a Repeat for each symbol. For each chunk, its permutation in `lists`, and its length in bytes.
+kernel GROUP_OF(MTF_GROUP_SIZE) void decode_chunks(global const BlockState *blocks, uint first_block,
+                                                   global const ushort *symbols, uint symbol_stride,
+                                                   uint zero_runs, global Repeat *repeats,
+                                                   global ulong *lists, global uint *chunk_lengths) {
+    local ulong tails[MTF_LIST_WORDS - 1][MTF_GROUP_SIZE];
+    global const BlockState *block = blocks + first_block + block_in_launch();
+    uint begin = get_global_id(0) * MTF_CHUNK;
+    if (block->verdict != BLOCK_GOOD || begin >= block->symbols)
         return;
-    size_t base = block_row() * symbol_stride, chunk = (base + begin) / CHUNK;
-    uint end = min(begin + CHUNK, block->symbols), digits = digits_before(symbols + base, begin), length = 0;
+    size_t base = block_in_launch() * symbol_stride;
+    size_t chunk = (base + begin) / MTF_CHUNK;
+    uint end = min(begin + MTF_CHUNK, block->symbols);
+    uint digits = run_digits_before(symbols + base, begin);
+    uint length = 0;
 
-    ulong head = identity_word(0);
-    for (uint word = 1; word < LIST_WORDS; word++)
-        tails[word - 1][item_id()] = identity_word(word);
+    ulong head = identity_list_word(0);
+    for (uint word = 1; word < MTF_LIST_WORDS; word++)
+        tails[word - 1][item_id()] = identity_list_word(word);
 
-    Piece next = load_piece(symbols + base + begin);
-    for (uint at = begin; at < end; at += SYMBOLS_A_PIECE) {
-        Piece in = next, out = {{0}};
-        if (at + SYMBOLS_A_PIECE < end)
-            next = load_piece(symbols + base + at + SYMBOLS_A_PIECE);
+    // Take a vector of symbols at a time. The next is loaded early, to hide the wait for memory.
+    Vector next = load_vector(symbols + base + begin);
+    for (uint at = begin; at < end; at += VECTOR_USHORTS) {
+        Vector in = next;
+        Vector out = {{0}};
+        if (at + VECTOR_USHORTS < end)
+            next = load_vector(symbols + base + at + VECTOR_USHORTS);
 #pragma unroll
-        for (uint i = 0; i < SYMBOLS_A_PIECE; i++) {
-            uint symbol = at + i < end ? half_of(in, i) : 0;
-            bool digit = zero_runs && symbol < RUN_DIGITS;
-            uint log_count = digit ? min(digits + symbol, (uint)MAX_DIGITS) : 0;
-            digits = digit ? digits + 1 : 0;
-            length += at + i < end ? 1 << log_count : 0;
-            uint place = move_to_front(&head, &tails[0][item_id()], (max(symbol, 1u) - 1) % BYTE_VALUES);
-            out.words[i / 2] |= (log_count << 8 | place) << i % 2 * 16;
+        for (uint i = 0; i < VECTOR_USHORTS; i++) {
+            uint symbol = at + i < end ? vector_ushort(in, i) : 0; // past the end, one that moves nothing
+            bool is_digit = zero_runs && symbol < RUN_DIGITS;
+            uint log_copies = is_digit ? min(digits + symbol, (uint)MAX_LOG_COPIES) : 0;
+            digits = is_digit ? digits + 1 : 0;
+            length += at + i < end ? 1 << log_copies : 0;
+            // Both digits mean the index 0. The remainder keeps even a corrupt symbol inside the list.
+            uint position = move_to_front(&head, &tails[0][item_id()], (max(symbol, 1u) - 1) % BYTE_VALUES);
+            out.words[i / 2] |= (log_copies << 8 | position) << (i % 2 * 16);
         }
-        *(global uint4 *)(repeats + base + at) = as_vector(out);
+        *(global uint4 *)(repeats + base + at) = vector_to_uint4(out);
     }
 
     chunk_lengths[chunk] = length;
-    lists[chunk * LIST_WORDS] = head;
-    for (uint word = 1; word < LIST_WORDS; word++)
-        lists[chunk * LIST_WORDS + word] = tails[word - 1][item_id()];
+    lists[chunk * MTF_LIST_WORDS] = head;
+    for (uint word = 1; word < MTF_LIST_WORDS; word++)
+        lists[chunk * MTF_LIST_WORDS + word] = tails[word - 1][item_id()];
 }
 
-// A group takes a block, and an item one place of the list. Each chunk's permutation is replaced by the list
-// that the chunk starts from.
-kernel GROUP_OF(BYTE_VALUES) void compose_lists(global const Block *blocks, uint first,
+// compose_lists loads this many permutations together, so that it waits for memory once for all of them.
+#define COMPOSE_AHEAD 8
+
+// A work-group owns one block, and goes through its chunks in order. Work-item n owns position n of the list.
+//
+// In: each block's byte values in use, which are its first list, and in `lists` each chunk's permutation.
+// Out: in `lists`, in place of each permutation, the list of bytes that the chunk starts from.
+kernel GROUP_OF(BYTE_VALUES) void compose_lists(global const BlockState *blocks, uint first_block,
                                                 global const uchar *values, global uchar *lists,
                                                 uint symbol_stride) {
-    local uchar list[2][BYTE_VALUES];
-    size_t index = first + block_row();
-    uint chunks = blocks[index].verdict == GOOD ? divide_up(blocks[index].symbols, CHUNK) : 0;
-    global uchar *own = lists + block_row() * (symbol_stride / CHUNK) * BYTE_VALUES + item_id();
+    local uchar list[2][BYTE_VALUES]; // used in turn, so that one barrier for each chunk is enough
+    size_t block_index = first_block + block_in_launch();
+    global const BlockState *block = blocks + block_index;
+    uint chunks = block->verdict == BLOCK_GOOD ? divide_up(block->symbols, MTF_CHUNK) : 0;
+    global uchar *own = lists + block_in_launch() * (symbol_stride / MTF_CHUNK) * BYTE_VALUES + item_id();
 
-    uchar value = values[index * BYTE_VALUES + item_id()];
+    uchar value = values[block_index * BYTE_VALUES + item_id()]; // the byte now at this position
     for (uint chunk = 0; chunk < chunks; chunk += COMPOSE_AHEAD) {
-        uchar sources[COMPOSE_AHEAD]; // loaded together, to wait for memory once
+        uchar sources[COMPOSE_AHEAD]; // for each chunk, the position whose byte it moves to this one
 #pragma unroll
         for (uint i = 0; i < COMPOSE_AHEAD; i++)
             sources[i] = chunk + i < chunks ? own[(chunk + i) * BYTE_VALUES] : 0;
@@ -119,26 +162,31 @@ kernel GROUP_OF(BYTE_VALUES) void compose_lists(global const Block *blocks, uint
     }
 }
 
-// A warp takes a block. Each chunk's length is replaced by its offset, and their sum is the block's length.
-kernel GROUP_OF(WARP) void sum_chunks(global Block *blocks, uint first, global uint *chunk_lengths,
+// A work-group is one warp, and owns one block. It scans WARP chunks at a time, with one for each lane.
+//
+// In: each chunk's length in bytes.
+// Out: in place of each length, the chunk's offset in the last column. In the BlockState, the block's length
+// and a verdict: the block is damaged if it is too long, or if its origin is not one of its rows.
+kernel GROUP_OF(WARP) void sum_chunks(global BlockState *blocks, uint first_block, global uint *chunk_lengths,
                                       uint symbol_stride) {
     local uint scratch[WARP];
-    global Block *block = blocks + first + block_row();
-    uint chunks = block->verdict == GOOD ? divide_up(block->symbols, CHUNK) : 0, length = 0;
-    chunk_lengths += block_row() * (symbol_stride / CHUNK);
+    global BlockState *block = blocks + first_block + block_in_launch();
+    uint chunks = block->verdict == BLOCK_GOOD ? divide_up(block->symbols, MTF_CHUNK) : 0;
+    uint length = 0;
+    chunk_lengths += block_in_launch() * (symbol_stride / MTF_CHUNK);
 
     for (uint done = 0; done < chunks; done += WARP) {
         uint chunk = done + item_id();
-        // Capped, a block's chunks cannot add up to 2^32.
-        GroupSum sum =
-            group_sum(scratch, chunk < chunks ? min(chunk_lengths[chunk], MAX_LENGTH + 1u) : 0, WARP);
+        // The cap keeps a damaged block's sum from overflowing to a length that looks valid.
+        uint own_length = chunk < chunks ? min(chunk_lengths[chunk], MAX_BLOCK_LENGTH + 1u) : 0;
+        GroupSum sum = group_sum(scratch, own_length, WARP);
         if (chunk < chunks)
             chunk_lengths[chunk] = length + sum.before;
         length += sum.total;
     }
-    barrier(CLK_GLOBAL_MEM_FENCE); // every lane has read the verdict
-    if (item_id() == 0 && block->verdict == GOOD) {
+    barrier(CLK_GLOBAL_MEM_FENCE); // every lane must have read the old verdict before it changes
+    if (item_id() == 0 && block->verdict == BLOCK_GOOD) {
         block->length = length;
-        block->verdict = length <= MAX_LENGTH && block->origin < length ? GOOD : DAMAGED;
+        block->verdict = length <= MAX_BLOCK_LENGTH && block->origin < length ? BLOCK_GOOD : BLOCK_DAMAGED;
     }
 }

@@ -1,187 +1,253 @@
-// Byte runs: after four equal bytes comes a count of further copies.
+// Expanding byte runs. In the text, four equal bytes are followed by a count of further copies.
 //
-// A byte is a count when the four before it are equal and none of THOSE is a count. The first condition marks
-// the suspects, and any item can see it. The second needs one number from the text before: how many of a
-// piece's first bytes are barred by a count just before it, from 0 to 4. Most pieces have no suspect among
-// their first four bytes and need not ask, so within a tile an item looks back to the nearest such piece.
-// Between tiles that could take quadratic time, so each tile is measured for all five answers, and one item a
-// block picks the right ones.
+// The hard part is telling which bytes are counts. A byte is a count if the four bytes before it are equal,
+// and none of those four is itself a count. A work-item takes 16 bytes of the text, and can test the first
+// condition by itself. A byte that passes it is called a suspect. The second condition depends on the text
+// before, but only through one number, called the run state: how many of the 16 bytes, from the first on,
+// cannot be counts because there is a count in the four bytes before them. It is from 0 to 4.
+//
+// The state matters only to a work-item that has a suspect among its first four bytes, which is rare. So a
+// work-item looks back to the nearest work-item to which it does not matter, and works forward from there.
+// Looking back across a whole block could take quadratic time, so it stops at the start of the tile:
+//
+// 1. measure_runs measures each tile for all five states that the tile could start in.
+// 2. sum_runs goes through a block's tiles in order, and finds the real state and output offset of each.
+// 3. expand_runs writes each tile's output.
 
-#define RUN_ITEMS (RUN_TILE / PIECE)
-#define RUN_PREFIX 4 // equal bytes before a count
-#define RUN_STATES (RUN_PREFIX + 1)
-#define BARRABLE ((1u << RUN_PREFIX) - 1)
-#define RUN_WINDOW (2 * RUN_TILE) // bytes of output that are staged at a time
+// Needs: BYTE_RUN_TILE, RUN_RECORD_WORDS
+#include "bzip2/decode/bits.cl"
+#include "bzip2/decode/block.cl"
+#include "bzip2/decode/vector.cl"
+#include "common/scan.cl"
 
-// A tile's record is a measure for each state, and then the true state below its offset in the block's
-// output. A measure is the state after the tile, the flag below, and above them the size of the tile's
-// output.
-#define STATE_MASK 7
-#define MISSING_COUNT 8 // the block ends where a count is due
-#define SIZE_SHIFT 4
+#define BYTE_RUN_GROUP_SIZE (BYTE_RUN_TILE / VECTOR_BYTES)
+#define RUN_THRESHOLD 4 // the equal bytes before a count
+#define RUN_STATES (RUN_THRESHOLD + 1)
+#define DEPENDS_ON_RUN_STATE ((1u << RUN_THRESHOLD) - 1) // a mask of the suspects that the state can rule out
 
-// What an item takes: a piece of the text.
+// A RunMeasure is what a tile does if it starts in a given state:
+//
+//     bits 31 to 4   the size of its output
+//     bit 3          RUN_COUNT_MISSING: the block ends in this tile, just where a count is due
+//     bits 2 to 0    the state in which the next tile starts
+//
+// Each tile has a record of RUN_RECORD_WORDS words. Word s is the measure for the state s. Word
+// RUN_TILE_START has the same layout, but holds the tile's offset in the block's output and the state that it
+// really starts in.
+typedef uint RunMeasure;
+#define RUN_SIZE_SHIFT 4
+#define RUN_COUNT_MISSING 8
+#define RUN_STATE_MASK 7
+#define RUN_TILE_START RUN_STATES
+
+// The 16 bytes of the text that one work-item owns.
 typedef struct {
-    Piece bytes;
-    uint before;   // the word before them
-    int length;    // how many are in the block; negative past its end
-    uint suspects; // a bit for each byte, and for the place just past the block's end
-} RunPiece;
+    Vector bytes;
+    uint before;   // the four bytes before them
+    int length;    // how many of them are in the block; negative if they start past its end
+    uint suspects; // bit i is set if byte i is a suspect, which the byte just past the block can be too
+} RunInput;
 
-// A bit for each byte of `word` that equals the byte before it.
+// Returns four bits. Bit i is set if byte i of `word` equals the byte before it in memory.
 INLINE uint equal_neighbours(uint word, uint word_before) {
     uint difference = word ^ bits_across(word, word_before, 8);
+    // Set the top bit of each byte that is zero. The multiplication then gathers those four bits side by
+    // side.
     uint zeros = ~(((difference & 0x7F7F7F7F) + 0x7F7F7F7F) | difference) & 0x80808080;
-    return (zeros >> 7) * 0x10204080 >> 28;
+    return ((zeros >> 7) * 0x10204080) >> 28;
 }
 
-INLINE RunPiece load_run_piece(global const uchar *text, uint block_length) {
-    uint at = get_global_id(0) * PIECE;
-    RunPiece p = {load_piece(text + at), at > 0 ? *(global const uint *)(text + at - 4) : 0,
-                  min((int)block_length - (int)at, PIECE), 0};
-    uint equal = equal_neighbours(p.before, 0);
+// Loads this work-item's bytes of a block's text, and finds the suspects among them.
+INLINE RunInput load_run_input(global const uchar *text, uint block_length) {
+    uint at = get_global_id(0) * VECTOR_BYTES;
+    RunInput in = {load_vector(text + at), at > 0 ? *(global const uint *)(text + at - 4) : 0,
+                   min((int)block_length - (int)at, VECTOR_BYTES), 0};
+    // Bit 4 + i of `equal` is set if byte i equals byte i - 1, for i from -3 on.
+    uint equal = equal_neighbours(in.before, 0);
 #pragma unroll
-    for (uint i = 0; i < PIECE / 4; i++)
-        equal |= equal_neighbours(p.bytes.words[i], i > 0 ? p.bytes.words[i - 1] : p.before) << (4 + 4 * i);
-    p.suspects = equal >> 1 & equal >> 2 & equal >> 3 & ((1u << clamp(p.length + 1, 0, PIECE)) - 1);
-    return p;
+    for (uint i = 0; i < VECTOR_WORDS; i++)
+        equal |= equal_neighbours(in.bytes.words[i], i > 0 ? in.bytes.words[i - 1] : in.before)
+                 << (4 + 4 * i);
+    uint after_four_equal = (equal >> 1) & (equal >> 2) & (equal >> 3);
+    in.suspects = after_four_equal & ((1u << clamp(in.length + 1, 0, VECTOR_BYTES)) - 1);
+    return in;
 }
 
-// A bit for each byte that is a count.
-INLINE uint find_counts(uint suspects, uint barred) {
+// Returns a mask of the suspects that are counts, if the 16 bytes start in the given state. The first suspect
+// that is left is always a count, and rules out the four bytes after it.
+INLINE uint find_run_counts(uint suspects, uint state) {
     uint counts = 0;
-    for (suspects &= ~0u << barred; suspects != 0;) {
-        uint count = suspects & -suspects;
-        counts |= count;
-        suspects &= -(count << RUN_STATES);
+    suspects &= ~0u << state;
+    while (suspects != 0) {
+        uint lowest = suspects & -suspects;
+        counts |= lowest;
+        suspects &= -(lowest << (RUN_THRESHOLD + 1)); // keeps that bit and all above it
     }
     return counts;
 }
 
-INLINE uint barred_after(uint counts) {
-    return 32 - clz(counts >> (PIECE - RUN_PREFIX));
+// The state after 16 bytes with these counts: 4 if the last byte is a count, 3 if the one before is, and so
+// on.
+INLINE uint run_state_after(uint counts) {
+    return 32 - clz(counts >> (VECTOR_BYTES - RUN_THRESHOLD));
 }
 
-// The nearest item, from this one back, to which the state is of no concern; or else the tile's first.
-INLINE uint look_back(local const uint *suspects) {
+// The nearest work-item, from this one back, to which the state does not matter. If there is none, it is the
+// tile's first. `suspects` has each work-item's mask.
+INLINE uint nearest_independent_item(local const uint *suspects) {
     uint item = item_id();
-    while (item > 0 && suspects[item] & BARRABLE)
+    while (item > 0 && suspects[item] & DEPENDS_ON_RUN_STATE)
         item--;
     return item;
 }
 
-// This item's counts, given the state at an earlier item.
-INLINE uint own_counts(local const uint *suspects, uint item, uint barred) {
+// Returns the mask of this work-item's counts, given the state in which it or an earlier work-item starts.
+INLINE uint own_run_counts(local const uint *suspects, uint item, uint state) {
     for (; item < item_id(); item++)
-        barred = barred_after(find_counts(suspects[item], barred));
-    return find_counts(suspects[item], barred);
+        state = run_state_after(find_run_counts(suspects[item], state));
+    return find_run_counts(suspects[item], state);
 }
 
-INLINE uint output_size(RunPiece p, uint counts) {
-    uint size = max(p.length, 0);
+// How many bytes of output a work-item's bytes give: each count gives its value, and any other byte gives
+// one.
+INLINE uint expanded_size(RunInput in, uint counts) {
+    uint size = max(in.length, 0);
     if (counts != 0) {
 #pragma unroll
-        for (int i = 0; i < PIECE; i++)
-            size += counts >> i & 1 && i < p.length ? byte_of(p.bytes, i) - 1 : 0;
+        for (int i = 0; i < VECTOR_BYTES; i++)
+            size += (counts >> i) & 1 && i < in.length ? vector_byte(in.bytes, i) - 1 : 0;
     }
     return size;
 }
 
-// This item's share of a measure.
-INLINE uint measure(RunPiece p, uint counts) {
-    return output_size(p, counts) << SIZE_SHIFT | (counts >> max(p.length, 0) != 0 ? MISSING_COUNT : 0) |
-           (item_id() == RUN_ITEMS - 1 ? barred_after(counts) : 0);
+// This work-item's term of the tile's measure, which is the sum over all work-items. The fields cannot carry
+// into each other: at most one work-item misses a count, and only the last one gives the next state.
+INLINE RunMeasure own_run_measure(RunInput in, uint counts) {
+    return expanded_size(in, counts) << RUN_SIZE_SHIFT |
+           (counts >> max(in.length, 0) != 0 ? RUN_COUNT_MISSING : 0) |
+           (item_id() == BYTE_RUN_GROUP_SIZE - 1 ? run_state_after(counts) : 0);
 }
 
-// A group measures a tile, for each state in which it may start.
-kernel GROUP_OF(RUN_ITEMS) void measure_runs(global const Block *blocks, uint first,
-                                             global const uchar *texts, uint stride, global uint *records) {
-    local uint suspects[RUN_ITEMS], scratch[RUN_ITEMS], by_state[RUN_STATES];
-    global const Block *block = blocks + first + block_row();
-    if (block->verdict != GOOD || get_group_id(0) * RUN_TILE > block->length)
+// A work-group owns one tile of BYTE_RUN_TILE bytes, and a work-item 16 of them. The position just past the
+// block's end counts as part of a tile, because a count may be due there.
+//
+// In: each block's text.
+// Out: in each tile's record, its measure for each state.
+kernel GROUP_OF(BYTE_RUN_GROUP_SIZE) void measure_runs(global const BlockState *blocks, uint first_block,
+                                                       global const uchar *texts, uint stride,
+                                                       global RunMeasure *records) {
+    local uint suspects[BYTE_RUN_GROUP_SIZE];
+    local uint scratch[BYTE_RUN_GROUP_SIZE];
+    local RunMeasure by_state[RUN_STATES];
+    global const BlockState *block = blocks + first_block + block_in_launch();
+    if (block->verdict != BLOCK_GOOD || get_group_id(0) * BYTE_RUN_TILE > block->length)
         return;
-    RunPiece p = load_run_piece(texts + block_row() * stride, block->length);
-    suspects[item_id()] = p.suspects;
+    RunInput in = load_run_input(texts + block_in_launch() * stride, block->length);
+    suspects[item_id()] = in.suspects;
     if (item_id() < RUN_STATES)
         by_state[item_id()] = 0;
     group_sync();
 
-    uint from = look_back(suspects), in_any_state = 0;
-    if (suspects[from] & BARRABLE) {
+    // Most work-items have the same term in every state. The few that depend on the tile's state add five
+    // terms.
+    uint from = nearest_independent_item(suspects);
+    RunMeasure in_every_state = 0;
+    if (suspects[from] & DEPENDS_ON_RUN_STATE) {
         for (uint state = 0; state < RUN_STATES; state++)
-            atomic_add(&by_state[state], measure(p, own_counts(suspects, from, state)));
+            atomic_add(&by_state[state], own_run_measure(in, own_run_counts(suspects, from, state)));
     } else {
-        in_any_state = measure(p, own_counts(suspects, from, 0));
+        in_every_state = own_run_measure(in, own_run_counts(suspects, from, 0));
     }
-    uint common = group_sum(scratch, in_any_state, RUN_ITEMS).total;
-    size_t tile = block_row() * (stride / RUN_TILE) + get_group_id(0);
+    RunMeasure common = group_sum(scratch, in_every_state, BYTE_RUN_GROUP_SIZE).total;
+    size_t tile = block_in_launch() * (stride / BYTE_RUN_TILE) + get_group_id(0);
     if (item_id() < RUN_STATES)
-        records[tile * RECORD_WORDS + item_id()] = common + by_state[item_id()];
+        records[tile * RUN_RECORD_WORDS + item_id()] = common + by_state[item_id()];
 }
 
-// One item takes a block, and gives each tile its state and offset. Their end is the block's size.
-kernel GROUP_OF(1) void sum_runs(global Block *blocks, uint first, uint stride, global uint *records) {
-    global Block *block = blocks + first + block_row();
-    if (block->verdict != GOOD)
+// A work-group is a single work-item, which owns one block and goes through its tiles in order.
+//
+// In: the measures in each tile's record.
+// Out: word RUN_TILE_START of each record. In the BlockState, the size of the block's output and a verdict:
+// the block is damaged if it ends where a count is due.
+kernel GROUP_OF(1) void sum_runs(global BlockState *blocks, uint first_block, uint stride,
+                                 global RunMeasure *records) {
+    global BlockState *block = blocks + first_block + block_in_launch();
+    if (block->verdict != BLOCK_GOOD)
         return;
-    global uint *record = records + block_row() * (stride / RUN_TILE) * RECORD_WORDS;
-    uint size = 0, last = RUN_PREFIX; // no count can come before the fifth byte
-    for (uint tile = 0; tile <= block->length / RUN_TILE; tile++, record += RECORD_WORDS) {
-        record[RUN_STATES] = size << SIZE_SHIFT | (last & STATE_MASK);
-        last = record[last & STATE_MASK];
-        size += last >> SIZE_SHIFT;
+    global RunMeasure *record = records + block_in_launch() * (stride / BYTE_RUN_TILE) * RUN_RECORD_WORDS;
+    uint size = 0;
+    RunMeasure previous = RUN_THRESHOLD; // state 4: none of a block's first four bytes is a count
+    for (uint tile = 0; tile <= block->length / BYTE_RUN_TILE; tile++, record += RUN_RECORD_WORDS) {
+        record[RUN_TILE_START] = size << RUN_SIZE_SHIFT | (previous & RUN_STATE_MASK);
+        previous = record[previous & RUN_STATE_MASK];
+        size += previous >> RUN_SIZE_SHIFT;
     }
     block->size = size;
-    block->verdict = last & MISSING_COUNT ? DAMAGED : GOOD;
+    block->verdict = previous & RUN_COUNT_MISSING ? BLOCK_DAMAGED : BLOCK_GOOD;
 }
 
-// Writes as much of a piece's output, which starts at window[at], as falls in the window.
-INLINE void stage_output(local uchar *window, int at, RunPiece p, uint counts) {
+// expand_runs gathers this many bytes of output in local memory at a time. For most tiles once is enough.
+#define RUN_WINDOW_BYTES (2 * BYTE_RUN_TILE)
+
+// Expands a work-item's bytes to window[at] and on, leaving out all that falls outside the window. `at` is
+// negative if the output starts in an earlier window.
+INLINE void expand_into_window(local uchar *window, int at, RunInput in, uint counts) {
 #pragma unroll
-    for (int i = 0; i < PIECE; i++) {
-        uint byte = byte_of(p.bytes, i);
-        if (i >= p.length)
+    for (int i = 0; i < VECTOR_BYTES; i++) {
+        uint byte = vector_byte(in.bytes, i);
+        if (i >= in.length)
             continue;
-        if (counts >> i & 1) {
-            uint repeated = i > 0 ? byte_of(p.bytes, i - 1) : p.before >> 24;
-            for (int copy = max(at, 0); copy < min(at + (int)byte, RUN_WINDOW); copy++)
+        if ((counts >> i) & 1) {
+            uint repeated = i > 0 ? vector_byte(in.bytes, i - 1) : in.before >> 24;
+            for (int copy = max(at, 0); copy < min(at + (int)byte, RUN_WINDOW_BYTES); copy++)
                 window[copy] = repeated;
             at += byte;
         } else {
-            if ((uint)at < RUN_WINDOW)
+            if ((uint)at < RUN_WINDOW_BYTES)
                 window[at] = byte;
             at++;
         }
     }
 }
 
-// A group expands a tile. The output leaves through local memory, in aligned pieces.
-kernel GROUP_OF(RUN_ITEMS) void expand_runs(global const Block *blocks, uint first, uint skipped,
-                                            global const uchar *texts, uint stride,
-                                            global const uint *records, global uchar *output) {
-    local uint suspects[RUN_ITEMS], scratch[RUN_ITEMS];
-    local uint4 window[RUN_WINDOW / PIECE];
-    global const Block *block = blocks + first + block_row();
-    if (block->verdict != GOOD || get_group_id(0) * RUN_TILE >= block->length)
+// A work-group owns one tile, and a work-item 16 bytes of it. The work-items expand their bytes into a window
+// in local memory, and then write the window out together in aligned vectors.
+//
+// In: each block's text, its tiles' records, and its offset in the output. The two kernels above may have
+// taken more blocks at once than this launch does, so `skipped_blocks` of their blocks come before its first.
+// Out: each block's decoded bytes.
+kernel GROUP_OF(BYTE_RUN_GROUP_SIZE) void expand_runs(global const BlockState *blocks, uint first_block,
+                                                      uint skipped_blocks, global const uchar *texts,
+                                                      uint stride, global const RunMeasure *records,
+                                                      global uchar *output) {
+    local uint suspects[BYTE_RUN_GROUP_SIZE];
+    local uint scratch[BYTE_RUN_GROUP_SIZE];
+    local uint4 window[RUN_WINDOW_BYTES / VECTOR_BYTES];
+    global const BlockState *block = blocks + first_block + block_in_launch();
+    if (block->verdict != BLOCK_GOOD || get_group_id(0) * BYTE_RUN_TILE >= block->length)
         return;
-    size_t row = skipped + block_row(), tile = row * (stride / RUN_TILE) + get_group_id(0);
-    RunPiece p = load_run_piece(texts + row * stride, block->length);
-    suspects[item_id()] = p.suspects;
+    size_t text_index = skipped_blocks + block_in_launch();
+    size_t tile = text_index * (stride / BYTE_RUN_TILE) + get_group_id(0);
+    RunInput in = load_run_input(texts + text_index * stride, block->length);
+    suspects[item_id()] = in.suspects;
     group_sync();
 
-    uint record = records[tile * RECORD_WORDS + RUN_STATES];
-    uint counts = own_counts(suspects, look_back(suspects), record & STATE_MASK),
-         own_size = output_size(p, counts);
-    GroupSum size = group_sum(scratch, own_size, RUN_ITEMS);
-    uint begin = block->output + (record >> SIZE_SHIFT), end = begin + size.total;
+    // The tile's state is the right one to start from at its first work-item, and as good as any elsewhere.
+    uint tile_start = records[tile * RUN_RECORD_WORDS + RUN_TILE_START];
+    uint counts = own_run_counts(suspects, nearest_independent_item(suspects), tile_start & RUN_STATE_MASK);
+    uint own_size = expanded_size(in, counts);
+    GroupSum size = group_sum(scratch, own_size, BYTE_RUN_GROUP_SIZE);
+    uint begin = block->output + (tile_start >> RUN_SIZE_SHIFT);
+    uint end = begin + size.total;
 
-    for (uint start = begin / PIECE * PIECE; start < end; start += RUN_WINDOW) {
+    for (uint start = begin / VECTOR_BYTES * VECTOR_BYTES; start < end; start += RUN_WINDOW_BYTES) {
         int at = begin + size.before - start;
-        if (at < RUN_WINDOW && at + (int)own_size > 0)
-            stage_output((local uchar *)window, at, p, counts);
+        if (at < RUN_WINDOW_BYTES && at + (int)own_size > 0)
+            expand_into_window((local uchar *)window, at, in, counts);
         group_sync();
-        for (uint i = item_id(); i < RUN_WINDOW / PIECE && start + i * PIECE < end; i += RUN_ITEMS)
-            store_within(output, start + i * PIECE, as_piece(window[i]), begin, end);
+        for (uint i = item_id(); i < RUN_WINDOW_BYTES / VECTOR_BYTES && start + i * VECTOR_BYTES < end;
+             i += BYTE_RUN_GROUP_SIZE)
+            store_vector_within(output, start + i * VECTOR_BYTES, vector_from_uint4(window[i]), begin, end);
         group_sync();
     }
 }

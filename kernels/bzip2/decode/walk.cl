@@ -1,97 +1,116 @@
-// Inverse Burrows-Wheeler, second part: following the links.
+// Inverse BWT, second part: following the links.
 //
-// From the origin the links spell the text backward, one load after another. To do that in parallel, one row
-// in 32 is a splitter, and an item walks from each splitter to the next, keeping the bytes in a slot. rank.cl
-// then finds where each slot belongs. Short walks are the point: the items that are running at any time
-// belong to few blocks, whose links stay in the cache.
+// Following the links from the origin gives the text backward, but each load has to wait for the one before.
+// To work in parallel, one row in 32 is made a splitter, and the splitters cut the list of links into
+// sublists. A work-item walks from one splitter to the next, and stores the bytes that it passes in a slot.
+// It cannot know where in the text they belong: rank.cl works that out. This is the list ranking of Helman
+// and JáJá, "Designing Practical Efficient Algorithms for Symmetric Multiprocessors", 1999.
 //
-// Splitters come in stretches of 32 neighbouring rows, which tend to stay neighbours for some steps. A
-// stretch's place in its segment is hashed, because periodic data steps over any regular choice for thousands
-// of rows.
+// The sublists are short on purpose. The work-items that run at any one time then belong to only a few
+// blocks, whose links fit in the cache.
+//
+// Splitters come in clusters of 32 neighbouring rows, with one cluster in each region of SPLITTER_REGION
+// rows. Neighbouring rows tend to link to neighbouring rows, so a warp's first loads fall in few cache lines.
+// A hashed sample picks the cluster in each region, because the links of periodic data can miss evenly spaced
+// splitters for thousands of steps. The sample is salted so that the origin is a splitter.
 
-#define STRETCH 32
-#define STRETCHES (SEGMENT / STRETCH) // in a segment
+// Needs: SPLITTER_REGION, SLOT_BYTES, SLOT_COUNTER_STRIDE, WALK_GROUP_SIZE
+#include "bzip2/decode/block.cl"
+#include "bzip2/decode/links.cl"
+#include "bzip2/decode/sample.cl"
+#include "bzip2/decode/vector.cl"
 
-// A node describes a slot: the slot that comes next on the walk, above the number of its bytes.
-typedef uint Node;
-#define UNRANKED 0xFFFFFFFFu
+#define CLUSTER_ROWS 32
+#define CLUSTERS_PER_REGION (SPLITTER_REGION / CLUSTER_ROWS)
 
-#define SLOT_PIECES (SLOT_BYTES / PIECE)
+// A slot holds up to SLOT_BYTES bytes of the text, last byte first. A block's first slots are one for each
+// splitter. A walk that fills its slot goes on in an overflow slot, and those are numbered after the others.
+#define SLOT_VECTORS (SLOT_BYTES / VECTOR_BYTES)
 
-INLINE uint scramble(uint x) {
-    x *= 0x9E3779B1u;
-    return (x ^ x >> 15) * 0x85EBCA6Bu >> 24;
+// Each slot has a SlotLink:
+//
+//     bits 31 to 8   the next slot on the walk, whose bytes come just before this one's in the text
+//     bits 7 to 0    how many bytes this slot holds
+typedef uint SlotLink;
+
+#define SLOT_UNRANKED 0xFFFFFFFFu // a slot's rank until rank.cl gives it one
+
+// How many splitters a block has, counting any that lie past its last row.
+INLINE uint splitter_count(global const BlockState *block) {
+    return divide_up(block->length, SPLITTER_REGION) * CLUSTER_ROWS;
 }
 
-// A sample takes one of every `spacing` numbers, which is a power of two. This is the salt of the one that
-// takes `member`.
-INLINE uint salt_to_take(uint member, uint spacing) {
-    return scramble(member / spacing) ^ member;
-}
-
-// The n-th number of a sample.
-INLINE uint sampled(uint n, uint spacing, uint salt) {
-    return n * spacing + (scramble(n) ^ salt) % spacing;
-}
-
-INLINE bool in_sample(uint x, uint spacing, uint salt) {
-    return (scramble(x / spacing) ^ salt ^ x) % spacing == 0;
-}
-
+// The slot of the walk that starts at `row`, which must be a splitter.
 INLINE uint slot_of_splitter(uint row) {
-    return row / SEGMENT * STRETCH + row % STRETCH;
+    return row / SPLITTER_REGION * CLUSTER_ROWS + row % CLUSTER_ROWS;
 }
 
-// The first slots are the splitters'. Walks that outgrow a slot take further ones after these.
-INLINE uint splitter_count(global const Block *block) {
-    return divide_up(block->length, SEGMENT) * STRETCH;
+// The inverse of slot_of_splitter.
+INLINE uint splitter_of_slot(uint slot, uint salt) {
+    return sample_member(slot / CLUSTER_ROWS, CLUSTERS_PER_REGION, salt) * CLUSTER_ROWS + slot % CLUSTER_ROWS;
 }
 
-// The slots of a stretch are interleaved, so that its items write side by side.
-INLINE uint piece_of_slot(uint slot, uint piece) {
-    return (slot / STRETCH * SLOT_PIECES + piece) * STRETCH + slot % STRETCH;
+INLINE bool is_splitter(uint row, uint salt) {
+    return sample_contains(row / CLUSTER_ROWS, CLUSTERS_PER_REGION, salt);
 }
 
-// An item walks from one splitter to the next. A block counts its further slots in `extras`.
-kernel GROUP_OF(WALK_ITEMS) void walk_links(global const Block *blocks, uint first, global const uint *links,
-                                            uint stride, global uint4 *slots, global Node *nodes,
-                                            global uint *ranks, uint slot_stride, global uint *extras) {
-    global const Block *block = blocks + first + block_row();
-    uint slot = get_global_id(0), splitters = splitter_count(block);
-    if (block->verdict != GOOD || slot >= splitters)
+// Where the n-th vector of a slot is, among all the vectors of a block's slots. The slots of one cluster are
+// interleaved, so that a warp's writes are coalesced.
+INLINE uint slot_vector_index(uint slot, uint n) {
+    return (slot / CLUSTER_ROWS * SLOT_VECTORS + n) * CLUSTER_ROWS + slot % CLUSTER_ROWS;
+}
+
+// A work-item owns one sublist: it walks from its splitter to the next splitter that the links lead to. The
+// work-items of a work-group share nothing.
+//
+// In: each block's links. Its counter in `overflow_counts` must be zero.
+// Out: the bytes of each slot in use, its SlotLink, and SLOT_UNRANKED as its rank. The counter says how many
+// overflow slots the block has used.
+kernel GROUP_OF(WALK_GROUP_SIZE) void walk_links(global const BlockState *blocks, uint first_block,
+                                                 global const RowLink *links, uint stride,
+                                                 global uint4 *slots, global SlotLink *slot_links,
+                                                 global uint *ranks, uint slot_stride,
+                                                 global uint *overflow_counts) {
+    global const BlockState *block = blocks + first_block + block_in_launch();
+    uint slot = get_global_id(0);
+    uint splitters = splitter_count(block);
+    if (block->verdict != BLOCK_GOOD || slot >= splitters)
         return;
-    links += block_row() * stride;
-    slots += block_row() * slot_stride * SLOT_PIECES;
-    nodes += block_row() * slot_stride;
-    ranks += block_row() * slot_stride;
+    links += block_in_launch() * stride;
+    slots += block_in_launch() * slot_stride * SLOT_VECTORS;
+    slot_links += block_in_launch() * slot_stride;
+    ranks += block_in_launch() * slot_stride;
 
-    uint salt = salt_to_take(block->origin / STRETCH, STRETCHES);
-    uint row = sampled(slot / STRETCH, STRETCHES, salt) * STRETCH + slot % STRETCH, filled = 0;
-    bool arrived = row >= block->length; // the last segment may be short: then this slot is an empty loop
+    uint salt = sample_salt_for(block->origin / CLUSTER_ROWS, CLUSTERS_PER_REGION);
+    uint row = splitter_of_slot(slot, salt);
+    uint filled = 0; // bytes in the slot
+    // A splitter of the last region may lie past the last row. Its slot stays empty, and links to itself.
+    bool arrived = row >= block->length;
     while (!arrived) {
         if (filled == SLOT_BYTES) {
-            uint further = splitters + atomic_inc(extras + block_row() * COUNTER_WORDS);
-            if (further >= slot_stride)
-                break; // only if the links are no permutation, which takes faulty hardware
-            nodes[slot] = further << 8 | filled;
-            ranks[slot] = UNRANKED;
-            slot = further;
+            uint overflow = splitters + atomic_inc(overflow_counts + block_in_launch() * SLOT_COUNTER_STRIDE);
+            if (overflow >= slot_stride)
+                break; // the slots suffice for any permutation, so only a faulty device gets here
+            slot_links[slot] = overflow << 8 | filled;
+            ranks[slot] = SLOT_UNRANKED;
+            slot = overflow;
             filled = 0;
         }
-        uint piece = piece_of_slot(slot, filled / PIECE);
-        Piece p = {{0}};
+        // Take up to 16 steps, and store their bytes together.
+        uint destination = slot_vector_index(slot, filled / VECTOR_BYTES);
+        Vector bytes = {{0}};
 #pragma unroll
-        for (uint i = 0; i < PIECE; i++) {
+        for (uint i = 0; i < VECTOR_BYTES; i++) {
             if (!arrived) {
-                uint link = links[row];
-                put_byte(&p, i, link & 0xFF);
+                RowLink link = links[row];
+                set_vector_byte(&bytes, i, link & 0xFF);
                 filled++;
                 row = link >> 8;
-                arrived = in_sample(row / STRETCH, STRETCHES, salt);
+                arrived = is_splitter(row, salt);
             }
         }
-        slots[piece] = as_vector(p);
+        slots[destination] = vector_to_uint4(bytes);
     }
-    nodes[slot] = slot_of_splitter(row) << 8 | filled;
-    ranks[slot] = UNRANKED;
+    slot_links[slot] = slot_of_splitter(row) << 8 | filled;
+    ranks[slot] = SLOT_UNRANKED;
 }

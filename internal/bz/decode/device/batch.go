@@ -7,8 +7,8 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// A state is the kernels' struct Block.
-type state struct {
+// A blockState is the kernels' BlockState.
+type blockState struct {
 	start, limit uint32
 	verdict      Verdict
 
@@ -35,7 +35,7 @@ type batch struct {
 	ticket     int64
 	spans      []placedSpan
 	candidates []candidate
-	blocks     []state // of the candidates
+	blocks     []blockState // of the candidates
 
 	// tap, if set, is called after each stage, with the buffer that holds its output.
 	tap func(Stage, *gpu.Buffer)
@@ -44,7 +44,7 @@ type batch struct {
 // A round is a run of the batch's blocks, which stand `stride` apart in a stage's buffers.
 type round struct{ first, count, stride int }
 
-func (b *batch) of(r round) []state { return b.blocks[r.first : r.first+r.count] }
+func (b *batch) of(r round) []blockState { return b.blocks[r.first : r.first+r.count] }
 
 func (b *batch) decode(spans []Span) error {
 	b.ticket = b.engine.turns.join()
@@ -60,7 +60,7 @@ func (b *batch) decode(spans []Span) error {
 	if err := b.readStates(all); err != nil {
 		return err
 	}
-	b.engine.turns.await(b.ticket, b.tuning.Turns)
+	b.engine.turns.await(b.ticket, b.tuning.Admitted)
 	return b.inRounds(all, symbolStride, func(symbols round) error {
 		b.decodeSymbols(symbols)
 		b.inverseMTF(symbols, true)
@@ -80,12 +80,12 @@ func (b *batch) decode(spans []Span) error {
 }
 
 // inRounds cuts blocks into rounds that fit the workspace, and stops when nobody wants the rest.
-func (b *batch) inRounds(blocks round, strideOf func(state) int, work func(round) error) error {
+func (b *batch) inRounds(blocks round, strideOf func(blockState) int, work func(round) error) error {
 	for next, end := blocks.first, blocks.first+blocks.count; next < end && b.wanted(next); {
 		r := round{first: next}
 		for _, block := range b.blocks[next:end] {
 			if block.verdict != Good {
-				block = state{}
+				block = blockState{}
 			}
 			stride := max(r.stride, strideOf(block))
 			if int64(r.count+1)*int64(stride) > b.capacity {

@@ -53,7 +53,7 @@ type comparer struct {
 }
 
 func (c *comparer) check(stage Stage, output *gpu.Buffer) {
-	got := fetch[state](c, c.states, 1)[0]
+	got := fetch[blockState](c, c.states, 1)[0]
 	if stage >= ByteRuns {
 		c.result.Output = fetch[byte](c, output, int(got.size))
 	}
@@ -67,7 +67,7 @@ func (c *comparer) check(stage Stage, output *gpu.Buffer) {
 	}
 }
 
-func (c *comparer) agrees(stage Stage, got state, output *gpu.Buffer) bool {
+func (c *comparer) agrees(stage Stage, got blockState, output *gpu.Buffer) bool {
 	want, shift := c.want, int(c.spans[0].shift())
 	if stage > Scan && got.verdict != Good {
 		return false
@@ -93,11 +93,11 @@ func (c *comparer) agrees(stage Stage, got state, output *gpu.Buffer) bool {
 	}
 }
 
-func (c *comparer) headerAgrees(got state, want *format.Header) bool {
+func (c *comparer) headerAgrees(got blockState, want *format.Header) bool {
 	lengths := fetch[[format.MaxAlphabet]byte](c, c.lengths, int(got.tables))
 	return got.storedCRC == want.CRC && int(got.origin) == want.Origin &&
 		bytes.Equal(fetch[byte](c, c.values, int(got.alphabet)-2), want.Alphabet) &&
-		bytes.Equal(fetch[byte](c, c.selectors, int(got.selectors)), want.Selectors[:min(len(want.Selectors), maxGroups)]) &&
+		bytes.Equal(fetch[byte](c, c.selectors, int(got.selectors)), want.Selectors[:min(len(want.Selectors), maxSymbolGroups)]) &&
 		slices.EqualFunc(lengths, want.Lengths, func(got [format.MaxAlphabet]byte, want []byte) bool {
 			return bytes.Equal(got[:len(want)], want)
 		})
@@ -106,12 +106,12 @@ func (c *comparer) headerAgrees(got state, want *format.Header) bool {
 // repeatsAgree reports whether the places, counts, lists and offsets of the move-to-front stage spell the column.
 func (c *comparer) repeatsAgree(output *gpu.Buffer) bool {
 	repeats := fetch[uint16](c, output, len(c.want.Symbols))
-	lists := fetch[[byteValues]byte](c, c.lists, gpu.DivideUp(len(repeats), chunk))
+	lists := fetch[[byteValues]byte](c, c.lists, gpu.DivideUp(len(repeats), mtfChunk))
 	offsets := fetch[uint32](c, c.chunkOffsets, len(lists))
 	rest := c.want.Column
 	for i, repeat := range repeats {
-		value, count := lists[i/chunk][repeat&0xFF], 1<<min(repeat>>8, 30)
-		if i%chunk == 0 && int(offsets[i/chunk]) != len(c.want.Column)-len(rest) ||
+		value, count := lists[i/mtfChunk][repeat&0xFF], 1<<min(repeat>>8, 30)
+		if i%mtfChunk == 0 && int(offsets[i/mtfChunk]) != len(c.want.Column)-len(rest) ||
 			count > len(rest) || bytes.Count(rest[:count], []byte{value}) != count {
 			return false
 		}

@@ -21,7 +21,7 @@ func TestEachStageAgreesWithTheHost(t *testing.T) {
 // This runs what a GPU would, in its portable form.
 func TestEachStageAsTunedForAGPU(t *testing.T) {
 	tuning := device.TuningOf(gpu.NVIDIA)
-	tuning.RankItems = device.TuningOf(gpu.GPU).RankItems
+	tuning.RankGroupSize = device.TuningOf(gpu.GPU).RankGroupSize
 	engine := device.EngineFor(gputest.Twin(t), 0)
 	engine.Tune(tuning)
 	compareStages(t, engine)
@@ -32,7 +32,7 @@ func compareStages(t *testing.T, engine *device.Engine) {
 		synth.Text, synth.DNA, synth.Random, synth.Runs,
 		func(seed uint64, n int) []byte { return synth.Periodic(seed, n, 16) },
 	}
-	// Around the sizes of a group, a chunk, a tile of runs and a tile of links.
+	// Around the sizes of a group, a mtfChunk, a tile of runs and a tile of links.
 	sizes := []int{8193, 49, 1025, 4096, 1024, 1}
 	if !gputest.Simulated() {
 		sizes = append(sizes, 2, 15, 16, 17, 50, 1023, 4095, 4097, 8191, 8192, 32768, 70_001, 700_000)

@@ -15,7 +15,7 @@ func (b *batch) checkCRCs(r round, output *gpu.Buffer) {
 			largest = max(largest, int(block.size))
 		}
 	}
-	b.run("sum_crcs", r, gpu.DivideUp(largest, crcItems*crcPart), crcItems, b.states, r.first, output, b.crcTables)
+	b.run("sum_crcs", r, gpu.DivideUp(largest, crcGroupSize*crcChunk), crcGroupSize, b.states, r.first, output, b.crcTables)
 	b.run("check_crcs", r, 1, 1, b.states, r.first, output, b.crcTables)
 	b.finished(CRC, output)
 }
@@ -23,7 +23,7 @@ func (b *batch) checkCRCs(r round, output *gpu.Buffer) {
 // crcTables is the kernels' struct CrcTables.
 type crcTables struct {
 	slices   [4][byteValues]uint32
-	byParts  [crcItems]uint32
+	byParts  [crcGroupSize]uint32
 	byPowers [32]uint32
 }
 
@@ -50,7 +50,7 @@ var crcTablesImage = sync.OnceValue(func() []byte {
 		}
 	}
 	for parts := range t.byParts {
-		t.byParts[parts] = appendZeros(one, parts*crcPart)
+		t.byParts[parts] = appendZeros(one, parts*crcChunk)
 	}
 	return gpu.Bytes([]crcTables{t})
 })

@@ -79,22 +79,22 @@ func (b *batch) gather(dst []byte, at int64) {
 // there are too many.
 func (b *batch) scan(size int64) (magics []uint32, scanned int64, err error) {
 	count := []uint32{0}
-	for pieces := int(gpu.DivideUp(size, piece)); ; pieces /= 2 {
+	for pieces := int(gpu.DivideUp(size, vectorBytes)); ; pieces /= 2 {
 		b.queue.Fill(b.found, 0, 4, 0)
-		b.queue.Run(b.program, "find_magic", gpu.Groups(gpu.DivideUp(pieces, scanItems), scanItems),
+		b.queue.Run(b.program, "find_magic", gpu.Groups(gpu.DivideUp(pieces, magicGroupSize), magicGroupSize),
 			b.input, pieces, b.found, maxFound)
 		b.finished(Scan, b.found)
 		if err := b.queue.Read(gpu.Bytes(count), b.found, 0); err != nil {
 			return nil, 0, err
 		}
-		if int64(count[0]) > int64(pieces)*piece {
-			return nil, 0, b.engine.device.Fault(fmt.Errorf("%d magic numbers found in %d bytes", count[0], pieces*piece))
+		if int64(count[0]) > int64(pieces)*vectorBytes {
+			return nil, 0, b.engine.device.Fault(fmt.Errorf("%d magic numbers found in %d bytes", count[0], pieces*vectorBytes))
 		}
 		if count[0] <= maxFound {
 			magics = make([]uint32, count[0])
 			err := b.queue.Read(gpu.Bytes(magics), b.found, 4)
 			slices.Sort(magics)
-			return magics, int64(pieces) * piece * 8, err
+			return magics, int64(pieces) * vectorBytes * 8, err
 		}
 	}
 }
@@ -118,7 +118,7 @@ func (b *batch) listCandidates(index int, magics []uint32, scanned int64) {
 		if i+1 < last {
 			through = int64(magics[i+1])
 		}
-		b.blocks = append(b.blocks, state{start: magics[i], limit: uint32(limit)})
+		b.blocks = append(b.blocks, blockState{start: magics[i], limit: uint32(limit)})
 		b.candidates = append(b.candidates, candidate{index, through + span.shift()})
 	}
 }

@@ -48,9 +48,9 @@ func (e *Engine) InverseBWT(ctx context.Context, columns []Transform) error {
 
 // transform has stages make the text of each round of blocks, and downloads that.
 func (e *Engine) transform(ctx context.Context, blocks []Transform, stages func(*batch, round, []Transform) error) error {
-	states, size := make([]state, len(blocks)), int64(0)
+	states, size := make([]blockState, len(blocks)), int64(0)
 	for i, block := range blocks {
-		states[i] = state{origin: uint32(block.Origin), symbols: uint32(len(block.Src)), length: uint32(len(block.Src))}
+		states[i] = blockState{origin: uint32(block.Origin), symbols: uint32(len(block.Src)), length: uint32(len(block.Src))}
 		size += int64(textStride(states[i]))
 	}
 	return e.withBatch(ctx, 0, size, func(b *batch) error {

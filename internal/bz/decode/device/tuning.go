@@ -7,80 +7,133 @@ import (
 
 // Tuning holds the numbers that differ between classes of device. None of them changes a result.
 type Tuning struct {
-	Workers  int   // batches at work at once, each on a queue of its own
-	Turns    int   // how many of them may be past the first Huffman pass
-	Capacity int64 // bytes of blocks, before byte runs are expanded, that a lane transforms at a time
+	// Workers is how many batches are decoded at once, each on a queue of its own.
+	Workers int
+	// Admitted is how many of those batches may be past the first Huffman pass. See admission.
+	Admitted int
+	// Capacity is the most bytes of text that one batch's workspace holds at a time.
+	Capacity int64
 
-	SeveralWindows bool // the first Huffman pass fits its window to the table, at the cost of a longer build
-	JumpLevels     int  // it jumps over up to 2^(JumpLevels-1) symbols
-	RankItems      int
+	// SeveralWindows makes the first Huffman pass choose among five sizes of window. One size builds sooner.
+	SeveralWindows bool
+	// JumpLevels makes the longest jump of the first Huffman pass cross 2^(JumpLevels-1) symbols.
+	JumpLevels int
+	// RankGroupSize is the size of rank_slots' work-groups.
+	RankGroupSize int
 }
 
 var tunings = map[gpu.Class]Tuning{
-	gpu.NVIDIA: {Workers: 4, Turns: 2, Capacity: 160 << 20, SeveralWindows: true, JumpLevels: 4, RankItems: 1024},
-	gpu.GPU:    {Workers: 2, Turns: 2, Capacity: 64 << 20, SeveralWindows: true, JumpLevels: 3, RankItems: 256},
-	gpu.CPU:    {Workers: 2, Turns: 2, Capacity: 8 << 20, JumpLevels: 3, RankItems: 256},
+	// Measured on an NVIDIA H100. docs/performance.md has the rates.
+	gpu.NVIDIA: {
+		Workers: 4, Admitted: 2, Capacity: 160 << 20,
+		SeveralWindows: true, JumpLevels: 4, RankGroupSize: 1024,
+	},
+	// Not tuned on any card. It keeps to the work-group size and local memory that we assume of every GPU.
+	gpu.GPU: {
+		Workers: 2, Admitted: 2, Capacity: 64 << 20,
+		SeveralWindows: true, JumpLevels: 3, RankGroupSize: 256,
+	},
+	// For runtimes on the CPU, such as PoCL, where a quick build and a small workspace matter more than the rate.
+	gpu.CPU: {
+		Workers: 2, Admitted: 2, Capacity: 8 << 20,
+		SeveralWindows: false, JumpLevels: 3, RankGroupSize: 256,
+	},
 }
 
-// The shapes of the kernels' work, which are the same on every device.
+// TuningOf returns the tuning for a class of device.
+func TuningOf(class gpu.Class) Tuning { return tunings[class] }
+
+// The sizes of the kernels' work that are the same on every device. A name that ends in GroupSize is the number of
+// work-items in a work-group. The kernel files explain the terms.
 const (
-	warp       = 32
-	byteValues = 256
-	piece      = 16 // bytes that an item loads at once
+	warpSize    = 32
+	byteValues  = 256
+	wordBytes   = 4  // of a uint
+	symbolBytes = 2  // of a symbol, and of a Repeat
+	vectorBytes = 16 // what a work-item loads at once
 
-	maxGroups    = format.MaxLength/format.GroupSize + 1 // of symbols, in a block
-	codeBytes    = 4656                                  // room for a Huffman table; the kernels check it
-	scanItems    = 256
-	codeItems    = 128
-	huffmanItems = 128
-	coarseBits   = 10 // that index a table of lengths
-	windowMargin = 24 // bits by which a window should exceed a group's expected length
+	// magic.cl
+	magicGroupSize = 256
 
-	chunk     = 1024 // symbols that one item moves to the front
-	mtfItems  = 64
-	zeroItems = chunk / (piece / 2)
+	// codes.cl, groups.cl and huffman.cl
+	maxSymbolGroups   = format.MaxLength/format.GroupSize + 1 // in a valid block
+	huffmanTableBytes = 4656                                  // room for a HuffmanTable; the build checks that it fits
+	coarseBits        = 10                                    // the bits of input that index most of a length lookup
+	windowMargin      = 24                                    // the bits by which a window exceeds its expected need
+	codesGroupSize    = 128
+	huffmanGroupSize  = 128
 
-	linkTile     = 8192 // rows that one warp links
-	segment      = 1024 // rows for each 32 splitters
-	slotBytes    = 112  // one walk in 35 is longer
-	walkItems    = 128
-	headSpacing  = 16
-	counterWords = 64 // between the blocks' counters, so that their atomics do not queue together
-	placeItems   = 128
-	repeatGroups = 32
+	// mtf.cl and zeros.cl
+	mtfChunk       = 1024 // the symbols that one work-item decodes
+	mtfGroupSize   = 64
+	zerosGroupSize = mtfChunk / (vectorBytes / symbolBytes)
 
-	runTile     = 4096
-	recordWords = 8
-	crcItems    = 256
-	crcPart     = 128
+	// links.cl, walk.cl and rank.cl
+	linkTile          = 8192 // the rows that one warp links
+	splitterRegion    = 1024 // so many rows have one cluster of splitters
+	clusterRows       = 32   // the splitters in a cluster
+	slotBytes         = 112  // about one walk in 35 is longer, and needs an overflow slot
+	slotCounterStride = 64   // the words between two blocks' counters, so that their atomics do not contend
+	headSpacing       = 16   // so many slots have one head
+	walkGroupSize     = 128
+	placeGroupSize    = 128
+	repeatCycleGroups = 32 // the most work-groups that repeat_cycle gives to one block
+
+	// runs.cl
+	byteRunTile      = 4096 // the bytes of text that one work-group takes
+	byteRunGroupSize = byteRunTile / vectorBytes
+	runRecordWords   = 8 // the room for one tile's record
+
+	// crc.cl
+	crcChunk     = 128 // the bytes that one work-item takes
+	crcGroupSize = 256
 )
 
 // Source returns the decoder's program.
 func (t Tuning) Source() gpu.Source {
 	return gpu.Source{
 		Files: []string{
-			"common/warp.cl", "common/scan.cl", "bzip2/decode/block.cl", "bzip2/decode/bits.cl", "bzip2/decode/magic.cl", "bzip2/decode/header.cl",
-			"bzip2/decode/codes.cl", "bzip2/decode/groups.cl", "bzip2/decode/huffman.cl", "bzip2/decode/mtf.cl", "bzip2/decode/zeros.cl", "bzip2/decode/links.cl",
-			"bzip2/decode/walk.cl", "bzip2/decode/rank.cl", "bzip2/decode/runs.cl", "bzip2/decode/crc.cl",
+			"bzip2/decode/magic.cl", "bzip2/decode/header.cl",
+			"bzip2/decode/codes.cl", "bzip2/decode/groups.cl", "bzip2/decode/huffman.cl",
+			"bzip2/decode/mtf.cl", "bzip2/decode/zeros.cl",
+			"bzip2/decode/links.cl", "bzip2/decode/walk.cl", "bzip2/decode/rank.cl",
+			"bzip2/decode/runs.cl", "bzip2/decode/crc.cl",
 		},
 		Defines: map[string]any{
-			"MAX_LENGTH": format.MaxLength, "MAX_TABLES": format.MaxTables, "MAX_ALPHABET": format.MaxAlphabet,
-			"MAX_CODE_LENGTH": format.MaxCodeLength, "GROUP_SYMBOLS": format.GroupSize, "MAX_GROUPS": maxGroups,
+			"MAX_BLOCK_LENGTH":    format.MaxLength,
+			"MAX_HUFFMAN_TABLES":  format.MaxTables,
+			"MAX_ALPHABET":        format.MaxAlphabet,
+			"MAX_CODE_LENGTH":     format.MaxCodeLength,
+			"SYMBOL_GROUP_LENGTH": format.GroupSize,
 
-			"SCAN_ITEMS": scanItems, "CODE_BYTES": codeBytes, "CODE_ITEMS": codeItems, "HUFFMAN_ITEMS": huffmanItems,
-			"SEVERAL_WINDOWS": t.SeveralWindows, "WINDOW_MARGIN": windowMargin, "JUMP_LEVELS": t.JumpLevels,
-			"COARSE_BITS": coarseBits,
+			"MAGIC_GROUP_SIZE": magicGroupSize,
 
-			"CHUNK": chunk, "MTF_ITEMS": mtfItems,
+			"MAX_SYMBOL_GROUPS":   maxSymbolGroups,
+			"HUFFMAN_TABLE_BYTES": huffmanTableBytes,
+			"COARSE_BITS":         coarseBits,
+			"WINDOW_MARGIN":       windowMargin,
+			"SEVERAL_WINDOWS":     t.SeveralWindows,
+			"JUMP_LEVELS":         t.JumpLevels,
+			"CODES_GROUP_SIZE":    codesGroupSize,
+			"HUFFMAN_GROUP_SIZE":  huffmanGroupSize,
 
-			"LINK_TILE": linkTile, "SEGMENT": segment, "SLOT_BYTES": slotBytes, "HEAD_SPACING": headSpacing,
-			"COUNTER_WORDS": counterWords, "WALK_ITEMS": walkItems, "RANK_ITEMS": t.RankItems,
-			"PLACE_ITEMS": placeItems,
+			"MTF_CHUNK":      mtfChunk,
+			"MTF_GROUP_SIZE": mtfGroupSize,
 
-			"RUN_TILE": runTile, "RECORD_WORDS": recordWords, "CRC_ITEMS": crcItems, "CRC_PART": crcPart,
+			"LINK_TILE":           linkTile,
+			"SPLITTER_REGION":     splitterRegion,
+			"SLOT_BYTES":          slotBytes,
+			"SLOT_COUNTER_STRIDE": slotCounterStride,
+			"HEAD_SPACING":        headSpacing,
+			"WALK_GROUP_SIZE":     walkGroupSize,
+			"RANK_GROUP_SIZE":     t.RankGroupSize,
+			"PLACE_GROUP_SIZE":    placeGroupSize,
+
+			"BYTE_RUN_TILE":    byteRunTile,
+			"RUN_RECORD_WORDS": runRecordWords,
+
+			"CRC_CHUNK":      crcChunk,
+			"CRC_GROUP_SIZE": crcGroupSize,
 		},
 	}
 }
-
-// TuningOf returns the table's row for a class of device.
-func TuningOf(class gpu.Class) Tuning { return tunings[class] }

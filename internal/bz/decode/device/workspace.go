@@ -35,7 +35,9 @@ func inputFor(capacity int64) int64 { return capacity*3/4 + 2*Overlap }
 func blocksFor(capacity int64) int  { return int(max(capacity/format.LevelBytes, 16)) }
 
 // slotsFor returns how many slots the walks over so many rows can fill: one each, and more for the long ones.
-func slotsFor(rows int) int { return gpu.DivideUp(rows/segment*warp+rows/slotBytes, warp) * warp }
+func slotsFor(rows int) int {
+	return gpu.DivideUp(rows/splitterRegion*warpSize+rows/slotBytes, warpSize) * warpSize
+}
 
 type part struct {
 	buffer **gpu.Buffer
@@ -44,29 +46,29 @@ type part struct {
 
 func (w *workspace) parts() []part {
 	bytes, blocks := w.capacity, int64(blocksFor(w.capacity))
-	slots := int64(slotsFor(int(bytes))) + blocks*warp
+	slots := int64(slotsFor(int(bytes))) + blocks*warpSize
 	return []part{
 		{&w.input, inputFor(bytes) + inputPadding},
 		{&w.found, (1 + maxFound) * 4},
 		{&w.states, blocks * stateBytes},
 		{&w.values, blocks * byteValues},
-		{&w.selectors, blocks * maxGroups},
+		{&w.selectors, blocks * maxSymbolGroups},
 		{&w.lengths, blocks * format.MaxTables * format.MaxAlphabet},
-		{&w.codes, blocks * format.MaxTables * codeBytes},
-		{&w.starts, blocks * maxGroups * 4},
+		{&w.codes, blocks * format.MaxTables * huffmanTableBytes},
+		{&w.starts, blocks * maxSymbolGroups * 4},
 		{&w.crcTables, crcTablesBytes},
 		{&w.repeats, bytes * 2},
-		{&w.lists, bytes / chunk * byteValues},
-		{&w.chunkOffsets, bytes / chunk * 4},
+		{&w.lists, bytes / mtfChunk * byteValues},
+		{&w.chunkOffsets, bytes / mtfChunk * 4},
 		{&w.text, bytes},
 		{&w.tileCounts, bytes / linkTile * byteValues * 4},
 		{&w.links, bytes * 4},
 		{&w.slots, slots * slotBytes},
 		{&w.nodes, slots * 4},
 		{&w.ranks, slots * 4},
-		{&w.extras, blocks * counterWords * 4},
+		{&w.extras, blocks * slotCounterStride * 4},
 		{&w.headEnds, slots / headSpacing * 4},
-		{&w.records, bytes / runTile * recordWords * 4},
+		{&w.records, bytes / byteRunTile * runRecordWords * 4},
 	}
 }
 
