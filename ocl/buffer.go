@@ -11,7 +11,7 @@ import (
 )
 
 // A Buffer is an array of T in a device's memory. It counts against the device's budget until Close, or until the
-// collector finds it unreachable.
+// garbage collector finds it unreachable.
 type Buffer[T any] gpu.Handle
 
 // NewBuffer makes a buffer of length elements, whose values are undefined. It refuses a T that holds pointers.

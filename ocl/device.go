@@ -22,11 +22,11 @@ type Device gpu.Device
 // of them, and returns the same pointers each time. With no OpenCL there are no devices and no error.
 func Devices() ([]*Device, error) { return public(gpu.Devices()), nil }
 
-// Select returns the devices that spec names, as the commands' --device flag does: "gpu" for every GPU, or places
-// in [Devices] such as "0" or "0,2". It is an error if there is no such device.
+// Select returns the devices that spec names, as the commands' --device flag does: "gpu" for every GPU, or indexes
+// into [Devices] such as "0" or "0,2". It is an error if there is no such device.
 func Select(spec string) ([]*Device, error) {
 	if spec == "auto" || spec == "host" {
-		return nil, fmt.Errorf("ocl: %q is no list of devices: pass no option, or HostOnly", spec)
+		return nil, fmt.Errorf("ocl: %q is not a list of devices: for auto pass no option, and for host pass HostOnly", spec)
 	}
 	devices, err := gpu.Select(spec)
 	if err != nil {
@@ -45,7 +45,7 @@ func public(devices []*gpu.Device) []*Device {
 
 func (d *Device) inner() *gpu.Device { return (*gpu.Device)(d) }
 
-// Info is what a driver says of a device.
+// Info has the properties that a driver reports for a device.
 type Info struct {
 	Name         string
 	Vendor       string
@@ -62,7 +62,10 @@ type Info struct {
 // Info describes the device.
 func (d *Device) Info() Info {
 	c := d.inner().Info()
-	return Info{c.Name, c.Vendor, c.Platform, c.Driver, c.Version, c.GPU, c.Memory, c.MaxBuffer, c.ComputeUnits, c.PCIAddress}
+	return Info{
+		Name: c.Name, Vendor: c.Vendor, Platform: c.Platform, Driver: c.Driver, Version: c.Version, GPU: c.GPU,
+		Memory: c.Memory, MaxBuffer: c.MaxBuffer, ComputeUnits: c.ComputeUnits, PCIAddress: c.PCIAddress,
+	}
 }
 
 // String returns the device's name.

@@ -18,14 +18,15 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s: status %d", e.Call, e.Status)
 }
 
-// Misuse returns the failed call within err if it refused a kernel's source, name, arguments or shape, and else nil.
-func Misuse(err error) error {
-	const buildFailure, invalidKernelName, invalidWorkItemSize = -11, -46, -55
+// IsMisuse reports whether err wraps an Error by which a driver refused a kernel's source, name, arguments or grid.
+func IsMisuse(err error) bool {
+	const (
+		buildFailure = -11
+		// All statuses from the one of these to the other are about a kernel's name, arguments or grid.
+		invalidKernelName, invalidWorkItemSize = -46, -55
+	)
 	e, ok := errors.AsType[*Error](err)
-	if ok && (e.Status == buildFailure || e.Status <= invalidKernelName && e.Status >= invalidWorkItemSize) {
-		return e
-	}
-	return nil
+	return ok && (e.Status == buildFailure || invalidWorkItemSize <= e.Status && e.Status <= invalidKernelName)
 }
 
 func (f function) check(status int32) error {

@@ -2,6 +2,7 @@ package cl
 
 import (
 	"cmp"
+	"regexp"
 	"unsafe"
 )
 
@@ -28,6 +29,8 @@ func (c Context) Build(source, options string) (p Program, log string, err error
 	return Program{h, c.device}, log, nil
 }
 
+// newProgram takes the address of a C string, and passes the driver an array of that one string.
+//
 //go:uintptrescapes
 func (c Context) newProgram(source uintptr) (handle, error) {
 	return c.driver.create(createProgram, c.id, 1, uintptr(unsafe.Pointer(&source)), 0)
@@ -59,12 +62,46 @@ func (p Program) Kernel(name string) (Kernel, error) {
 	return Kernel{h, int(parameters), int(size)}, nil
 }
 
-// TakesValue reports whether a parameter is no pointer. The program must have been built with -cl-kernel-arg-info.
-func (k Kernel) TakesValue(index int) (bool, error) {
-	const addressQualifier, addressPrivate = 0x1196, 0x119E
-	space, err := value[uint32](k.driver, getKernelArgInfo, k.id, uintptr(index), addressQualifier)
-	return space == addressPrivate, err
+// A ParameterKind says what a kernel's parameter takes.
+type ParameterKind int
+
+// The kinds of parameter.
+const (
+	Value         ParameterKind = iota // a number, a vector or a struct
+	BufferPointer                      // a pointer to global or constant memory
+	LocalPointer
+	ImageOrSampler
+)
+
+// A Parameter describes one of a kernel's parameters.
+type Parameter struct {
+	Index      int
+	Kind       ParameterKind
+	Type, Name string // as in the source
 }
+
+// Parameter describes a parameter. The program must have been built with -cl-kernel-arg-info.
+func (k Kernel) Parameter(index int) (Parameter, error) {
+	const (
+		argAddressQualifier, argTypeName, argName = 0x1196, 0x1198, 0x119A
+		addressLocal, addressPrivate              = 0x119C, 0x119E
+	)
+	space, spaceErr := value[uint32](k.driver, getKernelArgInfo, k.id, uintptr(index), argAddressQualifier)
+	typeName, typeErr := k.driver.text(getKernelArgInfo, k.id, uintptr(index), argTypeName)
+	name, nameErr := k.driver.text(getKernelArgInfo, k.id, uintptr(index), argName)
+	p := Parameter{Index: index, Type: typeName, Name: name}
+	switch {
+	case imageOrSampler.MatchString(typeName):
+		p.Kind = ImageOrSampler
+	case space == addressLocal:
+		p.Kind = LocalPointer
+	case space != addressPrivate:
+		p.Kind = BufferPointer
+	}
+	return p, cmp.Or(spaceErr, typeErr, nameErr)
+}
+
+var imageOrSampler = regexp.MustCompile(`^(image[123]d(_array|_buffer)?_t|sampler_t)$`)
 
 // SetBytes sets an argument that is passed by value.
 func (k Kernel) SetBytes(index int, value []byte) error {

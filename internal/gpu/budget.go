@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -8,189 +9,136 @@ import (
 	"github.com/blocksort/blocksort/internal/cl"
 )
 
-const (
-	// idleTime is how long pooled memory is kept for the next call.
-	idleTime = 10 * time.Second
-	// parkingGrace is how long a parked buffer is safe: long enough for an owner that is waiting to use it.
-	parkingGrace = 100 * time.Millisecond
-	// maxPooled bounds the search of the pool.
-	maxPooled = 512
-)
-
-// A budget keeps count of a device's memory, since OpenCL cannot say how much is free.
+// A budget shares a device's memory out. Its ledger and its waitlist make the decisions. The budget adds the lock and
+// the timers, and makes the calls to the driver, which are slow and so are made without the lock.
 type budget struct {
-	sync.Mutex
-	limit   int64
-	held    int64 // allocated from the driver, for any purpose
-	peak    int64
-	kept    int64 // by the library's user
-	stalled int64 // by callers of AllocMore
-	exact   bool  // sizes are not rounded up
+	mu            sync.Mutex
+	ledger        ledger
+	waiting       waitlist
+	sweepTimerSet bool
+	graceTimerSet bool
 
-	pooled  []*Buffer // released, oldest first
-	parked  []*Buffer // oldest first
-	changed chan struct{}
-	sweeper *time.Timer
+	// freeing is held while memory is being given back to the driver. It is taken before mu.
+	freeing sync.Mutex
 }
 
 // Budget returns how many bytes the library may allocate on the device.
-func (d *Device) Budget() int64 {
-	d.budget.Lock()
-	defer d.budget.Unlock()
-	return d.budget.limit
-}
+func (d *Device) Budget() int64 { return d.budget.read(func(l *ledger) int64 { return l.limit }) }
 
-// SetBudget changes the budget, and empties the pool. Buffers in use stay, even if they are over it.
+// SetBudget changes the budget, and empties the pool. Buffers in use stay, even if they are over it. Waiting calls that
+// can no longer fit fail.
 func (d *Device) SetBudget(limit int64) {
-	b := &d.budget
-	b.Lock()
-	defer b.Unlock()
-	for len(b.pooled) > 0 {
-		b.free(b.pooled[0])
-	}
-	b.limit, b.peak = limit, b.held
-	b.announce()
+	d.budget.update(func(l *ledger, _ time.Time) { l.setLimit(limit) })
 }
 
 // Peak returns the most that was allocated at once, pooled memory included, since SetBudget.
-func (d *Device) Peak() int64 {
-	d.budget.Lock()
-	defer d.budget.Unlock()
-	return d.budget.peak
-}
+func (d *Device) Peak() int64 { return d.budget.read(func(l *ledger) int64 { return l.peak }) }
 
-// UseExactSizes stops the rounding of sizes, so that a checking runtime sees an access just past a buffer's end.
+// UseExactSizes stops the rounding of sizes, so that Oclgrind sees an access just past the size that was asked for.
 func (d *Device) UseExactSizes() {
-	d.budget.Lock()
-	defer d.budget.Unlock()
-	d.budget.exact = true
+	d.budget.update(func(l *ledger, _ time.Time) { l.exactSizes = true })
 }
 
-func (b *budget) inUse() int64 {
-	b.Lock()
-	defer b.Unlock()
-	return b.held - Buffers(b.pooled).Size()
+// read returns one of the ledger's figures.
+func (b *budget) read(figure func(*ledger) int64) int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return figure(&b.ledger)
 }
 
-// announce wakes the calls that wait for memory.
-func (b *budget) announce() {
-	if b.changed != nil {
-		close(b.changed)
-		b.changed = nil
+// update is the only way in which the budget changes. It calls change with the lock held, and then deals with the
+// consequences.
+func (b *budget) update(change func(l *ledger, now time.Time)) {
+	if mustFree := b.changeAndServe(change); mustFree {
+		b.freeMemory()
 	}
 }
 
-// spare lists the buffers that may be freed for others, in the order in which to do so.
-func (b *budget) spare() []*Buffer {
-	young := slices.IndexFunc(b.parked, func(p *Buffer) bool { return time.Since(p.since) < parkingGrace })
-	if young < 0 {
-		young = len(b.parked)
+// changeAndServe is the part of update that needs the lock.
+func (b *budget) changeAndServe(change func(l *ledger, now time.Time)) (mustFree bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	l, now := &b.ledger, time.Now()
+	change(l, now)
+	b.waiting.serve(l, now)
+
+	if len(l.pooled) > 0 {
+		b.updateAt(l.pooled[0].idleSince.Add(idleTime), &b.sweepTimerSet)
 	}
-	return slices.Concat(b.pooled, b.parked[:young])
+	if next := l.pastGrace(now); len(b.waiting) > 0 && next < len(l.evictable) {
+		b.updateAt(l.evictable[next].idleSince.Add(evictionGrace), &b.graceTimerSet)
+	}
+	return len(l.toFree) > 0
 }
 
-// canFree reports whether the account could have size more bytes right now.
-func (b *budget) canFree(a *Account, size int64) bool {
-	device, account := b.limit-b.held, a.limit-a.held
-	for _, buffer := range b.spare() {
-		device += buffer.size
-		if buffer.account == a {
-			account += buffer.size
-		}
-	}
-	return size <= min(device, account)
-}
-
-// allocate takes what it can from the pool, frees spare buffers until the rest fits, and asks the driver for that.
-func (b *budget) allocate(a *Account, driver cl.Context, sizes []int64) (Buffers, error) {
-	buffers := make(Buffers, len(sizes))
-	var missing int64
-	for i, size := range sizes {
-		if buffers[i] = b.reuse(a, size); buffers[i] == nil {
-			missing += size
-		}
-	}
-	b.freeWhile(func(spare *Buffer) bool { return a.held+missing > a.limit && spare.account == a })
-	b.freeWhile(func(*Buffer) bool { return b.held+missing > b.limit })
-
-	for i, size := range sizes {
-		if buffers[i] != nil {
-			continue
-		}
-		mem, err := driver.NewBuffer(size)
-		if err != nil {
-			for _, buffer := range buffers {
-				b.release(buffer)
-			}
-			return nil, err
-		}
-		buffers[i] = &Buffer{mem: mem, size: size, account: a}
-		a.held, b.held = a.held+size, b.held+size
-		b.peak = max(b.peak, b.held)
-	}
-	return buffers, nil
-}
-
-func (b *budget) reuse(a *Account, size int64) *Buffer {
-	for i, pooled := range slices.Backward(b.pooled) {
-		if pooled.size == size {
-			b.pooled = slices.Delete(b.pooled, i, i+1)
-			pooled.account.held -= size
-			a.held += size
-			return &Buffer{mem: pooled.mem, size: size, account: a}
-		}
-	}
-	return nil
-}
-
-func (b *budget) freeWhile(wanted func(*Buffer) bool) {
-	for _, spare := range b.spare() {
-		if wanted(spare) {
-			b.free(spare)
-		}
-	}
-}
-
-// free gives a pooled or parked buffer back to the driver.
-func (b *budget) free(buffer *Buffer) {
-	b.pooled, b.parked = without(b.pooled, buffer), without(b.parked, buffer)
-	buffer.gone = true
-	buffer.account.held -= buffer.size
-	b.held -= buffer.size
-	buffer.mem.Release()
-}
-
-// release moves a buffer to the pool.
-func (b *budget) release(buffer *Buffer) {
-	if buffer == nil || buffer.gone {
+// updateAt sets a timer for an update that frees idle buffers and serves the waitlist, unless *timerSet says that this
+// timer is set already. The caller holds b.mu.
+func (b *budget) updateAt(when time.Time, timerSet *bool) {
+	if *timerSet {
 		return
 	}
-	if buffer.kept {
-		b.kept -= buffer.size
-	}
-	buffer.gone, buffer.since = true, time.Now()
-	b.parked, b.pooled = without(b.parked, buffer), append(b.pooled, buffer)
-	if len(b.pooled) > maxPooled {
-		b.free(b.pooled[0])
-	}
-	if b.sweeper == nil {
-		b.sweeper = time.AfterFunc(idleTime, b.sweep)
-	}
-	b.announce()
+	*timerSet = true
+	time.AfterFunc(time.Until(when), func() {
+		b.update(func(l *ledger, now time.Time) {
+			*timerSet = false
+			l.freeIdle(now)
+		})
+	})
 }
 
-// sweep frees what has been pooled for idleTime.
-func (b *budget) sweep() {
-	b.Lock()
-	defer b.Unlock()
-	for len(b.pooled) > 0 && time.Since(b.pooled[0].since) >= idleTime {
-		b.free(b.pooled[0])
-	}
-	if b.sweeper = nil; len(b.pooled) > 0 {
-		b.sweeper = time.AfterFunc(idleTime-time.Since(b.pooled[0].since), b.sweep)
+// freeMemory returns once the driver has got back all memory that the ledger has stopped counting so far, even if
+// another goroutine is the one to give it back.
+func (b *budget) freeMemory() {
+	b.freeing.Lock()
+	defer b.freeing.Unlock()
+	for _, mem := range b.takeToFree() {
+		mem.Release()
 	}
 }
 
-func without(list []*Buffer, buffer *Buffer) []*Buffer {
-	return slices.DeleteFunc(list, func(other *Buffer) bool { return other == buffer })
+func (b *budget) takeToFree() []cl.Mem {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	toFree := b.ledger.toFree
+	b.ledger.toFree = nil
+	return toFree
+}
+
+// await puts a request on the waitlist, and waits for its answer. If ctx ends first, it withdraws the request and returns
+// false.
+func (b *budget) await(ctx context.Context, r *request) (answered bool) {
+	b.update(func(*ledger, time.Time) { b.waiting = append(b.waiting, r) })
+	select {
+	case <-r.answered:
+		return true
+	case <-ctx.Done():
+	}
+	b.update(func(*ledger, time.Time) {
+		answered = !slices.Contains(b.waiting, r)
+		b.waiting = without(b.waiting, r)
+	})
+	return answered
+}
+
+// back has the driver allocate the memory that a granted request still lacks. If that fails, it takes all the request's
+// buffers back.
+func (b *budget) back(r *request, driver cl.Context) error {
+	if len(r.unbacked) == 0 {
+		return nil
+	}
+	b.freeMemory() // first, so that the driver never sees more than the limit
+	for i, buffer := range r.unbacked {
+		mem, err := driver.NewBuffer(buffer.size)
+		if err != nil {
+			b.update(func(l *ledger, _ time.Time) {
+				for _, lacking := range r.unbacked[i:] {
+					l.uncount(lacking)
+				}
+			})
+			r.buffers.Release()
+			return err
+		}
+		buffer.mem = mem
+	}
+	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/blocksort/blocksort/internal/cl"
 	"github.com/blocksort/blocksort/internal/gpu"
@@ -32,6 +31,18 @@ func alloc(t *testing.T, a *gpu.Account, sizes ...int64) gpu.Buffers {
 	return buffers
 }
 
+// countCalls counts the calls of one OpenCL function, until the test ends.
+func countCalls(t *testing.T, function string) *atomic.Int32 {
+	var calls atomic.Int32
+	t.Cleanup(cl.PlantFaults(func(call string) bool {
+		if call == function {
+			calls.Add(1)
+		}
+		return false
+	}))
+	return &calls
+}
+
 func TestASecondCallAllocatesAndBuildsNothing(t *testing.T) {
 	d := smallDevice(t)
 	call := func() {
@@ -52,11 +63,11 @@ func TestASecondCallAllocatesAndBuildsNothing(t *testing.T) {
 
 func TestWhatCouldNeverFitFailsAtOnce(t *testing.T) {
 	d := smallDevice(t)
-	users, err := d.Keep(t.Context(), budget/2)
+	kept, err := d.Keep(t.Context(), budget/2)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer users.Release()
+	defer kept.Release()
 	for limit, size := range map[int64]int64{0: budget/2 + 1, 1000: 1001, 1 << 60: d.Info().MaxBuffer + 1} {
 		if _, err := d.Account(limit).Alloc(t.Context(), size); !errors.Is(err, gpu.ErrNoMemory) || !errors.Is(err, gpu.ErrDevice) {
 			t.Errorf("%d bytes under a limit of %d: %v", size, limit, err)
@@ -64,16 +75,27 @@ func TestWhatCouldNeverFitFailsAtOnce(t *testing.T) {
 	}
 }
 
-func TestACallWaitsForMemory(t *testing.T) {
+func TestARefusalByTheDriverLeaksNothing(t *testing.T) {
 	d := smallDevice(t)
-	held := alloc(t, d.Account(0), budget)
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
-	defer cancel()
-	if _, err := d.Account(0).Alloc(ctx, 1); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %v while the budget was full", err)
+	alloc(t, d.Account(0), 1000).Release()
+	var calls int
+	undo := cl.PlantFaults(func(string) bool {
+		calls++
+		return calls == 2
+	})
+	_, err := d.Account(0).Alloc(t.Context(), 1000, 2000, 3000, 4000)
+	undo()
+	if !errors.Is(err, gpu.ErrDevice) || d.Usage().Bytes != 0 {
+		t.Errorf("got the error %v, and %+v", err, d.Usage())
 	}
-	time.AfterFunc(10*time.Millisecond, held.Release)
-	alloc(t, d.Account(0), budget/2)
+	// The pool must not hold a buffer that has no memory.
+	q := d.Queue()
+	for _, buffer := range alloc(t, d.Account(0), 1000, 2000, 3000, 4000) {
+		q.Fill(buffer, 0, 4, 0)
+	}
+	if err := q.Close(); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestAnEndedContextStopsAllocUntilOnlyFromWaiting(t *testing.T) {
@@ -90,36 +112,6 @@ func TestAnEndedContextStopsAllocUntilOnlyFromWaiting(t *testing.T) {
 	}
 }
 
-func TestOnlyAParkedBufferIsTakenBack(t *testing.T) {
-	d := smallDevice(t)
-	halves := alloc(t, d.Account(0), budget/2, budget/2)
-	halves[0].AllowEviction()
-	halves[1].AllowEviction()
-	halves[0].PreventEviction()
-	alloc(t, d.Account(0), budget/4)
-	if !halves[0].PreventEviction() || halves[1].PreventEviction() {
-		t.Error("the wrong buffer was taken back")
-	}
-}
-
-func TestHoldersDoNotWaitForEachOther(t *testing.T) {
-	d := smallDevice(t)
-	var running sync.WaitGroup
-	var refused atomic.Int32
-	for _, held := range []gpu.Buffers{alloc(t, d.Account(0), budget/2), alloc(t, d.Account(0), budget/2)} {
-		running.Go(func() {
-			defer held.Release()
-			more, err := d.Account(0).AllocMore(t.Context(), held, budget/2)
-			if more.Release(); errors.Is(err, gpu.ErrNoMemory) {
-				refused.Add(1)
-			}
-		})
-	}
-	if running.Wait(); refused.Load() != 1 {
-		t.Errorf("%d of the two were refused", refused.Load())
-	}
-}
-
 func TestLimitsHoldForPooledMemoryToo(t *testing.T) {
 	for limit, most := range map[int64]int64{0: budget, budget / 3: budget / 3} {
 		d := smallDevice(t)
@@ -130,13 +122,15 @@ func TestLimitsHoldForPooledMemoryToo(t *testing.T) {
 				random := rand.New(rand.NewPCG(seed, 0))
 				for range 100 {
 					buffers, err := account.Alloc(t.Context(), random.Int64N(budget/6), random.Int64N(budget/6))
-					if buffers.Release(); err != nil {
+					if err != nil {
 						t.Error(err)
 					}
+					buffers.Release()
 				}
 			})
 		}
-		if running.Wait(); d.Peak() > most {
+		running.Wait()
+		if d.Peak() > most {
 			t.Errorf("the peak was %d, over %d", d.Peak(), most)
 		}
 	}

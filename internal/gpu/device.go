@@ -1,6 +1,7 @@
-// Package gpu is what decoding and sorting share on a device: its context, programs, queues, memory budget and
-// pinned staging. All of it is pooled, so a second call builds and allocates nothing, and all of it is safe for
-// concurrent use, but for a single Queue.
+// Package gpu is what decoding and sorting share on a device: its context, programs, queues, memory budget and staging
+// buffers. All of these are cached or pooled, so a second call builds and allocates nothing.
+//
+// Everything here is safe for concurrent use, except that a Queue belongs to one goroutine at a time.
 package gpu
 
 import (
@@ -21,9 +22,9 @@ var ErrDevice = errors.New("device error")
 type Class int
 
 const (
-	// CPU is any device that is no GPU.
+	// CPU is any device that is not a GPU.
 	CPU Class = iota
-	// GPU is a GPU of which we assume only groups of 256 and 32 KiB of local memory.
+	// GPU is a GPU of which we assume only work-groups of 256 work-items and 32 KiB of local memory.
 	GPU
 	// NVIDIA is a Volta or later under NVIDIA's driver. Its programs are built with NVIDIA_PTX defined.
 	NVIDIA
@@ -37,22 +38,24 @@ type Device struct {
 	opening sync.Mutex
 	context *cl.Context
 
-	programs programCache
-	queues   queuePool
-	budget   budget
-	ring     ring
-	profile  atomic.Pointer[profile]
+	programs         programCache
+	uncachedPrograms atomic.Int32 // from Build, and not yet freed
+	queues           queuePool
+	budget           budget
+	staging          stagingPool
+	profile          atomic.Pointer[profile] // nil unless Profile is timing commands
 }
 
 func newDevice(info cl.Device) *Device {
-	const firstCapabilityWithMatch = 7
+	const volta = 7 // the first compute capability that has match.any.sync
 	d := &Device{info: info}
-	if info.Capability >= firstCapabilityWithMatch {
+	if info.Capability >= volta {
 		d.class = NVIDIA
 	} else if info.GPU {
 		d.class = GPU
 	}
-	d.budget.limit = info.Memory / 10 * 9
+	d.budget.ledger.limit = info.Memory / 10 * 9
+	d.staging.device = d
 	return d
 }
 
@@ -62,7 +65,7 @@ var devices = sync.OnceValue(func() []*Device {
 		all = append(all, newDevice(info))
 	}
 	slices.SortStableFunc(all, func(a, b *Device) int {
-		return cmp.Or(b.rank()-a.rank(), cmp.Compare(b.info.Memory, a.info.Memory))
+		return cmp.Or(preference(b)-preference(a), cmp.Compare(b.info.Memory, a.info.Memory))
 	})
 	return all
 })
@@ -70,7 +73,8 @@ var devices = sync.OnceValue(func() []*Device {
 // Devices lists the devices, best first. The first call loads the drivers.
 func Devices() []*Device { return slices.Clone(devices()) }
 
-func (d *Device) rank() int {
+// preference is highest for a GPU with memory of its own, and lowest for a device that is not a GPU.
+func preference(d *Device) int {
 	switch {
 	case !d.info.GPU:
 		return 0
@@ -80,10 +84,11 @@ func (d *Device) rank() int {
 	return 2
 }
 
-// Twin returns the same hardware as a device of its own, with another context and budget. It is for tests.
+// Twin returns a second Device for the same hardware, with its own context, budget and pools. It lets tests and
+// benchmarks act as if there were several devices.
 func (d *Device) Twin() *Device { return newDevice(d.info) }
 
-// Info returns what the driver says of the device.
+// Info returns the properties that the driver reports.
 func (d *Device) Info() *cl.Device { return &d.info }
 
 // Class returns the device's row in the tuning tables.
@@ -105,7 +110,7 @@ func (d *Device) Open() (cl.Context, error) {
 	return *d.context, nil
 }
 
-// Fault lays err at the device's door: the result names the device and matches ErrDevice. Nil stays nil.
+// Fault marks err as the device's fault: the result names the device and matches ErrDevice. For nil it returns nil.
 func (d *Device) Fault(err error) error {
 	if err == nil || errors.Is(err, ErrDevice) {
 		return err
@@ -121,7 +126,12 @@ type Usage struct {
 	Programs int
 }
 
-// Usage is how tests find leaks.
+// Usage returns what is in use now. Tests find leaks with it.
 func (d *Device) Usage() Usage {
-	return Usage{d.budget.inUse(), int(d.queues.out.Load()), int(d.ring.out.Load()), int(d.programs.out.Load())}
+	return Usage{
+		Bytes:    d.budget.read((*ledger).inUse),
+		Queues:   int(d.queues.lent.Load()),
+		Staging:  int(d.staging.lent.Load()),
+		Programs: int(d.uncachedPrograms.Load()),
+	}
 }

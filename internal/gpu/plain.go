@@ -16,7 +16,8 @@ func SizeOf[T any]() int {
 	return int(unsafe.Sizeof(zero))
 }
 
-// HasPointers reports whether values of the type must stay where the collector can see them.
+// HasPointers reports whether values of the type hold pointers. Such values must stay in Go's memory, where the garbage
+// collector can see them.
 func HasPointers(t reflect.Type) bool {
 	switch kind := t.Kind(); kind {
 	case reflect.Array:
@@ -29,6 +30,6 @@ func HasPointers(t reflect.Type) bool {
 		}
 		return false
 	default:
-		return kind < reflect.Bool || kind > reflect.Complex128
+		return kind < reflect.Bool || kind > reflect.Complex128 // between these are all the kinds of number
 	}
 }

@@ -15,14 +15,15 @@ type Timing struct {
 	Calls int
 }
 
+// A profile adds up the times of commands.
 type profile struct {
-	sync.Mutex
+	mu       sync.Mutex
 	commands []timedCommand // not yet in timings
 	timings  []Timing
 	stopped  bool
 }
 
-// maxEvents is how many of the driver's events a profile holds, however long it runs.
+// maxEvents bounds how many of the driver's events a profile holds, however long it runs.
 const maxEvents = 8192
 
 type timedCommand struct {
@@ -30,8 +31,9 @@ type timedCommand struct {
 	event cl.Event
 }
 
-// Profile times the commands of the queues that are taken from now until stop, which lists them in the order of
-// their first use. Commands of different queues overlap, so their times may add up to more than the wall time.
+// Profile times the commands of every queue that is taken from now until stop is called. stop returns a Timing for each
+// name, in the order of first use. Commands of different queues overlap, so their times may add up to more than the
+// wall time.
 func (d *Device) Profile() (stop func() []Timing) {
 	p := new(profile)
 	d.profile.Store(p)
@@ -42,20 +44,21 @@ func (d *Device) Profile() (stop func() []Timing) {
 }
 
 func (p *profile) add(name string, event cl.Event) {
-	p.Lock()
-	defer p.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.stopped {
 		event.Release()
 		return
 	}
-	if p.commands = append(p.commands, timedCommand{name, event}); len(p.commands) == maxEvents {
-		p.sum(maxEvents / 2) // these ended long ago
+	p.commands = append(p.commands, timedCommand{name, event})
+	if len(p.commands) == maxEvents {
+		p.sum(maxEvents / 2) // the older half has almost certainly ended, so this does not wait
 	}
 }
 
 func (p *profile) stop() []Timing {
-	p.Lock()
-	defer p.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.stopped = true
 	p.sum(len(p.commands))
 	return p.timings
@@ -66,7 +69,8 @@ func (p *profile) sum(n int) {
 	for _, command := range p.commands[:n] {
 		i := slices.IndexFunc(p.timings, func(t Timing) bool { return t.Name == command.name })
 		if i < 0 {
-			i, p.timings = len(p.timings), append(p.timings, Timing{Name: command.name})
+			i = len(p.timings)
+			p.timings = append(p.timings, Timing{Name: command.name})
 		}
 		// A command that failed has been reported by its queue.
 		if duration, err := command.event.Duration(); err == nil {

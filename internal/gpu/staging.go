@@ -9,38 +9,50 @@ import (
 )
 
 const (
-	// StagingSize is the size of a pinned buffer: a transfer of it takes ten times the cost of starting one.
+	// StagingSize is the size of a pinned staging buffer. Transferring that much takes ten times as long as starting a
+	// transfer does.
 	StagingSize = 8 << 20
-	// ringLength bounds the pinned memory of a device, which is slow to make and cannot be swapped out.
-	ringLength = 32
+	// maxPinned is how many pinned staging buffers a device may have. They are slow to make, and cannot be swapped out.
+	maxPinned = 32
 )
 
-// Staging is host memory for transfers. Pinned memory moves at several times the rate of Go's own.
+// A Staging is a staging buffer: host memory that a transfer passes through. If it is pinned, the transfer is several
+// times faster than from Go's own memory.
 type Staging struct {
 	Bytes []byte
 
-	device *Device
+	pool   *stagingPool
 	pinned bool
-	mem    cl.Mem
+	mem    cl.Mem // if pinned
 }
 
-type ring struct {
-	sync.Mutex
-	idle    []*Staging
-	length  int // pinned buffers, idle or not
-	sweeper *time.Timer
-	out     atomic.Int32
+// A stagingPool keeps a device's pinned staging buffers for reuse. Pinning and unpinning are slow, and are done without
+// the lock.
+type stagingPool struct {
+	device *Device
+	lent   atomic.Int32 // staging buffers that have not been released, pinned or not
+
+	mu          sync.Mutex
+	idle        []*Staging
+	pinned      int // idle, lent, or being pinned or unpinned
+	lastRelease time.Time
+	timerSet    bool // for unpinIdle
 }
 
-var unpinned sync.Pool // of *Staging
+// unpinned has the idle staging buffers that are ordinary memory, for all devices.
+var unpinned sync.Pool
 
-// Staging returns size bytes of host memory, until Release. It never waits, since a holder may be waiting on its
-// own consumer: when the ring is used up, or the size is small or over StagingSize, the memory is ordinary.
-func (d *Device) Staging(size int) *Staging {
-	d.ring.out.Add(1)
+// Staging returns a staging buffer of size bytes, which the caller must release. It is ordinary memory if the size is
+// small or over StagingSize, or if all pinned buffers are in use. It never waits for one, since their holders may
+// themselves be waiting for an idle consumer.
+func (d *Device) Staging(size int) *Staging { return d.staging.take(size, size > directLimit) }
+
+// take returns a staging buffer, which is pinned if that is wanted and possible.
+func (p *stagingPool) take(size int, wantPinned bool) *Staging {
+	p.lent.Add(1)
 	var s *Staging
-	if size > directLimit && size <= StagingSize {
-		s = d.takePinned()
+	if wantPinned && size <= StagingSize {
+		s = p.takePinned()
 	}
 	if s == nil {
 		s, _ = unpinned.Get().(*Staging)
@@ -48,37 +60,55 @@ func (d *Device) Staging(size int) *Staging {
 	if s == nil || cap(s.Bytes) < size {
 		s = &Staging{Bytes: make([]byte, roundSize(int64(size)))}
 	}
-	s.Bytes, s.device = s.Bytes[:size], d
+	s.Bytes = s.Bytes[:size]
+	s.pool = p
 	return s
 }
 
-func (d *Device) takePinned() *Staging {
-	r := &d.ring
-	r.Lock()
-	defer r.Unlock()
-	if last := len(r.idle) - 1; last >= 0 {
-		s := r.idle[last]
-		r.idle = r.idle[:last]
+// takePinned returns nil if maxPinned buffers are in use, or if the driver has no pinned memory to give.
+func (p *stagingPool) takePinned() *Staging {
+	s, mayPin := p.takeIdleOrCount()
+	if !mayPin {
 		return s
 	}
-	if r.length == ringLength {
-		return nil
-	}
-	s := d.pin()
-	if s != nil {
-		r.length++
+	s = p.pin()
+	if s == nil {
+		p.uncount(1)
 	}
 	return s
 }
 
-// pin returns nil if the driver has no pinned memory to give.
-func (d *Device) pin() *Staging {
-	q := d.Queue()
+// takeIdleOrCount returns an idle buffer. If there is none and maxPinned allows it, it counts one more for the caller to
+// pin.
+func (p *stagingPool) takeIdleOrCount() (s *Staging, mayPin bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if last := len(p.idle) - 1; last >= 0 {
+		s = p.idle[last]
+		p.idle = p.idle[:last]
+		return s, false
+	}
+	if p.pinned == maxPinned {
+		return nil, false
+	}
+	p.pinned++
+	return nil, true
+}
+
+func (p *stagingPool) uncount(buffers int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.pinned -= buffers
+}
+
+// pin makes a pinned buffer, or returns nil.
+func (p *stagingPool) pin() *Staging {
+	q := p.device.Queue()
 	defer q.Close()
 	if q.err != nil {
 		return nil
 	}
-	mem, err := d.context.NewHostBuffer(StagingSize)
+	mem, err := p.device.context.NewHostBuffer(StagingSize)
 	if err != nil {
 		return nil
 	}
@@ -90,37 +120,52 @@ func (d *Device) pin() *Staging {
 	return &Staging{Bytes: view, pinned: true, mem: mem}
 }
 
-// Release gives the memory back.
+// Release gives the buffer back.
 func (s *Staging) Release() {
-	d := s.device
-	r := &d.ring
-	defer r.out.Add(-1)
+	p := s.pool
+	defer p.lent.Add(-1)
 	if !s.pinned {
 		unpinned.Put(s)
 		return
 	}
-	r.Lock()
-	defer r.Unlock()
-	r.idle = append(r.idle, s)
-	if r.sweeper == nil {
-		r.sweeper = time.AfterFunc(idleTime, d.unpinIdle)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, s)
+	p.lastRelease = time.Now()
+	if !p.timerSet {
+		p.timerSet = true
+		time.AfterFunc(idleTime, p.unpinIdle)
 	}
-	r.sweeper.Reset(idleTime)
 }
 
-func (d *Device) unpinIdle() {
-	r := &d.ring
-	r.Lock()
-	defer r.Unlock()
-	q := d.Queue()
+// unpinIdle gives the idle buffers back to the driver, once no buffer has been released for idleTime.
+func (p *stagingPool) unpinIdle() {
+	expired := p.takeExpired()
+	if len(expired) == 0 {
+		return
+	}
+	defer p.uncount(len(expired))
+	q := p.device.Queue()
 	defer q.Close()
-	for _, s := range r.idle {
+	for _, s := range expired {
 		if q.err == nil {
 			q.busy = true
 			q.Fail(q.queue.Unmap(s.mem, s.Bytes[:StagingSize]))
 		}
 		s.mem.Release()
 	}
-	r.length -= len(r.idle)
-	r.idle = nil
+}
+
+// takeExpired returns all idle buffers if the last release was idleTime ago. Otherwise it sets the timer again.
+func (p *stagingPool) takeExpired() []*Staging {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if left := idleTime - time.Since(p.lastRelease); left > 0 {
+		time.AfterFunc(left, p.unpinIdle)
+		return nil
+	}
+	expired := p.idle
+	p.idle = nil
+	p.timerSet = false
+	return expired
 }

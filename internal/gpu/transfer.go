@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// directLimit is the size up to which staging costs more than it saves.
+	// directLimit is the size up to which a staging buffer costs more time than it saves.
 	directLimit = 256 << 10
-	// transferThreads is how many threads' copying fills the link.
+	// transferThreads is how many threads it takes to copy on the host as fast as the link to the device transfers.
 	transferThreads = 8
 )
 
@@ -25,7 +25,8 @@ func (b *Buffer) Upload(ctx context.Context, offset int64, src []byte) error {
 	return b.UploadFrom(ctx, offset, int64(len(src)), transferThreads, func(piece []byte, at int64) { copy(piece, src[at:]) })
 }
 
-// UploadFrom is Upload for size bytes that fill makes, a piece at a time, on at most `threads` threads at once.
+// UploadFrom uploads size bytes that are not in one slice. It calls fill to write each piece of them, from `at` on, into
+// a staging buffer. At most `threads` calls of fill run at once.
 func (b *Buffer) UploadFrom(ctx context.Context, offset, size int64, threads int, fill func(piece []byte, at int64)) error {
 	return b.Device().inPieces(ctx, size, threads, func(q *Queue, piece []byte, at int64) {
 		fill(piece, at)
@@ -47,19 +48,19 @@ func (b *Buffer) Download(ctx context.Context, dst []byte, offset int64) error {
 	})
 }
 
-// Peek is Read, from the buffer's start, for a small result on which the next launches depend. It goes through pinned
-// memory, into which NVIDIA's driver delivers several times sooner.
+// Peek is like Read from the buffer's start, but goes through pinned memory however small dst is. NVIDIA's driver then
+// delivers several times sooner, which matters when the next launches depend on the result.
 func (q *Queue) Peek(dst []byte, b *Buffer) error {
-	staging := q.device.Staging(max(len(dst), StagingSize))
+	staging := q.device.staging.take(len(dst), true)
 	defer staging.Release()
-	if q.Read(staging.Bytes[:len(dst)], b, 0) == nil {
+	if q.Read(staging.Bytes, b, 0) == nil {
 		copy(dst, staging.Bytes)
 	}
 	return q.err
 }
 
-// Swap exchanges size bytes between buffers of two devices. It goes through the host's pinned memory, which is the one
-// way that every driver has.
+// Swap exchanges size bytes between buffers of two devices. It goes through the host's pinned memory, which is the only
+// route that every driver has.
 func Swap(ctx context.Context, a *Buffer, offsetA int64, b *Buffer, offsetB, size int64) error {
 	return a.Device().inPieces(ctx, size, transferThreads, func(qa *Queue, fromA []byte, at int64) {
 		fromB, qb := b.Device().Staging(len(fromA)), b.Device().Queue()
@@ -73,8 +74,8 @@ func Swap(ctx context.Context, a *Buffer, offsetA int64, b *Buffer, offsetB, siz
 	})
 }
 
-// inPieces shares size bytes out among threads that each have a queue and a staging buffer. While one of them
-// copies on the host, the piece of another is on the link.
+// inPieces cuts size bytes into pieces, and calls move for each on one of several threads. Each thread has a queue and a
+// staging buffer of its own, so one can copy on the host while another's piece is being transferred.
 func (d *Device) inPieces(ctx context.Context, size int64, threads int, move func(q *Queue, piece []byte, at int64)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64

@@ -1,4 +1,4 @@
-// Package gputest gives a test its device, and fails the test on a leak or on a finding of Oclgrind's.
+// Package gputest gives a test its device, and fails the test on a leak or on any error that Oclgrind finds.
 //
 // BLOCKSORT_TEST_RUNTIME names the runtime: pocl, which is the default, oclgrind, intel or gpu. A test that asks
 // for a device fails where that runtime is missing.
@@ -24,7 +24,7 @@ import (
 // Runtime returns the name of the runtime under test.
 func Runtime() string { return cmp.Or(os.Getenv("BLOCKSORT_TEST_RUNTIME"), "pocl") }
 
-// Simulated reports whether the device is Oclgrind's, on which only small cases end in time.
+// Simulated reports whether the device is Oclgrind's, which is too slow for any but small cases.
 func Simulated() bool { return Runtime() == "oclgrind" }
 
 // Full reports whether to run the whole test matrix.
@@ -50,6 +50,7 @@ var device = sync.OnceValue(func() *gpu.Device {
 	return nil
 })
 
+// users counts the running tests that have taken the device.
 var users atomic.Int32
 
 // Device returns the device under test.
@@ -61,7 +62,7 @@ func Device(t testing.TB) *gpu.Device {
 	}
 	users.Add(1)
 	t.Cleanup(func() {
-		if users.Add(-1) == 0 { // parallel tests answer together
+		if users.Add(-1) == 0 { // tests that run in parallel share the device, so the last one checks for all
 			checkLeaks(t, d)
 		}
 		checkFindings(t)
@@ -80,21 +81,29 @@ func Twin(t testing.TB) *gpu.Device {
 // Number returns the device's number, as --device takes it.
 func Number(d *gpu.Device) string { return strconv.Itoa(slices.Index(gpu.Devices(), d)) }
 
-// checkLeaks gives cleanups and abandoned batches time to end.
+// checkLeaks waits until all that was taken from the device has been given back. A buffer or a program that the test
+// dropped comes back only after a garbage collection, and abandoned work only when its kernels end. Neither gives a
+// signal, so it collects garbage until then. The deadline only decides when to report a leak.
 func checkLeaks(t testing.TB, d *gpu.Device) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); d.Usage() != (gpu.Usage{}); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Errorf("leaked on %s: %+v", d, d.Usage())
+	deadline := time.Now().Add(time.Minute)
+	// In a synctest bubble the clock stands still, so the number of collections needs a bound too.
+	for range 300_000 {
+		if d.Usage() == (gpu.Usage{}) {
 			return
+		}
+		if time.Now().After(deadline) {
+			break
 		}
 		runtime.GC()
 	}
+	t.Errorf("leaked on %s: %+v", d, d.Usage())
 }
 
-var reported atomic.Int64 // bytes of the log
+// reported is how many bytes of Oclgrind's log have been checked.
+var reported atomic.Int64
 
-// checkFindings reads Oclgrind's log, since it changes no status whatever it finds.
+// checkFindings fails the test if Oclgrind's log has grown. That log is the only place where Oclgrind reports errors.
 func checkFindings(t testing.TB) {
 	t.Helper()
 	log, _ := os.ReadFile(oclgrindLog)
@@ -103,7 +112,7 @@ func checkFindings(t testing.TB) {
 	}
 }
 
-// CompileForNVIDIA checks the PTX form of a program with clang, which needs no GPU.
+// CompileForNVIDIA checks that a program compiles in the form that NVIDIA's cards get. Without a GPU it uses clang.
 func CompileForNVIDIA(t testing.TB, source gpu.Source) {
 	t.Helper()
 	if Runtime() == "gpu" {

@@ -1,0 +1,76 @@
+package gpu
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/blocksort/blocksort/internal/cl"
+)
+
+// RunChecked runs a kernel that the library's caller wrote, and waits for it. The error for a wrong name, argument or
+// grid says what is wrong, and does not match ErrDevice. The program must have been built with -cl-kernel-arg-info.
+func (p *Program) RunChecked(name string, grid Grid, args []any) error {
+	if err := p.checkArguments(name, args); err != nil {
+		return err
+	}
+	q := p.device.Queue()
+	q.Run(p, name, grid, args...)
+	err := q.Close()
+	if !cl.IsMisuse(err) {
+		return err
+	}
+	if tooLarge, ok := errors.AsType[*groupSizeError](err); ok {
+		return tooLarge
+	}
+	refusal, _ := errors.AsType[*cl.Error](err)
+	return refusal
+}
+
+func (p *Program) checkArguments(name string, args []any) error {
+	p.launching.Lock()
+	defer p.launching.Unlock()
+	kernel, err := p.kernel(name)
+	if cl.IsMisuse(err) {
+		return fmt.Errorf("the program has no kernel of this name: %w", err)
+	} else if err != nil {
+		return p.device.Fault(err)
+	}
+	if err := checkCount(kernel, args); err != nil {
+		return err
+	}
+	for i, arg := range args {
+		parameter, err := kernel.Parameter(i)
+		if err != nil {
+			return p.device.Fault(err)
+		}
+		if err := p.checkArgument(kernel, parameter, arg); err != nil {
+			return fmt.Errorf("argument %d (%s %s): %w", i, parameter.Type, parameter.Name, err)
+		}
+	}
+	return nil
+}
+
+// checkArgument checks the argument's kind itself, because a driver would take any eight bytes for a handle, and crash.
+// Only the driver knows the parameter's size, so it then tries to set the argument.
+func (p *Program) checkArgument(kernel cl.Kernel, parameter cl.Parameter, arg any) error {
+	_, isBuffer := arg.(*Buffer)
+	switch {
+	case parameter.Kind == cl.LocalPointer:
+		return errors.New("a pointer to local memory cannot be passed: declare a local array inside the kernel")
+	case parameter.Kind == cl.ImageOrSampler:
+		return errors.New("images and samplers are not supported")
+	case parameter.Kind == cl.BufferPointer && !isBuffer:
+		return fmt.Errorf("a pointer takes a buffer, not a Go %T", arg)
+	case parameter.Kind == cl.Value && isBuffer:
+		return errors.New("only a pointer takes a buffer")
+	}
+	err := setArgument(kernel, parameter.Index, arg)
+	switch {
+	case !cl.IsMisuse(err):
+		return p.device.Fault(err)
+	case isBuffer:
+		return err
+	}
+	return fmt.Errorf("a Go %T has %d bytes, which is the wrong size: %w", arg, reflect.TypeOf(arg).Size(), err)
+}
