@@ -7,8 +7,9 @@ import (
 	"sync"
 )
 
-// polynomial is that of CRC-32, which bzip2 takes most significant bit first.
-const polynomial = 0x04c11db7
+// CRCPolynomial is that of CRC-32: bit n is the coefficient of x^n, and x^32 is implied. bzip2 feeds each byte to the
+// CRC with its most significant bit first.
+const CRCPolynomial = 0x04c11db7
 
 // fewBytes is the least input that is worth the processor's own instructions.
 const fewBytes = 64
@@ -17,7 +18,7 @@ var crcTable = func() (table [256]uint32) {
 	for i := range table {
 		crc := uint32(i) << 24
 		for range 8 {
-			crc = crc<<1 ^ crc>>31*polynomial
+			crc = crc<<1 ^ crc>>31*CRCPolynomial
 		}
 		table[i] = crc
 	}

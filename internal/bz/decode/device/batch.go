@@ -2,27 +2,13 @@ package device
 
 import (
 	"context"
-	"slices"
+	"fmt"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// A blockState is the kernels' BlockState.
-type blockState struct {
-	start, limit uint32
-	verdict      Verdict
-
-	storedCRC, origin, alphabet, tables, selectors, firstCode uint32
-
-	end, symbols, length uint32
-	_                    uint32 // the cycle, which only the kernels need
-	size, output, crc    uint32
-}
-
-const stateBytes = 16 * 4
-
-// A batch takes candidates through the stages. The later stages need more memory for a block, and how much is known
-// only from the stage before, so each takes the blocks in as many rounds as it must.
+// A batch is some blocks on their way through the kernels, with the queue and the workspace that they use. Its methods
+// enqueue the stages, and are in a file for each stage. It does not know where the blocks come from or go to.
 type batch struct {
 	workspace
 	ctx     context.Context
@@ -32,102 +18,108 @@ type batch struct {
 	program *gpu.Program
 	queue   *gpu.Queue
 
-	ticket     int64
-	spans      []placedSpan
-	candidates []candidate
-	blocks     []blockState // of the candidates
+	blocks []blockState // the host's copy of the buffer `states`
 
-	// tap, if set, is called after each stage, with the buffer that holds its output.
-	tap func(Stage, *gpu.Buffer)
+	// afterStage, if set, is called when a stage has been enqueued, with the buffer that will hold its output.
+	afterStage func(Stage, *gpu.Buffer)
+	// afterRead, if set, is called with each result that is read back. Tests change it, as a faulty device would.
+	afterRead func(Stage, []byte)
 }
 
-// A round is a run of the batch's blocks, which stand `stride` apart in a stage's buffers.
+// A round is consecutive blocks of a batch that go through a stage together. In the stage's buffers their parts lie
+// `stride` elements apart.
 type round struct{ first, count, stride int }
 
-func (b *batch) of(r round) []blockState { return b.blocks[r.first : r.first+r.count] }
+func (r round) end() int { return r.first + r.count }
 
-func (b *batch) decode(spans []Span) error {
-	b.ticket = b.engine.turns.join()
-	defer b.engine.turns.leave(b.ticket)
-	if err := b.findCandidates(spans); err != nil {
-		return err
-	}
-	all := round{count: len(b.blocks)}
-	b.writeStates(all)
-	b.queue.Write(b.crcTables, 0, crcTablesImage())
-	b.readHeaders(all)
-	b.findGroups(all)
-	if err := b.readStates(all); err != nil {
-		return err
-	}
-	b.engine.turns.await(b.ticket, b.tuning.Admitted)
-	return b.inRounds(all, symbolStride, func(symbols round) error {
-		b.decodeSymbols(symbols)
-		b.inverseMTF(symbols, true)
-		if err := b.readStates(symbols); err != nil {
-			return err
-		}
-		return b.inRounds(symbols, textStride, func(texts round) error {
-			b.expandZeros(symbols, texts)
-			b.inverseBWT(texts)
-			b.measureRuns(texts)
-			if err := b.readStates(texts); err != nil {
-				return err
-			}
-			return b.deliver(texts)
-		})
-	})
-}
+// blocksOf returns the states of a round's blocks.
+func (b *batch) blocksOf(r round) []blockState { return b.blocks[r.first:r.end()] }
 
-// inRounds cuts blocks into rounds that fit the workspace, and stops when nobody wants the rest.
-func (b *batch) inRounds(blocks round, strideOf func(blockState) int, work func(round) error) error {
-	for next, end := blocks.first, blocks.first+blocks.count; next < end && b.wanted(next); {
-		r := round{first: next}
-		for _, block := range b.blocks[next:end] {
-			if block.verdict != Good {
-				block = blockState{}
-			}
-			stride := max(r.stride, strideOf(block))
-			if int64(r.count+1)*int64(stride) > b.capacity {
-				// Even rounds keep the device fuller than full ones and a remainder.
-				r.count = gpu.DivideUp(end-next, gpu.DivideUp(end-next, r.count))
-				break
-			}
-			r.count, r.stride = r.count+1, stride
+// inRounds cuts blocks into rounds, and calls work for each in turn. firstRound chooses the round that starts the
+// blocks that remain. Each round must take a block at least, which bounds the loop.
+func (b *batch) inRounds(blocks round, firstRound func(remaining round) round, work func(round) error) error {
+	for blocks.count > 0 {
+		r := firstRound(blocks)
+		if r.count == 0 {
+			return b.engine.device.Fault(fmt.Errorf("block %d of a batch is too large for its buffers", blocks.first))
 		}
 		if err := work(r); err != nil {
 			return err
 		}
-		next += r.count
+		blocks.first += r.count
+		blocks.count -= r.count
 	}
 	return nil
 }
 
-// wanted reports whether any span from this candidate on still takes blocks.
-func (b *batch) wanted(next int) bool {
-	if len(b.spans) == 0 {
-		return true // the blocks came from a caller of a single transform
+// fitting returns a firstRound function for inRounds, whose rounds fit the workspace. strideOf says how many elements
+// a block needs, and a round's stride is the most that any of its blocks needs.
+func (b *batch) fitting(strideOf func(blockState) int) func(remaining round) round {
+	return func(remaining round) round {
+		r := round{first: remaining.first}
+		for _, block := range b.blocksOf(remaining) {
+			if block.verdict != Good {
+				block = blockState{} // the kernels skip it, so it needs no more room than an empty block
+			}
+			stride := max(r.stride, strideOf(block))
+			if int64(r.count+1)*int64(stride) > b.capacity {
+				break
+			}
+			r.stride = stride
+			r.count++
+		}
+		if r.count > 0 {
+			// Rounds of equal size keep the device busier than full rounds followed by a small one.
+			rounds := gpu.DivideUp(remaining.count, r.count)
+			r.count = gpu.DivideUp(remaining.count, rounds)
+		}
+		return r
 	}
-	return slices.ContainsFunc(b.spans[b.candidates[next].span:], func(s placedSpan) bool { return !s.stopped })
 }
 
+// launch enqueues a kernel, with so many work-groups for each block of the round.
+func (b *batch) launch(kernel string, r round, groups, groupSize int, args ...any) {
+	b.queue.Run(b.program, kernel, gpu.Grid{Groups: groups, Rows: r.count, Size: groupSize}, args...)
+}
+
+// endStage is called when all of a stage's launches have been enqueued.
+func (b *batch) endStage(stage Stage, output *gpu.Buffer) {
+	b.engine.applyPlantedFault(b.queue, stage, output)
+	if b.afterStage != nil {
+		b.afterStage(stage, output)
+	}
+}
+
+// writeStates uploads the states of a round's blocks.
 func (b *batch) writeStates(r round) {
-	b.queue.Write(b.states, int64(r.first)*stateBytes, gpu.Bytes(b.of(r)))
+	b.queue.Write(b.states, int64(r.first)*stateBytes, gpu.Bytes(b.blocksOf(r)))
 }
 
-func (b *batch) readStates(r round) error {
-	return b.queue.Read(gpu.Bytes(b.of(r)), b.states, int64(r.first)*stateBytes)
-}
-
-// run launches a kernel with a row of groups for each block of the round.
-func (b *batch) run(kernel string, r round, groups, items int, args ...any) {
-	b.queue.Run(b.program, kernel, gpu.Grid{Groups: groups, Rows: r.count, Size: items}, args...)
-}
-
-// finished marks the end of a stage's launches.
-func (b *batch) finished(stage Stage, output *gpu.Buffer) {
-	b.plantFault(stage, output)
-	if b.tap != nil {
-		b.tap(stage, output)
+// readStates waits for the queue, and updates the states of a round's blocks with what a stage has found.
+func (b *batch) readStates(r round, stage Stage) error {
+	reported := make([]blockState, r.count)
+	if err := b.readBack(stage, gpu.Bytes(reported), b.states, int64(r.first)*stateBytes); err != nil {
+		return err
 	}
+	blocks := b.blocksOf(r)
+	for i := range blocks {
+		if !blocks[i].update(reported[i], stage) {
+			return b.impossible(stage, "the state %+v", reported[i])
+		}
+	}
+	return nil
+}
+
+// readBack waits for the queue, and downloads a result on which the next launches depend. The caller must check it.
+func (b *batch) readBack(stage Stage, dst []byte, buffer *gpu.Buffer, offset int64) error {
+	err := b.queue.Read(dst, buffer, offset)
+	if b.afterRead != nil {
+		b.afterRead(stage, dst)
+	}
+	return err
+}
+
+// impossible returns the device's fault for a result that failed its check.
+func (b *batch) impossible(stage Stage, format string, args ...any) error {
+	return b.engine.device.Fault(&impossibleError{stage: stage, result: fmt.Sprintf(format, args...)})
 }

@@ -3,6 +3,7 @@ package device
 import (
 	"bytes"
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -11,9 +12,10 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// A Comparison is how one good block fared on the device, beside the plain stages in Go.
+// A Comparison says how far the device agreed with package reference on one good block.
 type Comparison struct {
-	// Agreed is how many stages, from the first, gave the host's output. Below Stages, it is the one that did not.
+	// Agreed is how many stages, from the first, gave the reference's output. If it is below Stages, it is thus also
+	// the first stage that did not.
 	Agreed Stage
 	// LeftToHost is set if the device left the block to the host, after the stages that agreed.
 	LeftToHost bool
@@ -21,39 +23,55 @@ type Comparison struct {
 	Output []byte
 }
 
-// Compare decodes the block that starts at a bit of data, and holds each stage's output against the host's. The error
-// is the host's, if the block is not good, or the device's.
+// Compare decodes the block that starts at a bit of data, and compares each stage's output with the reference's. The
+// error is the reference's if the block is not good, or else that of a call to the device. A wrong result is no error.
 func (e *Engine) Compare(ctx context.Context, data []byte, bit int) (Comparison, error) {
+	return e.compare(ctx, data, bit, nil)
+}
+
+// compare is Compare with a value for batch.afterRead.
+func (e *Engine) compare(ctx context.Context, data []byte, bit int, afterRead func(Stage, []byte)) (Comparison, error) {
 	want, err := reference.Trace(data, bit)
 	if err != nil {
 		return Comparison{}, err
 	}
-	end := int64(min(gpu.DivideUp(want.End, 8), bit/8+Overlap))
-	span := Span{Client: soleBlock(data), From: int64(bit), To: int64(bit) + 1, End: end}
-	var result Comparison
+	end := int64(min(gpu.DivideUp(want.End, 8), bit/8+format.MaxOrdinaryCompressed))
+	span := Span{Client: discardingClient(data), From: int64(bit), To: int64(bit) + 1, End: end}
+	c := comparer{want: &want, start: bit}
 	err = e.withBatch(ctx, span.Size(), 0, func(b *batch) error {
-		c := comparer{batch: b, want: &want, result: &result}
-		b.tap = c.check
-		return b.decode([]Span{span})
+		c.batch = b
+		b.afterStage = c.check
+		b.afterRead = afterRead
+		return newDecoding(b, []Span{span}).run()
 	})
-	return result, err
+	if impossible, ok := errors.AsType[*impossibleError](err); ok {
+		c.result.Agreed = min(c.result.Agreed, impossible.stage)
+		return c.result, nil
+	}
+	return c.result, err
 }
 
-// soleBlock is a client that drops what is delivered.
-type soleBlock []byte
+// A discardingClient supplies its bytes as the input, and drops what is delivered.
+type discardingClient []byte
 
-func (data soleBlock) CopyInput(dst []byte, offset int64) { copy(dst, data[offset:]) }
-func (soleBlock) Room() int64                             { return math.MaxInt64 }
-func (soleBlock) Deliver([]Result, *Output, int64)        {}
+func (data discardingClient) CopyInput(dst []byte, offset int64) { copy(dst, data[offset:]) }
+func (discardingClient) Room() int64                             { return math.MaxInt64 }
+func (discardingClient) Deliver([]Result, *Output, int64)        {}
 
+// A comparer looks into the buffers of a batch that has one block.
 type comparer struct {
-	*batch
+	batch  *batch
 	want   *reference.Stages
-	result *Comparison
+	start  int // the block's first bit in the caller's data
+	result Comparison
 }
 
+// toBatch turns a bit of the caller's data into a bit of the batch's input, which starts with the block's first byte.
+func (c *comparer) toBatch(bit int) uint32 { return uint32(bit - c.start/8*8) }
+
+// check compares the output of a stage that has just been enqueued, unless an earlier stage has differed.
 func (c *comparer) check(stage Stage, output *gpu.Buffer) {
-	got := fetch[blockState](c, c.states, 1)[0]
+	got := fetch[blockState](c, c.batch.states, 1)[0]
 	if stage >= ByteRuns {
 		c.result.Output = fetch[byte](c, output, int(got.size))
 	}
@@ -68,60 +86,69 @@ func (c *comparer) check(stage Stage, output *gpu.Buffer) {
 }
 
 func (c *comparer) agrees(stage Stage, got blockState, output *gpu.Buffer) bool {
-	want, shift := c.want, int(c.spans[0].shift())
-	if stage > Scan && got.verdict != Good {
+	want := c.want
+	if stage > Scan && got.verdict != Good { // the state is written only after the search for magic numbers
 		return false
 	}
 	switch stage {
 	case Scan:
-		found := fetch[uint32](c, output, 1)[0]
-		return slices.Contains(fetch[uint32](c, output, 1+int(found))[1:], uint32(c.spans[0].From%8))
+		count := min(fetch[uint32](c, output, 1)[0], maxFound)
+		return slices.Contains(fetch[uint32](c, output, 1+int(count))[1:], c.toBatch(c.start))
 	case Header:
-		return int(got.firstCode)+shift == want.Header.DataBit && c.headerAgrees(got, &want.Header)
+		return c.headerAgrees(got.header)
 	case Huffman:
-		return int(got.end)+shift == want.End && slices.Equal(fetch[uint16](c, output, int(got.symbols)), want.Symbols)
+		return got.end == c.toBatch(want.End) && slices.Equal(fetch[uint16](c, output, int(got.symbols)), want.Symbols)
 	case MoveToFront:
 		return int(got.length) == len(want.Column) && c.repeatsAgree(output)
 	case ZeroRuns:
 		return bytes.Equal(fetch[byte](c, output, len(want.Column)), want.Column)
 	case Links:
-		return slices.Equal(fetch[uint32](c, output, len(want.Column)), packedLinks(want.Column))
+		return slices.Equal(fetch[uint32](c, output, len(want.Column)), rowLinks(want.Column))
 	case Walk:
 		return bytes.Equal(fetch[byte](c, output, len(want.Text)), want.Text)
+	case ByteRuns:
+		return bytes.Equal(c.result.Output, want.Output)
 	default:
-		return bytes.Equal(c.result.Output, want.Output) && (stage == ByteRuns || got.crc == want.CRC)
+		return bytes.Equal(c.result.Output, want.Output) && got.crc == want.CRC
 	}
 }
 
-func (c *comparer) headerAgrees(got blockState, want *format.Header) bool {
-	lengths := fetch[[format.MaxAlphabet]byte](c, c.lengths, int(got.tables))
-	return got.storedCRC == want.CRC && int(got.origin) == want.Origin &&
-		bytes.Equal(fetch[byte](c, c.values, int(got.alphabet)-2), want.Alphabet) &&
-		bytes.Equal(fetch[byte](c, c.selectors, int(got.selectors)), want.Selectors[:min(len(want.Selectors), maxSymbolGroups)]) &&
-		slices.EqualFunc(lengths, want.Lengths, func(got [format.MaxAlphabet]byte, want []byte) bool {
-			return bytes.Equal(got[:len(want)], want)
-		})
+func (c *comparer) headerAgrees(got headerState) bool {
+	want := &c.want.Header
+	alphabet := fetch[byte](c, c.batch.alphabets, int(got.alphabet)-format.RunDigits)
+	selectors := fetch[byte](c, c.batch.selectors, int(got.selectors))
+	lengths := fetch[[format.MaxAlphabet]byte](c, c.batch.codeLengths, int(got.tables))
+	sameLengths := func(got [format.MaxAlphabet]byte, want []byte) bool { return bytes.HasPrefix(got[:], want) }
+	return got.storedCRC == want.CRC && int(got.origin) == want.Origin && got.firstCode == c.toBatch(want.DataBit) &&
+		bytes.Equal(alphabet, want.Alphabet) &&
+		bytes.Equal(selectors, want.Selectors[:min(len(want.Selectors), maxSymbolGroups)]) &&
+		slices.EqualFunc(lengths, want.Lengths, sameLengths)
 }
 
-// repeatsAgree reports whether the places, counts, lists and offsets of the move-to-front stage spell the column.
+// repeatsAgree reports whether the Repeats, lists and offsets that mtf.cl has made stand for the last column.
 func (c *comparer) repeatsAgree(output *gpu.Buffer) bool {
+	const maxLogCopies = 30 // keeps a faulty device's number of copies from overflowing
 	repeats := fetch[uint16](c, output, len(c.want.Symbols))
-	lists := fetch[[byteValues]byte](c, c.lists, gpu.DivideUp(len(repeats), mtfChunk))
-	offsets := fetch[uint32](c, c.chunkOffsets, len(lists))
-	rest := c.want.Column
+	lists := fetch[[byteValues]byte](c, c.batch.lists, gpu.DivideUp(len(repeats), mtfChunk))
+	offsets := fetch[uint32](c, c.batch.chunkOffsets, len(lists))
+	column, done := c.want.Column, 0
 	for i, repeat := range repeats {
-		value, count := lists[i/mtfChunk][repeat&0xFF], 1<<min(repeat>>8, 30)
-		if i%mtfChunk == 0 && int(offsets[i/mtfChunk]) != len(c.want.Column)-len(rest) ||
-			count > len(rest) || bytes.Count(rest[:count], []byte{value}) != count {
+		chunk := i / mtfChunk
+		if i%mtfChunk == 0 && int(offsets[chunk]) != done {
 			return false
 		}
-		rest = rest[count:]
+		value := lists[chunk][repeat&0xFF]
+		copies := 1 << min(repeat>>8, maxLogCopies)
+		if copies > len(column)-done || bytes.Count(column[done:done+copies], []byte{value}) != copies {
+			return false
+		}
+		done += copies
 	}
-	return len(rest) == 0
+	return done == len(column)
 }
 
-// packedLinks returns the links as the kernels store them: the row that a link leads to, above the 8 bits of its byte.
-func packedLinks(column []byte) []uint32 {
+// rowLinks returns the links of a last column, packed as RowLink in links.cl says.
+func rowLinks(column []byte) []uint32 {
 	links := reference.LastToFirst(column)
 	for row, value := range column {
 		links[row] = links[row]<<8 | uint32(value)
@@ -129,10 +156,10 @@ func packedLinks(column []byte) []uint32 {
 	return links
 }
 
-// fetch downloads a buffer's first n elements, or as many as it has. After an error, which the queue keeps, they
-// are zero.
+// fetch downloads a buffer's first n elements. Since n may come from a faulty device, it is clamped to what the buffer
+// has. After an error, which the queue keeps, the elements are zero.
 func fetch[T any](c *comparer, buffer *gpu.Buffer, n int) []T {
 	elements := make([]T, max(min(n, int(buffer.Size())/gpu.SizeOf[T]()), 0))
-	_ = c.queue.Read(gpu.Bytes(elements), buffer, 0)
+	_ = c.batch.queue.Read(gpu.Bytes(elements), buffer, 0)
 	return elements
 }

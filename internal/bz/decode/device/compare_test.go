@@ -32,7 +32,7 @@ func compareStages(t *testing.T, engine *device.Engine) {
 		synth.Text, synth.DNA, synth.Random, synth.Runs,
 		func(seed uint64, n int) []byte { return synth.Periodic(seed, n, 16) },
 	}
-	// Around the sizes of a group, a mtfChunk, a tile of runs and a tile of links.
+	// Around the sizes of a symbol group, a chunk, a tile of byte runs and a tile of links.
 	sizes := []int{8193, 49, 1025, 4096, 1024, 1}
 	if !gputest.Simulated() {
 		sizes = append(sizes, 2, 15, 16, 17, 50, 1023, 4095, 4097, 8191, 8192, 32768, 70_001, 700_000)
@@ -47,7 +47,7 @@ func compareStages(t *testing.T, engine *device.Engine) {
 				t.Fatal(err)
 			}
 			if result.Agreed != device.Stages {
-				t.Errorf("kind %d, of %d bytes, differs at the stage %q (freak: %v)", kind, size, result.Agreed, result.LeftToHost)
+				t.Errorf("kind %d, of %d bytes, differs at the stage %q (left to the host: %v)", kind, size, result.Agreed, result.LeftToHost)
 			}
 		}
 	}

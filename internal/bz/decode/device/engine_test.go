@@ -12,7 +12,7 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 )
 
-// A judge is a client that holds each candidate's verdict and output against the host's.
+// A judge is a client that compares each candidate's verdict and output with the reference's.
 type judge struct {
 	t       *testing.T
 	name    string
@@ -88,7 +88,7 @@ func TestGoodAndDamagedFilesShareBatches(t *testing.T) {
 }
 
 func TestNothingButMagicNumbers(t *testing.T) {
-	count := 70_000 // more than one scan lists
+	count := 70_000 // more than one launch of find_magic lists
 	if gputest.Simulated() {
 		count = 40 // more than one small batch takes
 	}

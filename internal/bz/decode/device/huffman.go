@@ -5,24 +5,26 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// readHeaders reads each block's symbol map, selectors and code lengths, and makes its tables.
+// readHeaders reads the header of every block of the batch, and makes its Huffman tables.
 func (b *batch) readHeaders(all round) {
-	b.run("read_header", all, 1, 1, b.input, b.states, b.values, b.selectors, b.lengths)
-	b.run("build_codes", all, format.MaxTables, codesGroupSize, b.states, b.lengths, b.codes)
-	b.finished(Header, b.values)
+	b.launch("read_header", all, 1, 1, b.input, b.states, b.alphabets, b.selectors, b.codeLengths)
+	b.launch("build_codes", all, format.MaxTables, codesGroupSize, b.states, b.codeLengths, b.tables)
+	b.endStage(Header, b.alphabets)
 }
 
-// findGroups finds where each group of symbols starts, and with that each block's end and number of symbols.
-func (b *batch) findGroups(all round) {
-	b.run("find_groups", all, 1, warpSize, b.input, b.states, b.codes, b.selectors, b.starts)
+// findSymbolGroups is the first Huffman pass, over every block of the batch. It finds where each symbol group starts,
+// and so each block's end and number of symbols.
+func (b *batch) findSymbolGroups(all round) {
+	b.launch("find_groups", all, 1, warpSize, b.input, b.states, b.tables, b.selectors, b.symbolGroupStarts)
 }
 
-func symbolStride(block blockState) int {
-	return (int(min(block.symbols, maxSymbolGroups*format.GroupSize))/mtfChunk + 1) * mtfChunk
-}
+// symbolStride returns the room that a block's symbols take: one or more whole chunks.
+func symbolStride(block blockState) int { return (int(block.symbols)/mtfChunk + 1) * mtfChunk }
 
+// decodeSymbols is the second Huffman pass, which writes each block's symbols.
 func (b *batch) decodeSymbols(r round) {
-	b.run("decode_symbols", r, gpu.DivideUp(r.stride, huffmanGroupSize*format.GroupSize), huffmanGroupSize,
-		b.input, b.states, r.first, b.codes, b.selectors, b.starts, b.symbols(), r.stride)
-	b.finished(Huffman, b.symbols())
+	tiles := gpu.DivideUp(r.stride, huffmanGroupSize*format.GroupSize)
+	b.launch("decode_symbols", r, tiles, huffmanGroupSize,
+		b.input, b.states, r.first, b.tables, b.selectors, b.symbolGroupStarts, b.symbols(), r.stride)
+	b.endStage(Huffman, b.symbols())
 }

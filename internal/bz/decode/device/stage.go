@@ -6,12 +6,12 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// A Stage is a step of decoding whose output can be held against the host's.
+// A Stage is a step of decoding whose output can be compared with that of package reference.
 type Stage int
 
 // The stages, in order.
 const (
-	Scan Stage = iota
+	Scan Stage = iota // the search for magic numbers
 	Header
 	Huffman
 	MoveToFront
@@ -45,7 +45,7 @@ func (s Stage) String() string { return stages[s].name }
 // Kernels lists the stage's kernels.
 func (s Stage) Kernels() []string { return stages[s].kernels }
 
-// StageOf returns the name of a kernel's stage. Any other command is a stage of its own.
+// StageOf returns the name of a kernel's stage. Any other name, such as "upload", is returned as it is.
 func StageOf(kernel string) string {
 	for _, stage := range stages {
 		if slices.Contains(stage.kernels, kernel) {
@@ -55,23 +55,24 @@ func StageOf(kernel string) string {
 	return kernel
 }
 
-// PlantFault is for tests. Until undo, it flips a bit of the stage's output, in the first block of each launch.
-// After the scan it drops the candidates instead.
+// PlantFault is for tests. Until undo is called, the engine flips a bit in the first byte of the stage's output each
+// time that the stage runs. For Scan it drops all the magic numbers instead.
 func (e *Engine) PlantFault(stage Stage) (undo func()) {
 	e.planted.Store(&stage)
 	return func() { e.planted.Store(nil) }
 }
 
-func (b *batch) plantFault(stage Stage, output *gpu.Buffer) {
-	if planted := b.engine.planted.Load(); planted == nil || *planted != stage {
+// applyPlantedFault spoils the output of a stage that has just been enqueued, if PlantFault has named that stage.
+func (e *Engine) applyPlantedFault(queue *gpu.Queue, stage Stage, output *gpu.Buffer) {
+	if planted := e.planted.Load(); planted == nil || *planted != stage {
 		return
 	}
 	if stage == Scan {
-		b.queue.Fill(output, 0, 4, 0)
+		queue.Fill(output, 0, wordBytes, 0)
 		return
 	}
 	first := []byte{0}
-	_ = b.queue.Read(first, output, 0) // the queue keeps its error
+	_ = queue.Read(first, output, 0) // the queue keeps its error
 	first[0] ^= 1
-	b.queue.Write(output, 0, first)
+	queue.Write(output, 0, first)
 }

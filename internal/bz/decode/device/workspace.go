@@ -8,100 +8,131 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// A workspace is the scratch memory of one batch. Its capacity, in bytes of blocks before their byte runs are
-// expanded, sets the size of every buffer.
+// A workspace is the scratch memory of one batch. Its capacity is how many symbols, or bytes of text, it holds at a
+// time, and sets the size of every buffer.
 type workspace struct {
 	capacity int64
 	all      gpu.Buffers
 
-	// For all of the batch's candidates.
-	input, found, states, values, selectors, lengths, codes, starts, crcTables *gpu.Buffer
-	// For those whose symbols fit.
-	repeats, lists, chunkOffsets *gpu.Buffer
-	// For those whose bytes fit. The text replaces the column, and the symbols borrow the links' memory.
-	text, tileCounts, links, slots, nodes, ranks, extras, headEnds, records *gpu.Buffer
+	input     *gpu.Buffer
+	found     *gpu.Buffer // a count of magic numbers, and then their positions
+	crcTables *gpu.Buffer
+
+	// These have a part for each of the batch's blocks.
+	states            *gpu.Buffer
+	alphabets         *gpu.Buffer // the byte values in use
+	selectors         *gpu.Buffer
+	codeLengths       *gpu.Buffer
+	tables            *gpu.Buffer
+	symbolGroupStarts *gpu.Buffer
+
+	// These have a part for each block of a round of symbols. mtf.cl describes them.
+	repeats      *gpu.Buffer
+	lists        *gpu.Buffer // each chunk's permutation, and later its starting list
+	chunkOffsets *gpu.Buffer // each chunk's length, and later its offset
+
+	// These have a part for each block of a round of texts. links.cl, walk.cl, rank.cl and runs.cl describe them.
+	text           *gpu.Buffer // the last column, and later the text
+	tileCounts     *gpu.Buffer
+	links          *gpu.Buffer
+	slots          *gpu.Buffer
+	slotLinks      *gpu.Buffer
+	ranks          *gpu.Buffer
+	overflowCounts *gpu.Buffer
+	headEnds       *gpu.Buffer
+	runRecords     *gpu.Buffer
 }
 
+// symbols returns the buffer for a round's symbols. They have become Repeats before any link is made, so they can
+// share the links' memory.
+func (w *workspace) symbols() *gpu.Buffer { return w.links }
+
 const (
-	// leastCapacity holds the longest block, at any stride.
+	// leastCapacity holds the symbols, and the text, of the longest block.
 	leastCapacity = (format.MaxLength/linkTile + 1) * linkTile
-	// inputPadding is how far past a block's limit the kernels may read.
+	// inputPadding is how many bytes past a block's limit the kernels may read.
 	inputPadding = 1024
-	// maxFound is how many magic numbers one scan can list.
+	// maxFound is how many magic numbers one launch of find_magic can list.
 	maxFound = 1 << 16
 )
 
-func inputFor(capacity int64) int64 { return capacity*3/4 + 2*Overlap }
-func blocksFor(capacity int64) int  { return int(max(capacity/format.LevelBytes, 16)) }
+// inputFor returns how many bytes of input a workspace holds. That is enough to fill it with data that compresses by
+// only a quarter. The rest ensures that even the smallest workspace has room for a span and its Overlap.
+func inputFor(capacity int64) int64 { return capacity*3/4 + 2*format.MaxOrdinaryCompressed }
 
-// slotsFor returns how many slots the walks over so many rows can fill: one each, and more for the long ones.
-func slotsFor(rows int) int {
-	return gpu.DivideUp(rows/splitterRegion*warpSize+rows/slotBytes, warpSize) * warpSize
+// blocksFor returns how many blocks a workspace holds: enough to fill it with blocks of level 1.
+func blocksFor(capacity int64) int {
+	const fewest = 16
+	return int(max(capacity/format.LevelBytes, fewest))
 }
 
-type part struct {
+// A bufferSize says how large one of a workspace's buffers must be.
+type bufferSize struct {
 	buffer **gpu.Buffer
 	size   int64
 }
 
-func (w *workspace) parts() []part {
-	bytes, blocks := w.capacity, int64(blocksFor(w.capacity))
-	slots := int64(slotsFor(int(bytes))) + blocks*warpSize
-	return []part{
-		{&w.input, inputFor(bytes) + inputPadding},
-		{&w.found, (1 + maxFound) * 4},
+func (w *workspace) bufferSizes() []bufferSize {
+	capacity, blocks := w.capacity, int64(blocksFor(w.capacity))
+	slots := int64(slotsFor(int(capacity))) + blocks*clusterRows // each block's slots are rounded up to a cluster
+	return []bufferSize{
+		{&w.input, inputFor(capacity) + inputPadding},
+		{&w.found, (1 + maxFound) * wordBytes},
 		{&w.states, blocks * stateBytes},
-		{&w.values, blocks * byteValues},
+		{&w.alphabets, blocks * byteValues},
 		{&w.selectors, blocks * maxSymbolGroups},
-		{&w.lengths, blocks * format.MaxTables * format.MaxAlphabet},
-		{&w.codes, blocks * format.MaxTables * huffmanTableBytes},
-		{&w.starts, blocks * maxSymbolGroups * 4},
+		{&w.codeLengths, blocks * format.MaxTables * format.MaxAlphabet},
+		{&w.tables, blocks * format.MaxTables * huffmanTableBytes},
+		{&w.symbolGroupStarts, blocks * maxSymbolGroups * wordBytes},
 		{&w.crcTables, crcTablesBytes},
-		{&w.repeats, bytes * 2},
-		{&w.lists, bytes / mtfChunk * byteValues},
-		{&w.chunkOffsets, bytes / mtfChunk * 4},
-		{&w.text, bytes},
-		{&w.tileCounts, bytes / linkTile * byteValues * 4},
-		{&w.links, bytes * 4},
+		{&w.repeats, capacity * symbolBytes},
+		{&w.lists, capacity / mtfChunk * byteValues},
+		{&w.chunkOffsets, capacity / mtfChunk * wordBytes},
+		{&w.text, capacity},
+		{&w.tileCounts, capacity / linkTile * byteValues * wordBytes},
+		{&w.links, capacity * wordBytes},
 		{&w.slots, slots * slotBytes},
-		{&w.nodes, slots * 4},
-		{&w.ranks, slots * 4},
-		{&w.extras, blocks * slotCounterStride * 4},
-		{&w.headEnds, slots / headSpacing * 4},
-		{&w.records, bytes / byteRunTile * runRecordWords * 4},
+		{&w.slotLinks, slots * wordBytes},
+		{&w.ranks, slots * wordBytes},
+		{&w.overflowCounts, blocks * slotCounterStride * wordBytes},
+		{&w.headEnds, slots / headSpacing * wordBytes},
+		{&w.runRecords, capacity / byteRunTile * runRecordWords * wordBytes},
 	}
 }
 
+// allocate gets all the buffers, or none. It waits for memory that other batches are using.
 func (w *workspace) allocate(ctx context.Context, account *gpu.Account, capacity int64) (err error) {
 	w.capacity = capacity
-	parts := w.parts()
-	sizes := make([]int64, len(parts))
-	for i, p := range parts {
-		sizes[i] = p.size
+	wanted := w.bufferSizes()
+	sizes := make([]int64, len(wanted))
+	for i := range wanted {
+		sizes[i] = wanted[i].size
 	}
 	w.all, err = account.Alloc(ctx, sizes...)
 	for i, buffer := range w.all {
-		*parts[i].buffer = buffer
+		*wanted[i].buffer = buffer
 	}
 	return err
 }
 
-func (w *workspace) symbols() *gpu.Buffer { return w.links }
-
-// padded allows for the pool's rounding of a size.
+// padded returns the most memory that buffers of this size take, since package gpu rounds sizes up by up to a
+// sixteenth.
 func padded(size int64) int64 { return size + size/16 }
 
-// roomFor returns the memory that a workspace takes.
-func roomFor(capacity int64) (room int64) {
-	for _, p := range (&workspace{capacity: capacity}).parts() {
-		room += p.size
+// memoryFor returns the memory that a workspace takes.
+func memoryFor(capacity int64) int64 {
+	w := workspace{capacity: capacity}
+	var total int64
+	for _, buffer := range w.bufferSizes() {
+		total += buffer.size
 	}
-	return padded(room)
+	return padded(total)
 }
 
-// capacityIn returns the capacity of the largest workspace that fits, in steps of the least.
-func capacityIn(room int64) int64 {
-	const mostSteps = 256 // keeps offsets in the input, in bits, and in an output within 31 bits
-	steps := sort.Search(mostSteps, func(i int) bool { return roomFor(int64(i+1)*leastCapacity) > room })
-	return int64(steps) * leastCapacity
+// capacityIn returns the capacity of the largest workspace that fits in so much memory, as a multiple of leastCapacity.
+func capacityIn(memory int64) int64 {
+	// This keeps a bit's position in the input, and a byte's offset in an output, within the kernels' 31 bits.
+	const largestMultiple = 256
+	multiple := sort.Search(largestMultiple, func(i int) bool { return memoryFor(int64(i+1)*leastCapacity) > memory })
+	return int64(multiple) * leastCapacity
 }
