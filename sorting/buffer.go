@@ -41,7 +41,8 @@ func SortBufferPairs[K Key, V any](keys *ocl.Buffer[K], values *ocl.Buffer[V], o
 				return err
 			}
 			job := keyJob[K](c)
-			job.ValueSize, job.EmptyValues = gpu.SizeOf[V](), gpu.SizeOf[V]() == 0
+			job.ValueSize = gpu.SizeOf[V]()
+			job.EmptyValues = job.ValueSize == 0
 			return c.sortData(job, device.Data{Keys: k, Values: v})
 		})
 	})
@@ -57,7 +58,7 @@ func withBuffer[T any](b *ocl.Buffer[T], use func(*gpu.Buffer) error) error {
 	return use(memory)
 }
 
-// sortData sorts buffers where they are.
+// sortData sorts buffers on their own device.
 func (c *call) sortData(job device.Job, data device.Data) error {
 	d := data.Keys.Device()
 	if c.Choice.Host || !c.Choice.Automatic() && !slices.Contains(c.Choice.Devices, d) {
@@ -68,7 +69,8 @@ func (c *call) sortData(job device.Job, data device.Data) error {
 	}
 	account := d.Account(c.MemoryLimit)
 	plan, err := job.Plan(d)
-	if c.Algorithm == 0 && data.Values == nil && (err != nil || plan.Need() > account.Room()) {
+	// The bitonic sort needs the least scratch, and for keys alone it also takes any length.
+	if c.Algorithm == 0 && data.Values == nil && (err != nil || plan.Scratch.Total() > account.Room()) {
 		job.Algorithm = device.Bitonic
 		plan, err = job.Plan(d)
 	}

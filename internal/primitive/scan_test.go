@@ -13,7 +13,7 @@ func TestScan(t *testing.T) {
 	d := gputest.Device(t)
 	counts := []int{0, 1, scanStep - 1, scanStep, scanStep + 1, 3*scanStep + 7}
 	if !gputest.Simulated() {
-		counts = append(counts, scanGroup*scanStep, scanGroup*scanStep+1, 1_000_003)
+		counts = append(counts, scanMostChunks*scanStep, scanMostChunks*scanStep+1, 1_000_003)
 	}
 	for _, count := range counts {
 		random := rand.New(rand.NewPCG(1, uint64(count)))

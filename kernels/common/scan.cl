@@ -1,8 +1,9 @@
-// Prefix sums over a warp and over a group. They follow the rules of warp.cl.
+// Prefix sums over a warp and over a work-group. As in warp.cl, every work-item of the work-group must make
+// each call, and `scratch` has a word for each of them.
 
 #include "common/warp.cl"
 
-// The sum of the values of this lane and those before it.
+// Returns the sum of the values of this lane and the lanes before it.
 INLINE uint warp_inclusive_sum(local uint *scratch, uint value) {
 #pragma unroll
     for (uint distance = 1; distance < WARP; distance *= 2) {
@@ -13,11 +14,11 @@ INLINE uint warp_inclusive_sum(local uint *scratch, uint value) {
 }
 
 typedef struct {
-    uint before; // over the items before this one
-    uint total;  // over the whole group
+    uint before; // the sum of the values of the work-items before this one
+    uint total;  // the sum of the values of the whole work-group
 } GroupSum;
 
-// `items` is the size of the group, as a constant.
+// Adds up one value of each work-item. `items` is the size of the work-group, and should be a constant.
 INLINE GroupSum group_sum(local uint *scratch, uint value, uint items) {
     uint inclusive = warp_inclusive_sum(scratch, value);
     if (lane_id() == WARP - 1)
@@ -32,3 +33,11 @@ INLINE GroupSum group_sum(local uint *scratch, uint value, uint items) {
     group_sync();
     return sum;
 }
+
+// The fewest words of `scratch` that will do, for kernels that are short of local memory. Warp instructions
+// need none, which leaves only group_sum's word for each warp.
+#ifdef NVIDIA_PTX
+#define SCRATCH_WORDS(items) ((items) / WARP)
+#else
+#define SCRATCH_WORDS(items) (items)
+#endif

@@ -1,36 +1,44 @@
-// Primitives of a warp: 32 neighbouring items of a one-dimensional group whose size is a multiple of 32.
+// Operations on a warp: 32 consecutive work-items of a one-dimensional work-group whose size is a multiple of
+// 32. A lane is one work-item of a warp.
 //
-// Where NVIDIA_PTX is defined each is one instruction. Elsewhere the items meet in local memory, so on every
-// device all items of the GROUP must make the same calls in the same order. `scratch` has a word for each
-// item of the group, and is free again on return.
+// Where NVIDIA_PTX is defined, they are the hardware's warp instructions. Elsewhere the work-items exchange
+// values through local memory, with barriers. So on every device, all work-items of the whole work-group must
+// make the same calls in the same order. `scratch` has a word for each work-item of the work-group, and may
+// be used for something else once a call has returned.
 
 #define WARP 32
 
 #define INLINE static inline __attribute__((always_inline))
+
+// Declares the work-group size that a kernel must be launched with.
 #define GROUP_OF(items) __attribute__((reqd_work_group_size(items, 1, 1)))
 
+// The work-item's number within its work-group.
 INLINE uint item_id(void) {
     return get_local_id(0);
 }
 
+// The work-item's number within its warp.
 INLINE uint lane_id(void) {
     return item_id() % WARP;
 }
 
+// The warp's number within its work-group.
 INLINE uint warp_id(void) {
     return item_id() / WARP;
 }
 
-// A mask of the lanes before this one.
+// A mask with a bit for each lane before this one.
 INLINE uint lanes_below(void) {
     return (1u << lane_id()) - 1;
 }
 
-// A mask of the lanes after this one.
+// A mask with a bit for each lane after this one.
 INLINE uint lanes_above(void) {
     return ~1u << lane_id();
 }
 
+// Waits for the whole work-group, and makes its writes to local memory visible.
 INLINE void group_sync(void) {
     barrier(CLK_LOCAL_MEM_FENCE);
 }
@@ -39,7 +47,39 @@ INLINE uint divide_up(uint n, uint divisor) {
     return (n + divisor - 1) / divisor;
 }
 
-#ifdef NVIDIA_PTX
+#ifndef NVIDIA_PTX
+
+// Waits for the warp, and makes its writes to local memory visible to its lanes.
+INLINE void warp_sync(void) {
+    group_sync();
+}
+
+// Returns the value that lane `lane` passed. The lane's number is taken modulo 32.
+INLINE uint warp_shuffle(local uint *scratch, uint value, uint lane) {
+    scratch[item_id()] = value;
+    group_sync();
+    uint result = scratch[warp_id() * WARP + lane % WARP];
+    group_sync();
+    return result;
+}
+
+// Returns a mask of the lanes that passed the same value as this one.
+INLINE uint warp_match(local uint *scratch, uint value) {
+    scratch[item_id()] = value;
+    group_sync();
+    uint lanes = 0;
+    for (uint lane = 0; lane < WARP; lane++)
+        lanes |= (uint)(scratch[warp_id() * WARP + lane] == value) << lane;
+    group_sync();
+    return lanes;
+}
+
+// Like warp_match, for values below 256.
+INLINE uint warp_match_byte(local uint *scratch, uint value) {
+    return warp_match(scratch, value);
+}
+
+#else // the same four operations in PTX
 
 INLINE void warp_sync(void) {
     __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory");
@@ -57,30 +97,27 @@ INLINE uint warp_match(local uint *scratch, uint value) {
     return result;
 }
 
-#else
-
-// Orders the warp's accesses to local memory.
-INLINE void warp_sync(void) {
-    group_sync();
+// Returns a mask of the lanes that agree with this one on whether `bits` is zero. That is the ballot of the
+// lanes where it is not zero, inverted in the lanes where it is. A sort keeps the logic units busier than the
+// multipliers, so a ballot x is inverted by computing x * -1 + -1.
+INLINE uint warp_agreeing(uint bits) {
+    uint minus_one = -get_local_size(1); // with a constant, the compiler would go back to a logic instruction
+    uint lanes;
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff;"
+                     "  @!p mad.lo.s32 %0, %0, %2, %2; }"
+                     : "=r"(lanes)
+                     : "r"(bits), "r"(minus_one));
+    return lanes;
 }
 
-// The value of lane `lane`, counted modulo 32.
-INLINE uint warp_shuffle(local uint *scratch, uint value, uint lane) {
-    scratch[item_id()] = value;
-    group_sync();
-    uint result = scratch[warp_id() * WARP + lane % WARP];
-    group_sync();
-    return result;
-}
-
-// A mask of the lanes that hold the same value as this one.
-INLINE uint warp_match(local uint *scratch, uint value) {
-    scratch[item_id()] = value;
-    group_sync();
-    uint lanes = 0;
-    for (uint lane = 0; lane < WARP; lane++)
-        lanes |= (uint)(scratch[warp_id() * WARP + lane] == value) << lane;
-    group_sync();
+// Eight ballots, one for each bit, take half the time of one match instruction.
+INLINE uint warp_match_byte(local uint *scratch, uint value) {
+    uint lanes = ~0u;
+#pragma unroll
+    for (uint bit = 1; bit < 256; bit *= 4) {
+        uint low = warp_agreeing(value & bit), high = warp_agreeing(value & 2 * bit);
+        __asm__("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(lanes) : "r"(low), "r"(high)); // lanes &= low & high
+    }
     return lanes;
 }
 

@@ -1,114 +1,131 @@
-// The network of network.cl on a tile in local memory. A group owns a tile, and each of its items one window.
+// The steps of network.cl that stay within a tile of BITONIC_TILE entries, which run in local memory. A
+// work-group owns a tile. Between two barriers, each of its work-items owns one window of the tile.
+//
+// Needs: BITONIC_TILE
 
-#define GROUP (TILE / WINDOW)
+#include "common/tile.cl"
+#include "sorting/network.cl"
 
-// Gaps in the tile spread the windows of neighbouring items over the banks.
-#define PADDED(position) ((position) + ((position) >> (DEGREE > 3 ? DEGREE : 3)))
+#define BITONIC_GROUP_SIZE (BITONIC_TILE / BITONIC_WINDOW)
 
-// The paddings of positions whose bits do not overlap add up, so the second term is the same for all items.
-INLINE local Entry *in_tile(local Entry *tile, uint own_bits, uint common_bits) {
-    return tile + PADDED(own_bits) + PADDED(common_bits);
+// The index of a position in local memory. Unused entries at regular intervals put the windows of
+// neighbouring work-items into different banks.
+#define BITONIC_PADDED(position) ((position) + ((position) >> (BITONIC_DEGREE > 3 ? BITONIC_DEGREE : 3)))
+
+// Returns the address of position own_bits + common_bits, where the two have no set bit in common. Each can
+// then be padded separately, and the second term, which is the same for all work-items, is cheap to compute.
+INLINE local Entry *bitonic_tile_entry(local Entry *tile, uint own_bits, uint common_bits) {
+    return tile + BITONIC_PADDED(own_bits) + BITONIC_PADDED(common_bits);
 }
 
-INLINE local Entry *in_window(local Entry *tile, Window window, uint i) {
-    return in_tile(tile, i < HALF_WINDOW ? window.lower : window.upper, i % HALF_WINDOW << window.low_bit);
+// Returns the address of a window's i-th entry.
+INLINE local Entry *local_window_entry(local Entry *tile, BitonicWindow window, uint i) {
+    return bitonic_tile_entry(tile, i < BITONIC_HALF_WINDOW ? window.lower : window.upper,
+                              i % BITONIC_HALF_WINDOW << window.low_bit);
 }
 
-INLINE void load_tile(local Entry *tile, global const Entry *from, uint count) {
-    uint real = count_held(item_id(), GROUP, count, WINDOW);
-    Entry held[WINDOW];
+// Copies `count` entries into the tile, and fills the rest of it with past_end().
+INLINE void load_bitonic_tile(local Entry *tile, global const Entry *from, uint count) {
+    uint held_count = count_held(item_id(), BITONIC_GROUP_SIZE, count, BITONIC_WINDOW);
+    Entry held[BITONIC_WINDOW];
 #pragma unroll
-    for (uint i = 0; i < WINDOW; i++)
-        held[i] = i < real ? (from + item_id())[i * GROUP] : past_end();
+    for (uint i = 0; i < BITONIC_WINDOW; i++)
+        held[i] = i < held_count ? (from + item_id())[i * BITONIC_GROUP_SIZE] : past_end();
 #pragma unroll
-    for (uint i = 0; i < WINDOW; i++)
-        *in_tile(tile, item_id(), i * GROUP) = held[i];
+    for (uint i = 0; i < BITONIC_WINDOW; i++)
+        *bitonic_tile_entry(tile, item_id(), i * BITONIC_GROUP_SIZE) = held[i];
     group_sync();
 }
 
-INLINE void store_tile(global Entry *to, local Entry *tile, uint count) {
-    uint real = afresh(count_held(item_id(), GROUP, count, WINDOW));
+// Copies the tile's first `count` entries out.
+INLINE void store_bitonic_tile(global Entry *to, local Entry *tile, uint count) {
+    uint held_count = hide_from_optimizer(count_held(item_id(), BITONIC_GROUP_SIZE, count, BITONIC_WINDOW));
 #pragma unroll
-    for (uint i = 0; i < WINDOW; i++) {
-        Entry entry = *in_tile(tile, item_id(), i * GROUP);
-        if (i < real)
-            (to + item_id())[i * GROUP] = entry;
+    for (uint i = 0; i < BITONIC_WINDOW; i++) {
+        Entry entry = *bitonic_tile_entry(tile, item_id(), i * BITONIC_GROUP_SIZE);
+        if (i < held_count)
+            (to + item_id())[i * BITONIC_GROUP_SIZE] = entry;
     }
 }
 
-INLINE void load_window(Entry *held, local Entry *tile, Window window) {
+INLINE void load_bitonic_window(Entry *held, local Entry *tile, BitonicWindow window) {
 #pragma unroll
-    for (uint i = 0; i < WINDOW; i++)
-        held[i] = *in_window(tile, window, i);
+    for (uint i = 0; i < BITONIC_WINDOW; i++)
+        held[i] = *local_window_entry(tile, window, i);
 }
 
-INLINE void store_window(local Entry *tile, Window window, const Entry *held) {
+INLINE void store_bitonic_window(local Entry *tile, BitonicWindow window, const Entry *held) {
 #pragma unroll
-    for (uint i = 0; i < WINDOW; i++)
-        *in_window(tile, window, i) = held[i];
+    for (uint i = 0; i < BITONIC_WINDOW; i++)
+        *local_window_entry(tile, window, i) = held[i];
 }
 
-// Makes the next trip of a phase that has `steps` steps to go, and returns how many are left.
+// Makes up to BITONIC_DEGREE steps of a phase that has `steps` steps to go, and returns how many are left.
 INLINE uint merge_in_tile(local Entry *tile, uint count, uint steps, bool mirrored) {
-    uint left = sub_sat(steps, (uint)DEGREE);
-    Window window = window_at(item_id(), left, mirrored);
+    uint steps_left = sub_sat(steps, (uint)BITONIC_DEGREE);
+    BitonicWindow window = bitonic_window(item_id(), steps_left, mirrored);
     if (window.lower < count) {
-        Entry held[WINDOW];
-        load_window(held, tile, window);
-        merge_window(held, steps - left, mirrored);
-        store_window(tile, window, held);
+        Entry held[BITONIC_WINDOW];
+        load_bitonic_window(held, tile, window);
+        merge_window(held, steps - steps_left, mirrored);
+        store_bitonic_window(tile, window, held);
     }
     group_sync();
-    return left;
+    return steps_left;
 }
 
-// The first DEGREE phases need one trip in all.
+// Makes the first BITONIC_DEGREE phases, in which each work-item sorts consecutive entries in its registers.
 INLINE void sort_windows(local Entry *tile) {
-    Window window = window_at(item_id(), 0, false);
-    Entry held[WINDOW];
-    load_window(held, tile, window);
+    BitonicWindow window = bitonic_window(item_id(), 0, false);
+    Entry held[BITONIC_WINDOW];
+    load_bitonic_window(held, tile, window);
 #pragma unroll
-    for (uint phase = 1; phase <= DEGREE; phase++) {
+    for (uint phase = 1; phase <= BITONIC_DEGREE; phase++) {
         compare_step(held, phase - 1, true);
         merge_window(held, phase - 1, false);
     }
-    store_window(tile, window, held);
+    store_bitonic_window(tile, window, held);
     group_sync();
 }
 
-// Sorts up to TILE entries. `from` and `to` may be the same.
+// Sorts up to BITONIC_TILE entries. `from` and `to` may be the same.
 INLINE void sort_tile(local Entry *tile, global const Entry *from, global Entry *to, uint count) {
-    load_tile(tile, from, count);
+    load_bitonic_tile(tile, from, count);
     sort_windows(tile);
-    for (uint phase = DEGREE, steps = 0; steps > 0 || 1 << phase < count;) {
+    // One loop runs through the later phases and their steps, so that merge_in_tile is inlined only once. It
+    // ends when a phase is complete whose runs, of 2^phase entries, cover `count`.
+    for (uint phase = BITONIC_DEGREE, steps = 0; steps > 0 || 1 << phase < count;) {
         bool starts_phase = steps == 0;
         phase += starts_phase;
         steps = merge_in_tile(tile, count, starts_phase ? phase : steps, starts_phase);
     }
-    store_tile(to, tile, count);
+    store_bitonic_tile(to, tile, count);
 }
 
-// A group sorts a leaf of the quicksort or the bucket sort: y entries from entry x on.
+// Work-group g sorts leaf g of the quicksort or the bucket sort from `in` to `out`, which may be the same
+// buffer. A leaf has its start in x and its length in y.
 kernel void sort_leaves(global const Entry *in, global Entry *out, global const uint2 *leaves) {
-    local Entry tile[PADDED(TILE)];
+    local Entry tile[BITONIC_PADDED(BITONIC_TILE)];
     uint2 leaf = leaves[get_group_id(0)];
     sort_tile(tile, in + leaf.x, out + leaf.x, leaf.y);
 }
 
-// A group sorts its tile of the `count` entries from entries[first] on.
+// Work-group g sorts, in place, tile g of the `count` entries from entries[first] on.
 kernel void sort_tiles(global Entry *entries, ulong first, ulong count) {
-    local Entry tile[PADDED(TILE)];
-    ulong start = (ulong)get_group_id(0) * TILE;
-    sort_tile(tile, entries + first + start, entries + first + start, min(count - start, (ulong)TILE));
+    local Entry tile[BITONIC_PADDED(BITONIC_TILE)];
+    ulong start = (ulong)get_group_id(0) * BITONIC_TILE;
+    sort_tile(tile, entries + first + start, entries + first + start,
+              min(count - start, (ulong)BITONIC_TILE));
 }
 
-// A group makes the last `steps` steps of a later phase, which stay within its tile.
+// Work-group g makes the last `steps` steps of a phase on the same tile as in sort_tiles. merge_across_tiles
+// has made that phase's earlier steps.
 kernel void merge_tiles(global Entry *entries, ulong first, ulong count, uint steps) {
-    local Entry tile[PADDED(TILE)];
-    ulong start = (ulong)get_group_id(0) * TILE;
-    uint length = min(count - start, (ulong)TILE);
-    load_tile(tile, entries + first + start, length);
+    local Entry tile[BITONIC_PADDED(BITONIC_TILE)];
+    ulong start = (ulong)get_group_id(0) * BITONIC_TILE;
+    uint length = min(count - start, (ulong)BITONIC_TILE);
+    load_bitonic_tile(tile, entries + first + start, length);
     while (steps > 0)
         steps = merge_in_tile(tile, length, steps, false);
-    store_tile(entries + first + start, tile, length);
+    store_bitonic_tile(entries + first + start, tile, length);
 }

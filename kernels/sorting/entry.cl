@@ -1,11 +1,25 @@
-// Entries are what the bitonic sort, the quicksort and the bucket sort put in order. Entries that tie are the
-// same bit for bit: where stability matters, an entry holds its position, in its first word.
+// Entries are what the bitonic sort, the quicksort and the bucket sort put in order. Those sorts are not
+// stable, but two entries compare equal only if they are the same bit for bit. Where stability matters, an
+// entry holds the position of its key in its first 32 bits, and that breaks ties.
 //
-// Each form gives Entry, before(), and past_end(), which stands in registers and local memory for what lies
-// past the end of the data. Nothing comes after it, so it never moves and is never stored. Entries that are
-// numbers also give the distance from the least of a range, and the midpoint of one.
+// An entry has SORT_ENTRY_BYTES bytes, and one of three forms. Each form defines:
+//   - the type Entry;
+//   - before(a, b), which reports whether a sorts before b;
+//   - past_end(), an entry that no other sorts after. It pads tiles in registers and local memory, stays
+//     behind the real entries, and is never stored in a buffer.
+//
+// The two forms that are numbers also define, for a range of entries from `least` to `greatest`:
+//   - distance_in(least, greatest, entry), how far an entry of the range is above `least`;
+//   - midpoint(least, greatest), which is not before `least`, and is before `greatest` if the two differ.
+//
+// For the caller's structs, define ITEM_SIZE and DESCENDING too, and put the caller's source, which defines
+// Item and less(), ahead of this file.
+//
+// Needs: SORT_ENTRY_BYTES
 
-#if defined(ITEM_SIZE) // a struct of the caller's, whose source defines Item and less()
+#include "common/warp.cl"
+
+#if defined(ITEM_SIZE) // The first form: a position and one of the caller's structs.
 
 #define ITEM_WORDS ((ITEM_SIZE + 3) / 4)
 
@@ -32,16 +46,18 @@ INLINE Entry past_end(void) {
     return entry;
 }
 
-// The earlier of two entries comes first unless the later is less. So less() sees only real items.
+// The entry with the lower position comes first, unless the other one's struct is less, or in a descending
+// sort greater. That takes one call of less(), which never sees padding, nor the same struct on both sides.
 INLINE bool before(Entry a, Entry b) {
     if (a.position == b.position || max(a.position, b.position) == UINT_MAX)
         return a.position < b.position;
-    bool in_order = a.position < b.position, swap = in_order != DESCENDING;
-    return in_order != (bool)less(item_of(swap ? b : a), item_of(swap ? a : b));
+    bool a_is_earlier = a.position < b.position, swap = a_is_earlier != DESCENDING;
+    return a_is_earlier != (bool)less(item_of(swap ? b : a), item_of(swap ? a : b));
 }
 
-// Items take structs in turn, and copy each by its bytes, since it need not be aligned to a word.
-kernel void make_entries(global const uchar *items, uint count, global Entry *entries) {
+// Makes an entry of each of `count` structs, which the work-items of the whole launch take in turn. A struct
+// is copied byte by byte, since it need not be aligned to a word.
+kernel void make_struct_entries(global const uchar *items, uint count, global Entry *entries) {
     for (ulong i = get_global_id(0); i < count; i += get_global_size(0)) {
         ItemBits bits;
         for (uint byte = 0; byte < 4 * ITEM_WORDS; byte++)
@@ -52,7 +68,7 @@ kernel void make_entries(global const uchar *items, uint count, global Entry *en
     }
 }
 
-#elif defined(WIDE_ENTRY) // a position in x, and a rank of 64 bits in y
+#elif SORT_ENTRY_BYTES == 16 // The second form: a position in x, and a canonical code of 64 bits in y.
 
 typedef ulong2 Entry;
 
@@ -64,6 +80,7 @@ INLINE bool before(Entry a, Entry b) {
     return a.y < b.y || (a.y == b.y && a.x < b.x);
 }
 
+// This and midpoint look at the codes, or at the positions if all the range's codes are the same.
 INLINE ulong distance_in(Entry least, Entry greatest, Entry entry) {
     return least.y != greatest.y ? entry.y - least.y : entry.x - least.x;
 }
@@ -72,9 +89,17 @@ INLINE Entry midpoint(Entry least, Entry greatest) {
     return (Entry)(least.y != greatest.y ? ULONG_MAX : hadd(least.x, greatest.x), hadd(least.y, greatest.y));
 }
 
-#else // an unsigned integer
+#else // The third form: an unsigned integer, which is a code, or a canonical code above a position.
 
-typedef ENTRY Entry;
+#if SORT_ENTRY_BYTES == 1
+typedef uchar Entry;
+#elif SORT_ENTRY_BYTES == 2
+typedef ushort Entry;
+#elif SORT_ENTRY_BYTES == 4
+typedef uint Entry;
+#else
+typedef ulong Entry;
+#endif
 
 INLINE Entry past_end(void) {
     return (Entry)ULONG_MAX;
@@ -94,7 +119,8 @@ INLINE Entry midpoint(Entry least, Entry greatest) {
 
 #endif
 
-// One answer decides both results, so even a comparison that contradicts itself loses no entry.
+// Swaps two entries if they are out of order. One comparison decides both results, so no entry is lost even
+// if the caller's less() contradicts itself.
 INLINE void put_in_order(Entry *low, Entry *high) {
     Entry a = *low, b = *high;
     bool swap = before(b, a);

@@ -1,70 +1,85 @@
-// Finds the least and the greatest entry of pieces and of ranges, for entries that are numbers.
+// Finds the least and the greatest entry of tiles and of open ranges. Only entries that are numbers need
+// that, so for the caller's structs this file is empty.
+//
+// Extremes are updated in place, through a pointer. Mesa 25.0 miscompiles the form e = f(e, ...), in which a
+// function builds a new struct from the one that it replaces.
 
+#include "sorting/ranges.cl"
+
+#ifndef ITEM_SIZE
+
+// The extremes of no entries, which any entry replaces.
 INLINE Extremes no_extremes(void) {
     Extremes none = {past_end(), (Entry)(0)};
     return none;
 }
 
-INLINE Extremes widen(Extremes e, Entry least, Entry greatest) {
-    Extremes wider = {before(least, e.least) ? least : e.least,
-                      before(e.greatest, greatest) ? greatest : e.greatest};
-    return wider;
+INLINE void widen_extremes(Extremes *extremes, Entry least, Entry greatest) {
+    extremes->least = before(least, extremes->least) ? least : extremes->least;
+    extremes->greatest = before(extremes->greatest, greatest) ? greatest : extremes->greatest;
 }
 
-INLINE bool all_same(Extremes e) {
-    return !before(e.least, e.greatest);
+// Reports whether all entries between these extremes are the same.
+INLINE bool all_same(Extremes extremes) {
+    return !before(extremes.least, extremes.greatest);
 }
 
-#define REDUCERS 16
+// How many work-items share the first of the two steps of reduce_extremes.
+#define EXTREMES_REDUCERS 16
 
-// The extremes of the whole group, for item 0. `scratch` has room for each item's.
-INLINE Extremes group_extremes(local Extremes *scratch, Extremes own) {
-    scratch[item_id()] = own;
+// Widens the extremes of work-item 0 to those of the whole work-group. `scratch` has room for the extremes of
+// each work-item.
+INLINE void reduce_extremes(local Extremes *scratch, Extremes *own) {
+    scratch[item_id()] = *own;
     group_sync();
-    if (item_id() < REDUCERS) {
-        for (uint i = 1; i < GROUP / REDUCERS; i++)
-            own = widen(own, scratch[i * REDUCERS + item_id()].least,
-                        scratch[i * REDUCERS + item_id()].greatest);
-        scratch[item_id()] = own;
+    if (item_id() < EXTREMES_REDUCERS) {
+        for (uint i = 1; i < ROUND_GROUP_SIZE / EXTREMES_REDUCERS; i++)
+            widen_extremes(own, scratch[i * EXTREMES_REDUCERS + item_id()].least,
+                           scratch[i * EXTREMES_REDUCERS + item_id()].greatest);
+        scratch[item_id()] = *own;
     }
     group_sync();
     if (item_id() == 0) {
-        for (uint i = 1; i < REDUCERS; i++)
-            own = widen(own, scratch[i].least, scratch[i].greatest);
+        for (uint i = 1; i < EXTREMES_REDUCERS; i++)
+            widen_extremes(own, scratch[i].least, scratch[i].greatest);
     }
+}
+
+// The work-group combines the extremes of a range's tiles. Only work-item 0 gets the whole result.
+INLINE Extremes range_extremes(local Extremes *scratch, global const Range *range,
+                               global const Extremes *tile_extremes) {
+    Extremes own = no_extremes();
+    tile_extremes += range->first_tile;
+#pragma unroll 4
+    for (uint tile = item_id(); tile < divide_up(range->count, ROUND_TILE); tile += ROUND_GROUP_SIZE)
+        widen_extremes(&own, tile_extremes[tile].least, tile_extremes[tile].greatest);
+    reduce_extremes(scratch, &own);
     return own;
 }
 
-// What a range's pieces found, together, for item 0.
-INLINE Extremes range_extremes(local Extremes *scratch, global const Range *range,
-                               global const Extremes *of_pieces) {
+// Work-group t writes the extremes of tile t to tile_extremes[t].
+kernel GROUP_OF(ROUND_GROUP_SIZE) void measure_tiles(global const Entry *entries, global const Range *ranges,
+                                                     global const uint *tile_owners,
+                                                     global Extremes *tile_extremes) {
+    local Extremes scratch[ROUND_GROUP_SIZE];
+    HeldPositions positions = held_positions(&ranges[tile_owners[get_group_id(0)]]);
     Extremes own = no_extremes();
-    of_pieces += range->first_piece;
-#pragma unroll 4
-    for (uint piece = item_id(); piece < divide_up(range->count, PIECE); piece += GROUP)
-        own = widen(own, of_pieces[piece].least, of_pieces[piece].greatest);
-    return group_extremes(scratch, own);
-}
-
-// Group g writes the extremes of piece g.
-kernel GROUP_OF(GROUP) void measure_pieces(global const Entry *entries, global const Range *ranges,
-                                           global const uint *owners, global Extremes *of_pieces) {
-    local Extremes scratch[GROUP];
-    Share share = share_of(&ranges[owners[get_group_id(0)]]);
-    Extremes own = no_extremes();
-    FOR_HELD(i, share.count, PER_ITEM, {
-        Entry entry = (entries + share.first)[i * GROUP];
-        own = widen(own, entry, entry);
+    FOR_HELD(i, positions.count, ROUND_PER_ITEM, {
+        Entry entry = (entries + positions.first)[i * ROUND_GROUP_SIZE];
+        widen_extremes(&own, entry, entry);
     });
-    own = group_extremes(scratch, own);
+    reduce_extremes(scratch, &own);
     if (item_id() == 0)
-        of_pieces[get_group_id(0)] = own;
+        tile_extremes[get_group_id(0)] = own;
 }
 
-// Group r gives range r the extremes of its pieces.
-kernel GROUP_OF(GROUP) void measure_ranges(global Range *ranges, global const Extremes *of_pieces) {
-    local Extremes scratch[GROUP];
-    Extremes extremes = range_extremes(scratch, &ranges[get_group_id(0)], of_pieces);
+// Work-group r combines the extremes of the tiles of range r, and stores them in the range.
+kernel GROUP_OF(ROUND_GROUP_SIZE) void measure_ranges(global Range *ranges,
+                                                      global const Extremes *tile_extremes) {
+    local Extremes scratch[ROUND_GROUP_SIZE];
+    Extremes extremes = range_extremes(scratch, &ranges[get_group_id(0)], tile_extremes);
     if (item_id() == 0)
         ranges[get_group_id(0)].extremes = extremes;
 }
+
+#endif

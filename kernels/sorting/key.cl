@@ -1,56 +1,67 @@
-// Maps keys to codes: unsigned integers of the same width that sort the same way. internal/sort/key is the
-// same in Go.
+// Maps keys to codes: unsigned integers of the same width that sort in the same order as the keys.
+// internal/sort/key does the same in Go.
 //
-// KEY is that unsigned type. MANTISSA_BITS is defined for floats, and STABLE for sorts that keep ties in
-// order. `flip` has the bits to invert at the end: the sign's for a signed integer, and all for a descending
-// sort.
+// KEY is the unsigned type of the keys' width. Define MANTISSA_BITS too if the keys are floats, and STABLE if
+// floats that compare equal must keep their order.
+//
+// The argument `flip` is a mask of the bits that encoding inverts last. It has the sign bit for signed
+// integers, and for a descending sort all its bits are inverted.
+//
+// Needs: KEY
+
+#include "common/warp.cl"
 
 typedef KEY Key;
 
 #define KEY_BITS (8 * (uint)sizeof(Key))
-#define LAST_CODE ((Key)~0ul)
-#define SIGN ((Key)(1ul << (KEY_BITS - 1)))
+#define KEY_SIGN ((Key)(1ul << (KEY_BITS - 1)))
+#define GREATEST_CODE ((Key)~0ul)
 
 #ifdef MANTISSA_BITS
 
-// There are this many NaNs of each sign. Adding it wraps the positive ones round to the front.
-#define NANS (((Key)1 << MANTISSA_BITS) - 1)
+// How many bit patterns of each sign are NaNs.
+#define NANS_PER_SIGN (((Key)1 << MANTISSA_BITS) - 1)
 
-// Inverts a negative number's magnitude, so that floats sort as signed integers. It is its own inverse.
+// Inverts the magnitude of a negative float, after which floats sort like signed integers. Applying it twice
+// gives back the float.
 INLINE Key mirror_negative(Key bits) {
-    return bits ^ (-(bits >> (KEY_BITS - 1)) & ~SIGN);
+    return bits ^ (-(bits >> (KEY_BITS - 1)) & ~KEY_SIGN);
 }
 
-INLINE Key encode(Key key, Key flip) {
-    return (mirror_negative(key) + (SIGN + NANS)) ^ flip;
+// Adding KEY_SIGN turns the order of signed integers into that of unsigned ones, in which the negative NaNs
+// come first and the positive NaNs last. Adding NANS_PER_SIGN wraps the positive ones round to the front.
+INLINE Key encode_key(Key key, Key flip) {
+    return (mirror_negative(key) + (KEY_SIGN + NANS_PER_SIGN)) ^ flip;
 }
 
-INLINE Key decode(Key code, Key flip) {
-    return mirror_negative((code ^ flip) - (SIGN + NANS));
+INLINE Key decode_key(Key code, Key flip) {
+    return mirror_negative((code ^ flip) - (KEY_SIGN + NANS_PER_SIGN));
 }
 
 #else
 
-INLINE Key encode(Key key, Key flip) {
+INLINE Key encode_key(Key key, Key flip) {
     return key ^ flip;
 }
 
-INLINE Key decode(Key code, Key flip) {
+INLINE Key decode_key(Key code, Key flip) {
     return code ^ flip;
 }
 
 #endif
 
-// What a code is sorted by. A stable sort must tie all NaNs, and both zeros, which cannot be undone.
-INLINE Key rank_of(Key code, Key flip) {
+// Returns the number by which a code is sorted. That is the code itself, except in a stable sort of floats:
+// there all NaNs get one canonical code, and -0 gets that of +0. A canonical code cannot be decoded.
+INLINE Key canonical_code(Key code, Key flip) {
 #if defined(MANTISSA_BITS) && defined(STABLE)
+    const Key minus_zero = KEY_SIGN - 1 + NANS_PER_SIGN;
     code ^= flip;
-    code = code < 2 * NANS ? 0 : code + (code == SIGN - 1 + NANS);
+    code = code < 2 * NANS_PER_SIGN ? 0 : code + (code == minus_zero);
     code ^= flip;
 #endif
     return code;
 }
 
-INLINE Key rank_of_key(Key key, Key flip) {
-    return rank_of(encode(key, flip), flip);
+INLINE Key canonical_code_of_key(Key key, Key flip) {
+    return canonical_code(encode_key(key, flip), flip);
 }

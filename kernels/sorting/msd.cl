@@ -1,9 +1,16 @@
-// The radix sort for keys alone cuts them by their top bits into buckets that fit local memory, and sorts
-// each there. msd_count.cl, msd_partition.cl and msd_finish.cl are its steps. The host launches them all
-// without waiting, and then reads from the verdict whether the keys are sorted. If they are not, they are all
-// still there.
+// What the steps of the MSD radix sort share. That sort starts from the most significant digits, and is for
+// keys without values. msd_count.cl counts the keys into buckets by their top bits, msd_partition.cl moves
+// them there, and msd_finish.cl sorts each bucket in local memory.
+//
+// The sort works only for keys that are spread evenly. The host launches all steps without waiting, and then
+// reads whether any of them failed. After a failure the buffer still holds all the keys, in some order.
 
+#include "common/scan.cl"
+#include "common/tile.cl"
+#include "sorting/key.cl"
+
+// The host sets both flags to 0.
 typedef struct {
-    uint uneven;  // a bucket is too large, or keys lie outside them all; the later steps then do nothing
-    uint crowded; // the keys of some bucket were too close together to finish it
-} Verdict;
+    uint uneven;  // a bucket is too large, or a key belongs to none. The later steps then do nothing.
+    uint crowded; // msd_finish.cl left a bucket unsorted, because too many of its keys were close together
+} MsdFailure;

@@ -1,14 +1,25 @@
-// One pass of the stable radix sort, after Adinets and Merrill's Onesweep.
+// One pass of the stable radix sort, after Adinets and Merrill's Onesweep (arXiv:2206.01784).
 //
-// A group owns a tile, a warp a stretch of it, and a lane every 32nd key of that. The keys stay in registers
-// while they are ranked, and leave through local memory, so that neighbouring items write to neighbouring
-// addresses. A large tile makes those runs long, so it may be larger than local memory, and leave in ROUNDS
-// parts.
+// A work-group owns a tile of the input, each warp a consecutive part of the tile, and each lane every 32nd
+// key of that part. The keys stay in registers while they are ranked: a key's rank is its index in the tile
+// once that is stably sorted by the pass's digit. Then they go through local memory in the order of their
+// ranks, so that neighbouring work-items write to neighbouring addresses of the output.
 //
-// The last tile is filled up with LAST_CODE. The sort is stable, so the filling stays behind every real key.
+// The larger a tile is, the more of its keys share a digit and are written together. So a tile may be larger
+// than local memory, and goes through it in SWEEP_PARTS parts.
+//
+// The last tile is padded with GREATEST_CODE. The sort is stable, so the padding ranks behind every real key,
+// and is never written.
+//
+// If keys have values, define VALUE_WORD and VALUE_WORDS too: a value is that many words of that type.
+// SWEEP_TILES_AHEAD is the distance to the tile that a work-group prefetches, or 0 for no prefetching.
+//
+// Needs: SWEEP_PARTS, SWEEP_TILES_AHEAD
 
-#define WARPS (GROUP / WARP)
-#define STAGE (TILE / ROUNDS)
+#include "sorting/tile_places.cl"
+
+#define SWEEP_WARPS (SWEEP_GROUP_SIZE / WARP)
+#define SWEEP_PART (SWEEP_TILE / SWEEP_PARTS)
 
 #ifdef VALUE_WORD
 typedef struct {
@@ -20,125 +31,141 @@ typedef uchar Value;
 #define WITH_VALUES(statement)
 #endif
 
+// A work-group's local memory.
 typedef struct {
     union {
-        uint counts[WARPS][DIGITS]; // then each warp's next slot in the sorted tile
+        // While ranking: each warp's count of each digit, and later the next rank that it gives that digit.
+        uint counts[SWEEP_WARPS][SWEEP_RADIX];
+        // While writing: one part of the sorted tile.
         struct {
-            Key codes[STAGE];
-            WITH_VALUES(Value values[STAGE];)
-        } stage;
+            Key codes[SWEEP_PART];
+            WITH_VALUES(Value values[SWEEP_PART];)
+        } part;
     } phase;
-    uint slot_to_place[DIGITS]; // added to a slot in the sorted tile, it gives the place in the output
-    uint scratch[GROUP];
-    uint mailbox;
-} Shared;
+    uint rank_to_place[SWEEP_RADIX]; // for each digit, what to add to a rank to get the place in the output
+    uint scratch[SWEEP_GROUP_SIZE];
+    uint tile;
+} SweepLocal;
 
+// A work-item's registers.
 typedef struct {
-    Key codes[PER_ITEM];
-    WITH_VALUES(Value values[PER_ITEM];)
-    uint slots[(PER_ITEM + 1) / 2]; // in the sorted tile, two to a register
-} Held;
+    Key codes[SWEEP_PER_ITEM];
+    WITH_VALUES(Value values[SWEEP_PER_ITEM];)
+    uint ranks[(SWEEP_PER_ITEM + 1) / 2]; // 16 bits each, the earlier key's in the low half
+} SweepHeld;
 
-// Item d turns the warps' counts of digit d into their first slots. It returns the digit's slot and count.
-INLINE uint2 scan_counts(local Shared *shared, global uint *ledger, uint turn, uint tile) {
+// Work-item d publishes the tile's count of digit d, and replaces each warp's count of it with the rank of
+// that warp's first such key. It returns the rank of the tile's first key of digit d in x, and the count in
+// y.
+INLINE uint2 scan_warp_counts(local SweepLocal *shared, global uint *counters, uint passes_done, uint tile) {
     uint digit = item_id(), count = 0;
-    if (digit < DIGITS) {
-        for (uint warp = 0; warp < WARPS; warp++)
+    if (digit < SWEEP_RADIX) {
+        for (uint warp = 0; warp < SWEEP_WARPS; warp++)
             count += shared->phase.counts[warp][digit];
-        announce_count(ledger, turn, tile, count);
+        publish_count(counters, passes_done, tile, count);
     }
-    uint first = group_sum(shared->scratch, count, GROUP).before;
-    if (digit < DIGITS) {
-        for (uint warp = 0, slot = first; warp < WARPS; warp++) {
-            uint of_warp = shared->phase.counts[warp][digit];
-            shared->phase.counts[warp][digit] = slot;
-            slot += of_warp;
+    uint first_rank = group_sum(shared->scratch, count, SWEEP_GROUP_SIZE).before;
+    if (digit < SWEEP_RADIX) {
+        for (uint warp = 0, rank = first_rank; warp < SWEEP_WARPS; warp++) {
+            uint warp_count = shared->phase.counts[warp][digit];
+            shared->phase.counts[warp][digit] = rank;
+            rank += warp_count;
         }
     }
-    return (uint2)(first, count);
+    return (uint2)(first_rank, count);
 }
 
-// Lanes with the same digit take that digit's next slots in the order of the lanes.
-INLINE void take_slots(local Shared *shared, Held *held, Key flip, uint pass) {
-    local uint *next = shared->phase.counts[warp_id()];
+// Ranks the warp's keys, 32 at a time. Lanes whose keys share a digit take that digit's next ranks in the
+// order of the lanes, which keeps the sort stable. The last of those lanes advances the digit's counter.
+INLINE void rank_held_keys(local SweepLocal *shared, SweepHeld *held, Key flip, uint pass) {
+    local uint *next_rank = shared->phase.counts[warp_id()];
 #pragma unroll
-    for (uint i = 0; i < PER_ITEM; i++) {
-        uint digit = digit_of(held->codes[i], flip, pass);
+    for (uint i = 0; i < SWEEP_PER_ITEM; i++) {
+        uint digit = sweep_digit(held->codes[i], flip, pass);
         uint peers = warp_match_byte(shared->scratch, digit);
-        uint slot = next[digit] + popcount(peers & lanes_below());
+        uint rank = next_rank[digit] + popcount(peers & lanes_below());
         warp_sync();
         if ((peers & lanes_above()) == 0)
-            next[digit] = slot + 1;
+            next_rank[digit] = rank + 1;
         warp_sync();
-        held->slots[i / 2] = i % 2 == 0 ? slot : held->slots[i / 2] | slot << 16;
+        held->ranks[i / 2] = i % 2 == 0 ? rank : held->ranks[i / 2] | rank << 16;
     }
 }
 
-INLINE void fill_stage(local Shared *shared, const Held *held, uint first_slot) {
+// Puts into local memory those of the work-item's keys and values that belong to the part from `first_rank`
+// on.
+INLINE void fill_sweep_part(local SweepLocal *shared, const SweepHeld *held, uint first_rank) {
 #pragma unroll
-    for (uint i = 0; i < PER_ITEM; i++) {
-        uint at = (ushort)(held->slots[i / 2] >> i % 2 * 16) - first_slot;
-        if (ROUNDS == 1 || at < STAGE) {
-            shared->phase.stage.codes[at] = held->codes[i];
-            WITH_VALUES(shared->phase.stage.values[at] = held->values[i]);
+    for (uint i = 0; i < SWEEP_PER_ITEM; i++) {
+        uint at = (ushort)(held->ranks[i / 2] >> i % 2 * 16) - first_rank;
+        if (SWEEP_PARTS == 1 || at < SWEEP_PART) {
+            shared->phase.part.codes[at] = held->codes[i];
+            WITH_VALUES(shared->phase.part.values[at] = held->values[i]);
         }
     }
 }
 
-INLINE void write_staged(local Shared *shared, uint first_slot, uint at, Key flip, uint pass,
-                         global Key *keys, global Value *values) {
-    Key code = shared->phase.stage.codes[at];
-    uint place = shared->slot_to_place[digit_of(code, flip, pass)] + first_slot + at;
-    keys[place] = decode(code, flip);
-    WITH_VALUES(values[place] = shared->phase.stage.values[at]);
+// Writes key `at` of the part in local memory, and its value, to their place in the output.
+INLINE void write_from_sweep_part(local SweepLocal *shared, uint first_rank, uint at, Key flip, uint pass,
+                                  global Key *keys, global Value *values) {
+    Key code = shared->phase.part.codes[at];
+    uint place = shared->rank_to_place[sweep_digit(code, flip, pass)] + first_rank + at;
+    keys[place] = decode_key(code, flip);
+    WITH_VALUES(values[place] = shared->phase.part.values[at]);
 }
 
-// Moves keys and values from in to out, in the order of digit `pass`. `turn` counts the passes that ran
-// before.
+// Moves `count` keys and values from in to out, stably sorted by digit `pass`. `passes_done` is less than
+// `pass` if the host has skipped passes. tile_places.cl says what `counters` holds.
 kernel void sweep(global const Key *restrict keys_in, global const Value *restrict values_in,
                   global Key *restrict keys_out, global Value *restrict values_out, uint count, ulong flip,
-                  uint pass, uint turn, global uint *ledger) {
-    local Shared shared;
-    local uint *counts = shared.phase.counts[warp_id()];
-    for (uint digit = lane_id(); digit < DIGITS; digit += WARP)
-        counts[digit] = 0;
+                  uint pass, uint passes_done, global uint *counters) {
+    local SweepLocal shared;
+    local uint *warp_counts = shared.phase.counts[warp_id()];
+    for (uint digit = lane_id(); digit < SWEEP_RADIX; digit += WARP)
+        warp_counts[digit] = 0;
     warp_sync();
 
-    uint tile = take_tile(ledger, pass, &shared.mailbox);
-    uint length = min(count - tile * TILE, (uint)TILE);
-    uint first = tile * TILE + warp_id() * WARP * PER_ITEM + lane_id();
-    uint real = count_held(first, WARP, count, PER_ITEM);
-    Held held;
+    // Load the keys and count their digits. Counting is a step of its own, ahead of ranking, so that later
+    // tiles learn this one's counts early.
+    uint tile = take_tile(counters, pass, &shared.tile);
+    uint length = min(count - tile * SWEEP_TILE, (uint)SWEEP_TILE);
+    uint first = tile * SWEEP_TILE + warp_id() * WARP * SWEEP_PER_ITEM + lane_id();
+    uint held_count = count_held(first, WARP, count, SWEEP_PER_ITEM);
+    SweepHeld held;
 #pragma unroll
-    for (uint i = 0; i < PER_ITEM; i++)
-        held.codes[i] = decode(LAST_CODE, flip);
-    FOR_HELD(i, real, PER_ITEM, held.codes[i] = (keys_in + first)[i * WARP]);
+    for (uint i = 0; i < SWEEP_PER_ITEM; i++)
+        held.codes[i] = decode_key(GREATEST_CODE, flip);
+    FOR_HELD(i, held_count, SWEEP_PER_ITEM, held.codes[i] = (keys_in + first)[i * WARP]);
 #pragma unroll
-    for (uint i = 0; i < PER_ITEM; i++) {
-        held.codes[i] = encode(held.codes[i], flip);
-        atomic_inc(&counts[digit_of(held.codes[i], flip, pass)]);
+    for (uint i = 0; i < SWEEP_PER_ITEM; i++) {
+        held.codes[i] = encode_key(held.codes[i], flip);
+        atomic_inc(&warp_counts[sweep_digit(held.codes[i], flip, pass)]);
     }
-    WITH_VALUES(group_prefetch(values_in + tile * TILE, length * sizeof(Value), GROUP));
+    WITH_VALUES(group_prefetch(values_in + tile * SWEEP_TILE, length * sizeof(Value), SWEEP_GROUP_SIZE));
     group_sync();
 
-    // Counting comes before ranking so that later tiles learn this one's counts early.
-    uint2 run = scan_counts(&shared, ledger, turn, tile);
+    // Rank the keys, load their values, and find where each digit's keys go.
+    uint2 rank_and_count = scan_warp_counts(&shared, counters, passes_done, tile);
     group_sync();
-    take_slots(&shared, &held, flip, afresh(pass));
-    if (TILES_AHEAD > 0 && tile + TILES_AHEAD + 1 < get_num_groups(0))
-        group_prefetch(keys_in + (tile + TILES_AHEAD) * TILE, TILE * sizeof(Key), GROUP);
-    WITH_VALUES(FOR_HELD(i, real, PER_ITEM, held.values[i] = (values_in + first)[i * WARP]));
-    uint place = find_place(ledger, pass, turn, tile, run.y, shared.scratch);
-    if (item_id() < DIGITS)
-        shared.slot_to_place[item_id()] = place - run.x;
+    rank_held_keys(&shared, &held, flip, hide_from_optimizer(pass));
+    if (SWEEP_TILES_AHEAD > 0 && tile + SWEEP_TILES_AHEAD + 1 < get_num_groups(0))
+        group_prefetch(keys_in + (tile + SWEEP_TILES_AHEAD) * SWEEP_TILE, SWEEP_TILE * sizeof(Key),
+                       SWEEP_GROUP_SIZE);
+    WITH_VALUES(FOR_HELD(i, held_count, SWEEP_PER_ITEM, held.values[i] = (values_in + first)[i * WARP]));
+    uint place = find_place(counters, pass, passes_done, tile, rank_and_count.y, shared.scratch);
+    if (item_id() < SWEEP_RADIX)
+        shared.rank_to_place[item_id()] = place - rank_and_count.x;
 
+        // Write the tile, one part at a time.
 #pragma unroll
-    for (uint first_slot = 0; first_slot < TILE; first_slot += STAGE) {
+    for (uint first_rank = 0; first_rank < SWEEP_TILE; first_rank += SWEEP_PART) {
         group_sync();
-        fill_stage(&shared, &held, first_slot);
+        fill_sweep_part(&shared, &held, first_rank);
         group_sync();
-        uint staged = count_held(first_slot + item_id(), GROUP, length, STAGE / GROUP);
-        FOR_HELD(i, staged, STAGE / GROUP,
-                 write_staged(&shared, first_slot, i * GROUP + item_id(), flip, pass, keys_out, values_out));
+        uint writes =
+            count_held(first_rank + item_id(), SWEEP_GROUP_SIZE, length, SWEEP_PART / SWEEP_GROUP_SIZE);
+        FOR_HELD(i, writes, SWEEP_PART / SWEEP_GROUP_SIZE,
+                 write_from_sweep_part(&shared, first_rank, i * SWEEP_GROUP_SIZE + item_id(), flip, pass,
+                                       keys_out, values_out));
     }
 }

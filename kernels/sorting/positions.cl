@@ -1,11 +1,13 @@
-// Kernels on lists of positions, for what is sorted by proxy and moved once.
+// Kernels for sorts that put the elements' positions in order first, and then move each element once. In each
+// kernel, the work-items of the whole launch take the `count` positions in turn.
 
+// Writes 0, 1, 2 and so on.
 kernel void number(global uint *positions, uint count) {
     for (ulong i = get_global_id(0); i < count; i += get_global_size(0))
         positions[i] = i;
 }
 
-// Makes out[i] the element of `in` at positions[i * stride]. An element has `size` bytes.
+// Copies element positions[i * stride] of `in` to element i of `out`. An element has `size` bytes.
 kernel void gather(global const uchar *in, global uchar *out, uint count, uint size,
                    global const uint *positions, uint stride) {
     for (ulong i = get_global_id(0); i < count; i += get_global_size(0)) {
@@ -21,7 +23,8 @@ kernel void gather(global const uchar *in, global uchar *out, uint count, uint s
     }
 }
 
-// Labels each position with its segment: the last one whose offset is not past it.
+// Writes to labels[i] the number of the segment that holds positions[i]. Segment s starts at offsets[s], so a
+// binary search finds the last segment that starts at or before the position.
 kernel void label_segments(global const uint *positions, uint count, global const uint *offsets,
                            uint segments, global uint *labels) {
     for (ulong i = get_global_id(0); i < count; i += get_global_size(0)) {

@@ -6,34 +6,44 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// packedTogether is the fewest slices that one item packs into leaves.
-const packedTogether = 128
+// slicesPerPacker is the fewest slices that one work-item of pack_slices packs into leaves.
+const slicesPerPacker = 128
 
-func (e entrySorter) slice() int  { return e.tile() / e.SlicesPerTile }
-func (e entrySorter) slices() int { return e.Len/e.slice() + 1 }
+// mostSlices bounds the slices of a round.
+func (e entrySorter) mostSlices() int { return e.Len/e.tuning.sliceLen() + 1 }
 
 func (e entrySorter) bucketSource() gpu.Source {
-	return e.source(defines{
-		"GROUP": e.BucketPiece.Group, "PER_ITEM": e.BucketPiece.PerItem, "LINE_BITS": bits.Len(uint(e.BucketPiece.size())) - 2,
-		"SLICE": e.slice(), "PACKED_TOGETHER": packedTogether,
-	}, "ranges", "extremes", "bucket")
+	return e.roundSource(e.tuning.Bucket, defines{
+		"BUCKET_SLICE_LENGTH":      e.tuning.sliceLen(),
+		"BUCKET_SLICES_PER_PACKER": slicesPerPacker,
+		"BUCKET_CACHE_BITS":        bits.Len(uint(e.tuning.Bucket.tileLen())) - 2, // a line for every two entries of a tile
+	}, "sorting/bucket.cl")
 }
 
-// bucketScratch has a counter for each slice. An item ends a leaf only when that and the next slice would overflow a
-// tile, which can happen twice for each tile's worth of entries, or when its slices run out.
-func (e entrySorter) bucketScratch() []int64 {
-	packers := e.slices()/packedTogether + e.mostRanges()
-	return e.roundsScratch(e.BucketPiece, 2*e.mostRanges()+packers, e.slices())
+// bucketLimits bounds the leaves by the two reasons for which a work-item of pack_slices ends one. Either the next slice
+// does not fit, which can happen twice in each leaf's capacity of entries, or the work-item has no more slices.
+func (e entrySorter) bucketLimits() roundLimits {
+	packers := e.mostSlices()/slicesPerPacker + e.mostRanges()
+	return e.roundLimits(e.tuning.Bucket, 2*e.mostRanges()+packers)
 }
 
-// bucket is the adaptive bucket sort.
-func (e entrySorter) bucket(q *gpu.Queue, entries *gpu.Buffer, ranks sample, scratch gpu.Buffers) {
-	farApart := ranks.nearlySorted()
-	for r := e.startRounds(q, e.bucketSource(), e.BucketPiece, entries, scratch); r.rangeCount > 0; r.next() {
+// bucketScratch has a counter for each slice.
+func (e entrySorter) bucketScratch() ScratchSizes {
+	sizes := e.roundScratch(e.bucketLimits())
+	sizes.Counters = wordBytes(e.mostSlices())
+	return sizes
+}
+
+// bucket sorts the entries in place with the adaptive bucket sort of bucket.cl.
+func (e entrySorter) bucket(q *gpu.Queue, entries *gpu.Buffer, nearlySorted bool, scratch Scratch) {
+	r := e.startRounds(q, e.bucketSource(), e.tuning.Bucket, e.bucketLimits(), entries, scratch)
+	s := &r.scratch
+	for r.more() {
 		r.measure()
-		zeroWords(q, r.counters, e.slices())
-		q.Run(r.kernels, "count_slices", r.eachPiece(), r.from, r.ranges, r.owners, farApart, r.counters)
-		q.Run(r.kernels, "pack_slices", r.eachRange(), r.ranges, r.counters, r.nextRanges, r.leaves, r.tally)
-		q.Run(r.kernels, "scatter_slices", r.eachPiece(), r.from, r.to, r.ranges, r.owners, farApart, r.counters)
+		zeroWords(q, s.Counters, e.mostSlices())
+		q.Run(r.program, "count_slices", r.tileGrid(), r.from, s.Ranges, s.TileOwners, nearlySorted, s.Counters)
+		q.Run(r.program, "pack_slices", r.rangeGrid(), s.Ranges, s.Counters, s.NextRanges, s.Leaves, s.Outcome)
+		q.Run(r.program, "scatter_slices", r.tileGrid(), r.from, r.to, s.Ranges, s.TileOwners, nearlySorted, s.Counters)
+		r.next()
 	}
 }

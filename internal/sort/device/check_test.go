@@ -16,7 +16,7 @@ import (
 
 var algorithms = map[Algorithm]string{Radix: "radix", Bitonic: "bitonic", Quick: "quick", Bucket: "bucket"}
 
-// testTuning returns a table under which short inputs take every path. On a GPU that is its own, so that the kernels
+// testTuning returns a tuning under which short inputs take every path. On a GPU that is its own, so that the kernels
 // under test are the ones that users get.
 func testTuning(d *gpu.Device) *Tuning {
 	if gputest.Runtime() != "gpu" {
@@ -73,16 +73,22 @@ func permuted(elements []byte, size int, order []int) []byte {
 	return out
 }
 
+func mustPlan(t *testing.T, d *gpu.Device, job Job) Plan {
+	t.Helper()
+	plan, err := job.Plan(d)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
+}
+
 type result struct{ Keys, Values []byte }
 
 // run sorts copies of keys and values.
 func run(t *testing.T, d *gpu.Device, job Job, keys, values []byte) result {
 	t.Helper()
 	job.Tuning = cmp.Or(job.Tuning, testTuning(d))
-	plan, err := job.Plan(d)
-	if err != nil {
-		t.Fatal(err)
-	}
+	plan := mustPlan(t, d, job)
 	ctx, account := t.Context(), d.Account(0)
 	buffers, err := account.Alloc(ctx, job.keyBytes(), job.valueBytes())
 	if err != nil {

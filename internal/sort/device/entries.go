@@ -2,103 +2,104 @@ package device
 
 import (
 	"fmt"
-	"maps"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// An entrySorter runs one of the algorithms that work on the entries of entry.cl.
+// An entrySorter runs the bitonic sort, the quicksort or the bucket sort. They work on the entries of entry.cl: a key's
+// code if the sort need not be stable, and otherwise a key or a struct together with its position.
 type entrySorter struct {
 	sorter
-	size int // of an entry, in bytes
-	entryTiling
+	entrySize int         // in bytes
+	tuning    entryTuning // scaled to entrySize
+	prelude   string      // source that goes before the kernels: for structs, the caller's comparison
 }
 
-func (s sorter) entries() entrySorter {
-	size := s.Order.Size
+func newEntrySorter(s sorter) entrySorter {
+	e := entrySorter{sorter: s, entrySize: s.Order.Size}
 	switch {
 	case s.structs():
-		size = wordSize * (1 + gpu.DivideUp(size, wordSize))
+		e.entrySize = wordSize * (1 + gpu.DivideUp(s.Order.Size, wordSize))
+		// An array of negative length does not compile, and the compiler's message shows the type's name.
+		e.prelude = fmt.Sprintf("%s\ntypedef char Item_must_have_%d_bytes_as_in_Go[sizeof(Item) == ITEM_SIZE ? 1 : -1];", s.Less, s.Order.Size)
 	case s.stable():
-		size = 2 * max(size, wordSize)
+		e.entrySize = 2 * max(s.Order.Size, wordSize)
 	}
-	return entrySorter{s, size, s.Tuning.Entries.forSize(size)}
+	e.tuning = s.Tuning.Entries.forSize(e.entrySize)
+	return e
 }
 
-// source is for files that work on the job's entries.
-func (e entrySorter) source(macros defines, files ...string) gpu.Source {
-	all := defines{"TILE": e.tile()}
-	var text string
-	switch {
-	case e.structs():
-		all["ITEM_SIZE"], all["DESCENDING"] = e.Order.Size, e.Order.Descending
-		text = fmt.Sprintf("%s\ntypedef char Item_must_have_%d_bytes_as_in_Go[sizeof(Item) == ITEM_SIZE ? 1 : -1];", e.Less, e.Order.Size)
-	case e.size == 16:
-		all["WIDE_ENTRY"] = 1
-	default:
-		all["ENTRY"] = unsignedTypes[e.size]
+// source returns a program of a file that includes entry.cl. It adds that file's macros to the given ones.
+func (e entrySorter) source(macros defines, file string) gpu.Source {
+	macros["SORT_ENTRY_BYTES"] = e.entrySize
+	if e.structs() {
+		macros["ITEM_SIZE"] = e.Order.Size
+		macros["DESCENDING"] = e.Order.Descending
 	}
-	maps.Copy(all, macros)
-	s := source(all, append([]string{"entry"}, files...)...)
-	s.Text = text
-	return s
+	return gpu.Source{Defines: macros, Text: e.prelude, Files: []string{file}}
 }
 
-// plan returns the scratch sizes of the job's algorithm, and the function that runs it.
-func (e entrySorter) plan() ([]int64, func(q *gpu.Queue, entries *gpu.Buffer, ranks sample, scratch gpu.Buffers)) {
+func (e entrySorter) plan() Plan {
+	var sizes ScratchSizes
 	switch e.Algorithm {
 	case Quick:
-		return e.quickScratch(), e.quick
+		sizes = e.quickScratch()
 	case Bucket:
-		return e.bucketScratch(), e.bucket
+		sizes = e.bucketScratch().Max(e.surveyScratch())
 	}
-	return nil, func(q *gpu.Queue, entries *gpu.Buffer, _ sample, _ gpu.Buffers) { e.bitonic(q, entries, 0, e.Len) }
+	if e.stable() {
+		sizes.Entries = e.bytes(e.entrySize)
+		sizes.SpareValues = max(e.keyBytes(), e.valueBytes())
+	}
+	return Plan{sizes, e.sort}
 }
 
-// adaptive gives the bucket sort its look at the keys, before they become entries.
-func (s sorter) adaptive(own []int64, run func(q *gpu.Queue, data Data, ranks sample, scratch gpu.Buffers)) Plan {
-	if s.Algorithm != Bucket {
-		return Plan{own, func(q *gpu.Queue, data Data, scratch gpu.Buffers) { run(q, data, nil, scratch) }}
-	}
-	return Plan{
-		Scratch: append([]int64{s.surveyScratch()}, own...),
-		run: func(q *gpu.Queue, data Data, scratch gpu.Buffers) {
-			if ranks, done := s.survey(q, data.Keys, scratch[0]); !done {
-				run(q, data, ranks, scratch[1:])
-			}
-		},
-	}
-}
-
-// byCodes sorts keys alone where they lie, as their codes.
-func (s sorter) byCodes() Plan {
-	sizes, sort := s.entries().plan()
-	return s.adaptive(sizes, func(q *gpu.Queue, data Data, ranks sample, scratch gpu.Buffers) {
-		recode := func(kernel string) {
-			if flip := s.Order.Flip(); flip != 0 || s.Order.Float {
-				q.Run(s.surveyProgram(q), kernel, s.eachElement(), data.Keys, uint64(s.Len), flip)
-			}
+func (e entrySorter) sort(q *gpu.Queue, data Data, scratch Scratch) {
+	nearlySorted := false
+	if e.Algorithm == Bucket {
+		codes, done := e.survey(q, data.Keys, scratch)
+		if done {
+			return
 		}
-		recode("encode_keys")
-		sort(q, data.Keys, ranks, scratch)
-		recode("decode_keys")
-	})
+		nearlySorted = codes.nearlySorted()
+	}
+
+	entries := e.makeEntries(q, data.Keys, scratch)
+	switch e.Algorithm {
+	case Quick:
+		e.quick(q, entries, scratch)
+	case Bucket:
+		e.bucket(q, entries, nearlySorted, scratch)
+	default:
+		e.bitonic(q, entries, 0, e.Len)
+	}
+
+	if !e.stable() {
+		e.recode(q, "decode_keys", data.Keys)
+		return
+	}
+	order := permutation{entries, e.entrySize}
+	e.permute(q, data.Keys, e.Order.Size, order, scratch.SpareValues)
+	e.permute(q, data.Values, e.ValueSize, order, scratch.SpareValues)
 }
 
-// byEntries makes an algorithm stable: it sorts keys with their positions, and then moves the data once.
-func (s sorter) byEntries() Plan {
-	e := s.entries()
-	sizes, sort := e.plan()
-	own := []int64{s.bytes(e.size), max(s.keyBytes(), s.valueBytes())}
-	return s.adaptive(append(own, sizes...), func(q *gpu.Queue, data Data, ranks sample, scratch gpu.Buffers) {
-		entries, spare := scratch[0], scratch[1]
-		if s.structs() {
-			q.Run(s.program(q, e.tileSource()), "make_entries", s.eachElement(), data.Keys, s.Len, entries)
-		} else {
-			q.Run(s.surveyProgram(q), "make_entries", s.eachElement(), data.Keys, uint64(s.Len), s.Order.Flip(), entries)
-		}
-		sort(q, entries, ranks, scratch[2:])
-		s.permute(q, data.Keys, s.Order.Size, entries, e.size, spare)
-		s.permute(q, data.Values, s.ValueSize, entries, e.size, spare)
-	})
+// makeEntries returns a buffer with an entry for each key. Keys alone become their codes in place.
+func (e entrySorter) makeEntries(q *gpu.Queue, keys *gpu.Buffer, scratch Scratch) *gpu.Buffer {
+	switch {
+	case e.structs():
+		q.Run(e.program(q, e.bitonicTileSource()), "make_struct_entries", e.elementGrid(), keys, e.Len, scratch.Entries)
+		return scratch.Entries
+	case e.stable():
+		q.Run(e.surveyProgram(q), "make_entries", e.elementGrid(), keys, uint64(e.Len), e.Order.Flip(), scratch.Entries)
+		return scratch.Entries
+	}
+	e.recode(q, "encode_keys", keys)
+	return keys
+}
+
+// recode runs encode_keys or decode_keys, unless the keys are their own codes.
+func (e entrySorter) recode(q *gpu.Queue, kernel string, keys *gpu.Buffer) {
+	if flip := e.Order.Flip(); flip != 0 || e.Order.Float {
+		q.Run(e.surveyProgram(q), kernel, e.elementGrid(), keys, uint64(e.Len), flip)
+	}
 }

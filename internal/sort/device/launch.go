@@ -2,24 +2,30 @@ package device
 
 import "github.com/blocksort/blocksort/internal/gpu"
 
-// plainGroup is the size of the groups of the kernels that need no tuning.
-const plainGroup = 256
+// plainGroupSize is the work-group size of the kernels that need no tuning.
+const plainGroupSize = 256
 
-// striding returns the grid for a kernel whose groups take pieces of `piece` elements in turn.
-func (s sorter) striding(piece, group, groupsPerUnit int) gpu.Grid {
-	return gpu.Groups(min(gpu.DivideUp(s.Len, piece), groupsPerUnit*s.device.Info().ComputeUnits), group)
+// stridingGrid returns the grid for a kernel whose work-groups take tiles of the job's elements in turn. It has a
+// work-group for each tile, but at most groupsPerUnit for each compute unit.
+func (s sorter) stridingGrid(tileLen, groupSize, groupsPerUnit int) gpu.Grid {
+	return gpu.Groups(min(gpu.DivideUp(s.Len, tileLen), groupsPerUnit*s.device.Info().ComputeUnits), groupSize)
 }
 
-// eachElement returns the grid for a kernel whose items take elements in turn.
-func (s sorter) eachElement() gpu.Grid {
+// elementGrid returns the grid for a kernel whose work-items take the job's elements in turn.
+func (s sorter) elementGrid() gpu.Grid {
 	const groupsPerUnit = 32
-	return s.striding(plainGroup, plainGroup, groupsPerUnit)
+	return s.stridingGrid(plainGroupSize, plainGroupSize, groupsPerUnit)
 }
 
-// oneEach returns a grid of at least count items.
-func oneEach(count int) gpu.Grid { return gpu.Groups(gpu.DivideUp(count, plainGroup), plainGroup) }
+// itemGrid returns a grid of at least count work-items.
+func itemGrid(count int) gpu.Grid {
+	return gpu.Groups(gpu.DivideUp(count, plainGroupSize), plainGroupSize)
+}
 
-// readWords waits for the queue, and returns the start of a buffer. After an error the words are zero.
+// readWords waits for the queue, and returns the first words of a buffer. If the queue has an error, they are zero.
+//
+// A faulty device, or a kernel that its compiler got wrong, can return any words. So check them before they become an
+// index, the size of a launch, or the reason for one more launch.
 func readWords(q *gpu.Queue, b *gpu.Buffer, count int) []uint32 {
 	words := make([]uint32, count)
 	_ = q.Peek(gpu.Bytes(words), b) // the error stays on the queue

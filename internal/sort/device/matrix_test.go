@@ -11,14 +11,13 @@ import (
 	"github.com/blocksort/blocksort/internal/sort/key"
 )
 
-// edges returns the lengths around each size at which a job's kernels change course.
+// edges returns the lengths around each size at which a job's kernels take another path.
 func edges(s sorter) []int {
-	e, msd := s.entries(), s.msdTiling()
-	sweep := s.sweepTiling()
-	lengths := []int{0, 1, 2, 3, 33, e.tile()<<min(e.Degree, 3) + 5, 3*sweep.Group*sweep.PerItem + 77}
-	sizes := []int{e.tile(), 2 * e.tile(), e.QuickPiece.size(), sweep.Group * sweep.PerItem, s.Tuning.SurveyFrom >> (s.Order.Size / 8)}
+	e, msd, sweep := newEntrySorter(s).tuning, s.Tuning.msdFor(s.Order.Size), newSweepSorter(s).tuning
+	lengths := []int{0, 1, 2, 3, 33, e.bitonicTileLen()<<min(e.GlobalDegree, 3) + 5, 3*sweep.tileLen() + 77}
+	sizes := []int{e.bitonicTileLen(), 2 * e.bitonicTileLen(), e.Quick.tileLen(), sweep.tileLen(), s.Tuning.SurveyFrom >> (s.Order.Size / 8)}
 	if !s.stable() {
-		sizes = append(sizes, msd.Partition.size(), 2*msd.meanBucket())
+		sizes = append(sizes, msd.Partition.tileLen(), 2*msd.meanBucketLen())
 	}
 	for _, size := range sizes {
 		lengths = append(lengths, size-1, size, size+1)
@@ -67,7 +66,7 @@ func matrix[K key.Key](t *testing.T, d *gpu.Device, turn int) {
 	}
 }
 
-// TestEachKernel is small enough for Oclgrind, and has each kernel work on whole and ragged tiles.
+// TestEachKernel is small enough for Oclgrind, and has each kernel work on full and partial tiles.
 func TestEachKernel(t *testing.T) {
 	d := gputest.Device(t)
 	skewed := input.Distributions[len(input.Distributions)-1]
@@ -82,7 +81,7 @@ func TestEachKernel(t *testing.T) {
 	}
 }
 
-// TestOwnTuning runs the table that users get, with nothing lowered.
+// TestOwnTuning runs the tuning that users get, with nothing lowered.
 func TestOwnTuning(t *testing.T) {
 	if gputest.Simulated() || testing.Short() {
 		t.Skip("the tiles are too large")
@@ -112,10 +111,13 @@ func TestProgramsCompileForNVIDIA(t *testing.T) {
 	keys := sorter{Job: Job{Len: MaxLen, Order: key.OrderOf[uint32](false), Tuning: &tunings[gpu.NVIDIA]}}
 	pairs := keys
 	pairs.Order, pairs.ValueSize = key.OrderOf[float64](true), 12
-	count, partition, finish := keys.msdRecipes()
+	msd := msdSorter{sorter: keys, tuning: h100.MSD4}
+	count, partition, finish := msd.recipes()
 	for _, source := range []gpu.Source{
-		keys.sweepRecipe().Source(), pairs.sweepRecipe().Source(), count.Source(), partition.Source(), finish.Source(),
-		keys.entries().bitonicSource(), pairs.entries().tileSource(), pairs.entries().quickSource(), keys.entries().bucketSource(),
+		newSweepSorter(keys).recipe().Source(), newSweepSorter(pairs).recipe().Source(),
+		count.Source(), partition.Source(), finish.Source(),
+		newEntrySorter(keys).bitonicSource(), newEntrySorter(pairs).bitonicTileSource(),
+		newEntrySorter(pairs).quickSource(), newEntrySorter(keys).bucketSource(),
 	} {
 		gputest.CompileForNVIDIA(t, source)
 	}

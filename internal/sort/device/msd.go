@@ -9,133 +9,188 @@ import (
 	"github.com/blocksort/blocksort/internal/primitive"
 )
 
-// The radix sort from the top digits down moves each key three times whatever its width: two partitions cut the keys
-// into buckets that fit local memory, and a group finishes each. It is not stable, and it needs keys that are spread
-// evenly enough. A sample rules most others out, and the exact counts the rest.
+// An msdSorter runs the radix sort that starts from the most significant digits (MSD). One or two partitions cut the
+// keys into buckets that fit local memory, and a work-group sorts each bucket. So a key moves at most three times,
+// whatever its width.
+//
+// The sort is not stable, and fails unless the keys are spread evenly over the buckets. The survey's sample rules out
+// most keys that are not, and the kernels find the rest.
+type msdSorter struct {
+	sorter
+	tuning msdTuning
+	// The number of buckets is 2^bits. With fewer than leastBits they would be too full even for evenly spread keys.
+	// With more than mostBits two partitions would not do, or the stable radix sort would be faster.
+	leastBits, mostBits int
+}
 
-// A cut names the bits of a code that make its bucket.
-type cut struct{ shift, bits int }
+// msdFailureWords is the size of the kernels' MsdFailure.
+const msdFailureWords = 2
 
-func (c cut) of(code uint64) uint64 { return code >> c.shift & (1<<c.bits - 1) }
-
-func (s sorter) msdTiling() msdTiling { return s.Tuning.MSD[s.Order.Size/8] }
-
-// bucketBits returns the range of bits that are worth cutting by. It is empty if the job cannot be sorted this way.
-func (s sorter) bucketBits() (least, most int) {
+// newMSDSorter reports false if the job cannot be sorted this way, whatever its keys are.
+func newMSDSorter(s sorter) (msdSorter, bool) {
 	if s.stable() || s.Order.Size < 4 || !s.surveyed() {
-		return 1, 0
+		return msdSorter{}, false
 	}
-	t := s.msdTiling()
-	least = max(1, bits.Len(uint((s.Len-1)/t.meanBucket())))
-	return least, min(least+t.SpareBits, 2*t.DigitBits)
+	m := msdSorter{sorter: s, tuning: s.Tuning.msdFor(s.Order.Size)}
+	m.leastBits = max(1, bits.Len(uint((s.Len-1)/m.tuning.meanBucketLen())))
+	m.mostBits = min(m.leastBits+m.tuning.SpareBits, 2*m.tuning.DigitBits)
+	return m, m.leastBits <= m.mostBits
 }
 
-// msdScratch sizes the buckets' starts, the partitions' counters, the verdict, and the scratch memory of the scan.
-func (s sorter) msdScratch() []int64 {
-	least, most := s.bucketBits()
-	if least > most {
-		return nil
+func (m msdSorter) scratch() ScratchSizes {
+	buckets := 1 << m.mostBits
+	return ScratchSizes{
+		SpareKeys:    m.keyBytes(),
+		Counters:     wordBytes(buckets + 1), // each bucket's start, and the end of the last
+		Reservations: wordBytes(2 * buckets),
+		Outcome:      wordBytes(msdFailureWords),
+		ScanSums:     primitive.ScanScratch,
 	}
-	return []int64{wordBytes(1<<most + 1), wordBytes(2 << most), wordBytes(2), primitive.ScanScratch}
 }
 
-// chooseCut returns the fewest of the varying top bits that the sample does not show to be too few.
-func (s sorter) chooseCut(ranks sample) (cut, bool) {
-	const (
-		coarseBits = 5  // few enough that the sample shows how dense each stretch of values is
-		fineBits   = 11 // enough that it shows a common value
-		lowBits    = 8  // must be left to tell a bucket's keys apart
-	)
-	t, top := s.msdTiling(), bits.Len64(ranks.varying())
-	least, most := s.bucketBits()
-	most = min(most, top-lowBits)
-	for count := least; count <= most; count++ {
-		first := func(n int) cut { return cut{top - min(n, count), min(n, count)} }
-		room := float64(t.meanBucket()) * float64(int(1)<<count) / float64(s.Len)
-		if ranks.denserThan(room, first(coarseBits)) || ranks.denserThan(room, first(fineBits)) {
-			continue
-		}
-		if count > least { // the keys are uneven, and a sample shows too little of that
-			count = min(count+1, most)
-		}
-		return cut{top - count, count}, !ranks.clumped(first(t.ClumpBits))
-	}
-	return cut{}, false
-}
-
-// denserThan reports whether, beyond doubt, some bucket has more than `times` its even share of the keys.
-func (ranks sample) denserThan(times float64, c cut) bool {
-	counts := make([]uint16, 1<<c.bits)
-	for i := 0; i < len(ranks); i += 2 {
-		counts[c.of(ranks[i])]++
-	}
-	expected := times * float64(len(ranks)/2) / float64(len(counts))
-	return float64(slices.Max(counts)) > expected+4*math.Sqrt(expected)+5
-}
-
-// clumped reports whether most neighbours share a bucket, so that they would queue up at its counters.
-func (ranks sample) clumped(c cut) bool {
-	together := 0
-	for i := 0; i < len(ranks); i += 2 {
-		if c.of(ranks[i]) == c.of(ranks[i+1]) {
-			together += 2
-		}
-	}
-	return together > len(ranks)*3/4
-}
-
-// An msdRecipe gives one step, which has a program of its own since a limit on registers holds for a whole program.
-type msdRecipe struct {
-	file string
-	keys keyKind
-	tiling
-	digitBits, binsPerItem int
-}
-
-func (s sorter) msdRecipes() (count, partition, finish msdRecipe) {
-	t := s.msdTiling()
-	step := func(file string, shape tiling) msdRecipe {
-		return msdRecipe{file, s.keyKind(), shape, t.DigitBits, t.BinsPerItem}
-	}
-	return step("msd_count", t.Count), step("msd_partition", t.Partition), step("msd_finish", t.Finish)
-}
-
-func (r msdRecipe) Source() gpu.Source {
-	macros := defines{"GROUP": r.Group, "PER_ITEM": r.PerItem, "DIGIT_BITS": r.digitBits, "BINS_PER_ITEM": r.binsPerItem}
-	return capped(r.keys.source(macros, "msd", r.file), r.Registers)
-}
-
-// msd reports whether it sorted the keys. If not, they are all still there, in some order.
-func (s sorter) msd(q *gpu.Queue, ranks sample, keys, spare *gpu.Buffer, scratch gpu.Buffers) bool {
-	c, ok := s.chooseCut(ranks)
+// trySort reports whether it sorted the keys. If not, the buffer still holds them all, in some order.
+func (m msdSorter) trySort(q *gpu.Queue, keys *gpu.Buffer, codes sample, scratch Scratch) bool {
+	bucket, ok := m.chooseBucketBits(codes)
 	if !ok {
 		return false
 	}
-	starts, taken, verdict := scratch[0], scratch[1], scratch[2]
-	t, flip, buckets := s.msdTiling(), s.Order.Flip(), 1<<c.bits
-	count, partition, finish := s.msdRecipes()
+	count, partition, finish := m.recipes()
+	m.findBucketStarts(q, count, keys, bucket, scratch)
+	partitioned := m.partition(q, partition, keys, bucket, scratch)
+	commonBits := 8*m.Order.Size - bucket.shift
+	q.Run(m.programOf(q, finish), "finish_buckets", gpu.Groups(bucket.values(), m.tuning.Finish.GroupSize),
+		partitioned, keys, m.Order.Flip(), commonBits, scratch.Counters, scratch.Outcome)
+	return slices.Max(readWords(q, scratch.Outcome, msdFailureWords)) == 0
+}
 
-	zeroWords(q, starts, buckets+1)
-	zeroWords(q, verdict, 2)
-	counter := s.programOf(q, count)
-	grid := s.striding(max(t.Count.size(), buckets), t.Count.Group, t.CountGroupsPerUnit)
-	q.Run(counter, "count_buckets", grid, keys, s.Len, flip, c.shift, c.bits, starts, verdict)
-	q.Run(counter, "check_buckets", oneEach(buckets), starts, buckets, t.Finish.size(), verdict)
-	primitive.Scan(q, starts, buckets+1, scratch[3])
+// findBucketStarts leaves each bucket's start in Counters. If the keys do not fit the buckets, it notes a failure in
+// Outcome, and the later steps do nothing.
+func (m msdSorter) findBucketStarts(q *gpu.Queue, recipe msdRecipe, keys *gpu.Buffer, bucket bitField, scratch Scratch) {
+	t, buckets := m.tuning, bucket.values()
+	zeroWords(q, scratch.Counters, buckets+1)
+	zeroWords(q, scratch.Outcome, msdFailureWords)
+	program := m.programOf(q, recipe)
+	// Each work-group ends with an atomic for every bucket, so it should count at least as many keys.
+	grid := m.stridingGrid(max(t.Count.tileLen(), buckets), t.Count.GroupSize, t.CountGroupsPerUnit)
+	q.Run(program, "count_buckets", grid, keys, m.Len, m.Order.Flip(), bucket.shift, bucket.bits, scratch.Counters, scratch.Outcome)
+	q.Run(program, "check_buckets", itemGrid(buckets), scratch.Counters, buckets, t.bucketCapacity(), scratch.Outcome)
+	primitive.Scan(q, scratch.Counters, buckets+1, scratch.ScanSums)
+}
 
-	from, to := keys, spare
-	for left, parents := c.bits, 1; left > 0; {
-		digitBits := gpu.DivideUp(left, gpu.DivideUp(left, t.DigitBits))
-		longest := min(s.Len, t.Finish.size()<<left)
-		tiles := min(t.StripeTiles, gpu.DivideUp(s.Len, t.Partition.size()*t.StripesPerUnit*s.device.Info().ComputeUnits))
-		grid := gpu.Grid{Groups: gpu.DivideUp(longest, tiles*t.Partition.size()), Rows: parents, Size: t.Partition.Group}
-		left, parents = left-digitBits, parents<<digitBits
-		zeroWords(q, taken, 2*parents)
-		q.Run(s.programOf(q, partition), "partition", grid,
-			from, to, flip, c.shift+left, digitBits, starts, 1<<left, taken, tiles, verdict)
+// partition moves the keys into their buckets, and returns the buffer in which they end. If the buckets' bits are too
+// many for one digit, it shares them evenly between two.
+func (m msdSorter) partition(q *gpu.Queue, recipe msdRecipe, keys *gpu.Buffer, bucket bitField, scratch Scratch) *gpu.Buffer {
+	t := m.tuning
+	leastStripes := t.StripesPerUnit * m.device.Info().ComputeUnits
+	stripeTiles := min(t.StripeTiles, gpu.DivideUp(m.Len, t.Partition.tileLen()*leastStripes))
+
+	from, to := keys, scratch.SpareKeys
+	parents := 1
+	for bitsLeft := bucket.bits; bitsLeft > 0; {
+		passesLeft := gpu.DivideUp(bitsLeft, t.DigitBits)
+		digitBits := gpu.DivideUp(bitsLeft, passesLeft)
+		// The host does not know the parents' lengths, so each gets enough work-groups for the longest possible.
+		longestParent := min(m.Len, t.bucketCapacity()<<bitsLeft)
+		stripes := gpu.DivideUp(longestParent, stripeTiles*t.Partition.tileLen())
+		grid := gpu.Grid{Groups: stripes, Rows: parents, Size: t.Partition.GroupSize}
+
+		bitsLeft -= digitBits
+		children, bucketsPerChild := parents<<digitBits, 1<<bitsLeft
+		zeroWords(q, scratch.Reservations, 2*children)
+		q.Run(m.programOf(q, recipe), "partition", grid, from, to, m.Order.Flip(), bucket.shift+bitsLeft, digitBits,
+			scratch.Counters, bucketsPerChild, scratch.Reservations, stripeTiles, scratch.Outcome)
 		from, to = to, from
+		parents = children
 	}
-	q.Run(s.programOf(q, finish), "finish_buckets", gpu.Groups(buckets, t.Finish.Group),
-		from, keys, flip, 8*s.Order.Size-c.shift, starts, verdict)
-	return slices.Max(readWords(q, verdict, 2)) == 0
+	return from
+}
+
+// A bitField is so many bits of a code, from bit `shift` up.
+type bitField struct{ shift, bits int }
+
+func (f bitField) values() int           { return 1 << f.bits }
+func (f bitField) of(code uint64) uint64 { return code >> f.shift & (1<<f.bits - 1) }
+
+// chooseBucketBits picks the bits of a code that number its bucket. They start at the highest bit that varies in the
+// sample, and are as few as possible without the sample showing that a bucket would overflow. It reports false if the
+// sample shows that the stable radix sort is the better choice.
+func (m msdSorter) chooseBucketBits(codes sample) (bitField, bool) {
+	// The sample is too small to show how full single buckets are, so it is tested at two lower resolutions.
+	const (
+		coarseBits = 5  // shows a wide interval of codes that is denser than the rest
+		fineBits   = 11 // shows a single code that is common
+		lowBits    = 8  // how many bits must be left below the bucket's, to tell its keys apart
+	)
+	width := bits.Len64(codes.varyingBits())
+	top := func(bits int) bitField { return bitField{width - bits, bits} }
+	mostBits := min(m.mostBits, width-lowBits)
+	for count := m.leastBits; count <= mostBits; count++ {
+		// A bucket overflows if it gets more than this many times its even share of the keys.
+		headroom := float64(m.tuning.meanBucketLen()) * float64(int(1)<<count) / float64(m.Len)
+		if codes.denserThan(headroom, top(min(coarseBits, count))) || codes.denserThan(headroom, top(min(fineBits, count))) {
+			continue
+		}
+		if count > m.leastBits { // The keys are uneven, and probably more so than the sample shows. Allow a margin.
+			count = min(count+1, mostBits)
+		}
+		return top(count), !codes.clumped(top(min(m.tuning.ClumpBits, count)))
+	}
+	return bitField{}, false
+}
+
+// denserThan reports whether some value of a field has more than `times` its even share of the keys. It allows for
+// chance by four standard deviations, and by five more keys for when the expected count is tiny.
+func (codes sample) denserThan(times float64, field bitField) bool {
+	counts := make([]uint16, field.values())
+	for i := 0; i < len(codes); i += 2 { // one key of each pair, since neighbours are often alike
+		counts[field.of(codes[i])]++
+	}
+	allowed := times * float64(len(codes)/2) / float64(len(counts))
+	return float64(slices.Max(counts)) > allowed+4*math.Sqrt(allowed)+5
+}
+
+// clumped reports whether over three quarters of neighbouring keys agree in a field. The lanes of a warp would then
+// contend for the same counters.
+func (codes sample) clumped(field bitField) bool {
+	agreeing := 0 // keys, not pairs
+	for i := 0; i < len(codes); i += 2 {
+		if field.of(codes[i]) == field.of(codes[i+1]) {
+			agreeing += 2
+		}
+	}
+	return agreeing > len(codes)*3/4
+}
+
+type msdStep int
+
+const (
+	msdCount msdStep = iota
+	msdPartition
+	msdFinish
+)
+
+// An msdRecipe gives the program of one step. The steps need different limits on registers, so they cannot share one.
+type msdRecipe struct {
+	step   msdStep
+	keys   keyKind
+	tuning msdTuning
+}
+
+func (m msdSorter) recipes() (count, partition, finish msdRecipe) {
+	recipe := func(step msdStep) msdRecipe { return msdRecipe{step, m.keyKind(), m.tuning} }
+	return recipe(msdCount), recipe(msdPartition), recipe(msdFinish)
+}
+
+func (r msdRecipe) Source() gpu.Source {
+	t := r.tuning
+	switch r.step {
+	case msdCount:
+		macros := defines{"MSD_COUNT_GROUP_SIZE": t.Count.GroupSize, "MSD_COUNT_PER_ITEM": t.Count.PerItem, "MSD_DIGIT_BITS": t.DigitBits}
+		return withRegisterLimit(r.keys.source(macros, "sorting/msd_count.cl"), t.Count.Registers)
+	case msdPartition:
+		macros := defines{"MSD_PARTITION_GROUP_SIZE": t.Partition.GroupSize, "MSD_PARTITION_PER_ITEM": t.Partition.PerItem, "MSD_DIGIT_BITS": t.DigitBits}
+		return withRegisterLimit(r.keys.source(macros, "sorting/msd_partition.cl"), t.Partition.Registers)
+	}
+	macros := defines{"MSD_FINISH_GROUP_SIZE": t.Finish.GroupSize, "MSD_FINISH_PER_ITEM": t.Finish.PerItem, "MSD_BINS_PER_ITEM": t.BinsPerItem}
+	return withRegisterLimit(r.keys.source(macros, "sorting/msd_finish.cl"), t.Finish.Registers)
 }

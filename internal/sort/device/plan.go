@@ -1,83 +1,16 @@
-// Package device sorts on one OpenCL device. Each algorithm has a file here, whose launches read as the list of its
-// steps, and kernels of the same name in kernels/sorting.
 package device
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/blocksort/blocksort/internal/gpu"
-	"github.com/blocksort/blocksort/internal/sort/key"
 )
 
-// An Algorithm is a way to sort.
-type Algorithm int
-
-// The algorithms.
-const (
-	Radix Algorithm = iota + 1
-	Bitonic
-	Quick
-	Bucket
-)
-
-const (
-	// MaxLen bounds every job but a bitonic sort of keys alone. The kernels count in 32 bits, and look a little
-	// past the end.
-	MaxLen = min(1<<32-1<<24, math.MaxInt)
-	// MaxStructSize bounds the structs that a comparison sorts, of which local memory must hold a few dozen.
-	MaxStructSize = 256
-	// MaxPairSize is the largest key and value that are worth moving in every pass. Larger ones go by position.
-	MaxPairSize = 24
-
-	wordSize = 4
-)
-
-// ErrTooLong is a job of more than MaxLen elements.
-var ErrTooLong = errors.New("too many elements for one device")
-
-// A Job says what to sort, and how.
-type Job struct {
-	Algorithm   Algorithm
-	Len         int
-	Order       key.Order // for structs, their size and the direction
-	Less        string    // for structs, the source that defines Item and less
-	ValueSize   int       // in bytes; 0 for keys alone. A sort with values is stable.
-	Numbered    bool      // the values are the keys' positions, which the sort fills in
-	EmptyValues bool      // there are values, but of no size: they only make the sort stable
-	Segments    []int     // the offsets of segments that are sorted each on its own, from 0 to Len; or nil
-	Tuning      *Tuning   // nil for that of the device's class
-}
-
-func (j Job) structs() bool     { return j.Less != "" }
-func (j Job) stable() bool      { return j.ValueSize > 0 || j.EmptyValues || j.structs() }
-func (j Job) keyBytes() int64   { return j.bytes(j.Order.Size) }
-func (j Job) valueBytes() int64 { return j.bytes(j.ValueSize) }
-
-// Indivisible reports whether the job must run on one device, in one piece.
-func (j Job) Indivisible() bool { return j.Segments != nil || j.structs() }
-
-// bytes returns the size of an array that has an element for each key.
-func (j Job) bytes(elementSize int) int64 { return int64(j.Len) * int64(elementSize) }
-
-// Data is what a job sorts. Values is nil for keys alone.
-type Data struct{ Keys, Values *gpu.Buffer }
-
-// A Plan is a job's launches, and the scratch memory that they need.
+// A Plan is a job's launches on one device, and the scratch that they need. It may be used many times.
 type Plan struct {
-	Scratch []int64 // the size of each buffer
-	// run sorts the data in place. Errors are left on the queue, whose commands may still be running on return.
-	run func(q *gpu.Queue, data Data, scratch gpu.Buffers)
-}
-
-// Need returns the bytes of scratch memory in all.
-func (p Plan) Need() (total int64) {
-	for _, size := range p.Scratch {
-		total += max(size, 1) // as the budget counts an empty buffer
-	}
-	return total
+	Scratch ScratchSizes
+	enqueue func(q *gpu.Queue, data Data, scratch Scratch)
 }
 
 // Plan lays the job out for a device. It builds and allocates nothing.
@@ -88,6 +21,52 @@ func (j Job) Plan(d *gpu.Device) (Plan, error) {
 	return j.on(d).plan(), nil
 }
 
+// Enqueue adds commands that sort the data in place to a queue of the plan's device. They run after the queue's earlier
+// commands, and may still be running on return, so the data and the scratch must be kept until the queue has finished.
+// Errors are left on the queue. The first use of a program also waits for it to be built.
+//
+// Enqueue waits for the queue only in these cases:
+//
+//   - The radix and bucket sorts survey long input (see [SurveyedFrom]), unless the job has NoSurvey. They read back a
+//     sample, and if that looks sorted or reversed, whether the keys really are. After a survey, the MSD radix sort
+//     reads back whether it succeeded, and the stable radix sort reads back its counts if it may skip a pass.
+//   - The quicksort and the bucket sort upload their first range, and after each round read back how many ranges are
+//     left. A quicksort of structs that goes too deep also reads back those ranges.
+//   - A job with several segments uploads their offsets.
+//
+// So without segments, the bitonic sort never waits, and neither does the radix sort of short input or with NoSurvey.
+func (p Plan) Enqueue(q *gpu.Queue, data Data, scratch Scratch) { p.enqueue(q, data, scratch) }
+
+// Run sorts the data on a queue of its own, and waits for it.
+func (p Plan) Run(data Data, scratch Scratch) error {
+	q := data.Keys.Device().Queue()
+	p.Enqueue(q, data, scratch)
+	return q.Close()
+}
+
+// Sort is Run with scratch from an account. The context can end only the wait for that memory: a sort that stopped half
+// way would leave some of the data in the scratch.
+func (p Plan) Sort(ctx context.Context, account *gpu.Account, data Data) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if p.Scratch.Total() == 0 {
+		return p.Run(data, Scratch{})
+	}
+	buffers, err := account.Alloc(ctx, p.Scratch.List()...)
+	if err != nil {
+		return err
+	}
+	defer buffers.Release()
+	return p.Run(data, p.Scratch.Assign(buffers))
+}
+
+// A sorter is a job on a device, with its Tuning filled in.
+type sorter struct {
+	Job
+	device *gpu.Device
+}
+
 func (j Job) on(d *gpu.Device) sorter {
 	if j.Tuning == nil {
 		j.Tuning = &tunings[d.Class()]
@@ -95,42 +74,21 @@ func (j Job) on(d *gpu.Device) sorter {
 	return sorter{j, d}
 }
 
-// A sorter is a job on a device.
-type sorter struct {
-	Job
-	device *gpu.Device
-}
-
+// plan picks the way to sort. The ways of positions.go reduce the job to simpler ones, and call plan again for those.
 func (s sorter) plan() Plan {
 	switch {
 	case s.EmptyValues:
-		return s.emptyValued()
+		return planEmptyValues(s)
 	case s.Numbered:
-		return s.numbered()
+		return planNumbered(s)
 	case s.Len < 2:
-		return Plan{run: func(*gpu.Queue, Data, gpu.Buffers) {}}
+		return Plan{enqueue: func(*gpu.Queue, Data, Scratch) {}}
 	case len(s.Segments) > 2:
-		return s.segmented()
+		return planSegments(s)
 	case s.Algorithm == Radix && s.Order.Size+s.ValueSize > MaxPairSize:
-		return s.byPosition()
+		return planLargeValues(s)
 	case s.Algorithm == Radix:
-		return s.radix()
-	case s.stable():
-		return s.byEntries()
+		return planRadix(s)
 	}
-	return s.byCodes()
-}
-
-// Around returns the scratch sizes of a plan that has buffers of its own, and runs other plans in turn with the rest.
-func Around(own []int64, inner ...Plan) []int64 {
-	var shared []int64
-	for _, p := range inner {
-		for i, size := range p.Scratch {
-			if i == len(shared) {
-				shared = append(shared, 0)
-			}
-			shared[i] = max(shared[i], size)
-		}
-	}
-	return slices.Concat(own, shared)
+	return newEntrySorter(s).plan()
 }

@@ -57,7 +57,7 @@ func TestBucketSortAdapts(t *testing.T) {
 	}
 	for _, distribution := range input.Distributions {
 		want, ok := map[string]bool{"uniform": false, "nearly-sorted": true}[distribution.Name]
-		if ranks := sample(input.Make[uint64](distribution, 4096, 1)); ok && ranks.nearlySorted() != want {
+		if codes := sample(input.Make[uint64](distribution, 4096, 1)); ok && codes.nearlySorted() != want {
 			t.Errorf("%s input counts as nearly sorted: %t", distribution.Name, !want)
 		}
 	}
@@ -75,17 +75,4 @@ func TestTooLong(t *testing.T) {
 			t.Errorf("%s: error %v", name, err)
 		}
 	}
-}
-
-func TestNeedIsEnough(t *testing.T) {
-	d := gputest.Device(t)
-	plan, err := Job{Algorithm: Radix, Len: 100, Order: key.OrderOf[uint32](false)}.Plan(d)
-	if err != nil {
-		t.Fatal(err)
-	}
-	scratch, err := d.Account(plan.Need()).Alloc(t.Context(), plan.Scratch...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	scratch.Release()
 }

@@ -1,75 +1,101 @@
 package device
 
-import "github.com/blocksort/blocksort/internal/gpu"
+import (
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/sort/key"
+)
 
-var positionSource = source(nil, "positions")
+// The sorts in this file each run a simpler one, whose values are the keys' positions.
 
-// permute puts elements of a size in the order of positions, which are the first words of records of `stride` bytes.
-func (s sorter) permute(q *gpu.Queue, elements *gpu.Buffer, size int, positions *gpu.Buffer, stride int, spare *gpu.Buffer) {
-	if size > 0 {
-		q.Run(s.program(q, positionSource), "gather", s.eachElement(), elements, spare, s.Len, size, positions, stride/wordSize)
-		q.Copy(elements, 0, spare, 0, s.bytes(size))
-	}
+var positionSource = gpu.Source{Files: []string{"sorting/positions.cl"}}
+
+// A permutation lists, for each place of the output, the position of the element that goes there. The positions are the
+// first words of records of recordSize bytes.
+type permutation struct {
+	records    *gpu.Buffer
+	recordSize int
 }
 
-// withPositions returns the job of sorting the same keys, whole, with their positions as values.
+// permute puts the job's elements, of so many bytes each, in the order of a permutation. It gathers them into spare,
+// and copies them back.
+func (s sorter) permute(q *gpu.Queue, elements *gpu.Buffer, size int, order permutation, spare *gpu.Buffer) {
+	if size == 0 {
+		return
+	}
+	q.Run(s.program(q, positionSource), "gather", s.elementGrid(), elements, spare, s.Len, size, order.records, order.recordSize/wordSize)
+	q.Copy(elements, 0, spare, 0, s.bytes(size))
+}
+
+// withPositions returns the job of sorting the same keys, as one segment, with their positions as values.
 func (s sorter) withPositions() sorter {
-	s.ValueSize, s.Numbered, s.Segments = wordSize, true, nil
+	s.ValueSize = wordSize
+	s.Numbered = true
+	s.EmptyValues = false
+	s.Segments = nil
 	return s
 }
 
-// numbered fills in the positions that are a job's values, and sorts.
-func (s sorter) numbered() Plan {
+// planNumbered writes the keys' positions into the values, and sorts the pairs.
+func planNumbered(s sorter) Plan {
 	s.Numbered = false
 	inner := s.plan()
-	return Plan{inner.Scratch, func(q *gpu.Queue, data Data, scratch gpu.Buffers) {
-		q.Run(s.program(q, positionSource), "number", s.eachElement(), data.Values, s.Len)
-		inner.run(q, data, scratch)
+	return Plan{inner.Scratch, func(q *gpu.Queue, data Data, scratch Scratch) {
+		q.Run(s.program(q, positionSource), "number", s.elementGrid(), data.Values, s.Len)
+		inner.Enqueue(q, data, scratch)
 	}}
 }
 
-// emptyValued sorts keys stably, with positions that nobody wants in place of their values.
-func (s sorter) emptyValued() Plan {
-	s.ValueSize, s.EmptyValues, s.Numbered = wordSize, false, true
-	inner := s.plan()
-	return Plan{Around([]int64{s.valueBytes()}, inner), func(q *gpu.Queue, data Data, scratch gpu.Buffers) {
-		inner.run(q, Data{data.Keys, scratch[0]}, scratch[1:])
+// planEmptyValues sorts keys stably. Only a sort of pairs is stable, so the keys get values that are then thrown away.
+func planEmptyValues(s sorter) Plan {
+	pairs := s.withPositions()
+	pairs.Segments = s.Segments
+	inner := pairs.plan()
+	sizes := inner.Scratch
+	sizes.StandInValues = pairs.valueBytes()
+	return Plan{sizes, func(q *gpu.Queue, data Data, scratch Scratch) {
+		inner.Enqueue(q, Data{data.Keys, scratch.StandInValues}, scratch)
 	}}
 }
 
-// byPosition sorts keys with their positions, and then moves the values once, through the sort's scratch memory.
-func (s sorter) byPosition() Plan {
+// planLargeValues sorts the keys with their positions, and then moves each value once.
+func planLargeValues(s sorter) Plan {
 	inner := s.withPositions().plan()
-	through := Plan{Scratch: []int64{0, s.valueBytes()}} // the radix sort's buffer for spare values
-	return Plan{Around([]int64{s.bytes(wordSize)}, inner, through), func(q *gpu.Queue, data Data, scratch gpu.Buffers) {
-		positions := scratch[0]
-		inner.run(q, Data{data.Keys, positions}, scratch[1:])
-		s.permute(q, data.Values, s.ValueSize, positions, wordSize, scratch[2])
+	sizes := inner.Scratch.Max(ScratchSizes{Positions: s.bytes(wordSize), SpareValues: s.valueBytes()})
+	return Plan{sizes, func(q *gpu.Queue, data Data, scratch Scratch) {
+		inner.Enqueue(q, Data{data.Keys, scratch.Positions}, scratch)
+		s.permute(q, data.Values, s.ValueSize, permutation{scratch.Positions, wordSize}, scratch.SpareValues)
 	}}
 }
 
-// segmented sorts the positions by key and then, stably, by segment. So the time depends neither on how many
-// segments there are nor on how their lengths vary.
-func (s sorter) segmented() Plan {
+// planSegments sorts all positions by their keys, then stably by their segments, and moves the data once. So its time
+// depends neither on how many segments there are nor on how their lengths vary.
+func planSegments(s sorter) Plan {
 	byKey := s.withPositions().plan()
-	labelled := Job{Algorithm: s.Algorithm, Len: s.Len, ValueSize: wordSize, Tuning: s.Tuning}
-	labelled.Order.Size = wordSize
-	bySegment := sorter{labelled, s.device}.plan()
+	bySegment := Job{
+		Algorithm: s.Algorithm, Len: s.Len, Order: key.OrderOf[uint32](false), ValueSize: wordSize,
+		NoSurvey: s.NoSurvey, Tuning: s.Tuning,
+	}.on(s.device).plan()
 
-	own := []int64{s.bytes(wordSize), s.bytes(max(s.Order.Size, s.ValueSize, wordSize)), wordBytes(len(s.Segments))}
-	return Plan{Around(own, byKey, bySegment), func(q *gpu.Queue, data Data, scratch gpu.Buffers) {
-		positions, spare, offsets := scratch[0], scratch[1], scratch[2]
-		words := make([]uint32, len(s.Segments))
+	sizes := byKey.Scratch.Max(bySegment.Scratch)
+	sizes.Positions = s.bytes(wordSize)
+	sizes.SegmentKeys = s.bytes(max(s.Order.Size, s.ValueSize, wordSize)) // in the end the data is gathered into it
+	sizes.SegmentOffsets = wordBytes(len(s.Segments))
+	return Plan{sizes, func(q *gpu.Queue, data Data, scratch Scratch) {
+		offsets := make([]uint32, len(s.Segments))
 		for i, offset := range s.Segments {
-			words[i] = uint32(offset)
+			offsets[i] = uint32(offset)
 		}
-		q.Write(offsets, 0, gpu.Bytes(words))
+		q.Write(scratch.SegmentOffsets, 0, gpu.Bytes(offsets))
 
-		q.Copy(spare, 0, data.Keys, 0, s.keyBytes())
-		byKey.run(q, Data{spare, positions}, scratch[3:])
-		q.Run(s.program(q, positionSource), "label_segments", s.eachElement(), positions, s.Len, offsets, len(words)-1, spare)
-		bySegment.run(q, Data{spare, positions}, scratch[3:])
-		s.permute(q, data.Keys, s.Order.Size, positions, wordSize, spare)
-		s.permute(q, data.Values, s.ValueSize, positions, wordSize, spare)
+		pairs := Data{scratch.SegmentKeys, scratch.Positions}
+		q.Copy(pairs.Keys, 0, data.Keys, 0, s.keyBytes())
+		byKey.Enqueue(q, pairs, scratch)
+		q.Run(s.program(q, positionSource), "label_segments", s.elementGrid(),
+			scratch.Positions, s.Len, scratch.SegmentOffsets, len(offsets)-1, pairs.Keys)
+		bySegment.Enqueue(q, pairs, scratch)
+
+		order := permutation{scratch.Positions, wordSize}
+		s.permute(q, data.Keys, s.Order.Size, order, scratch.SegmentKeys)
+		s.permute(q, data.Values, s.ValueSize, order, scratch.SegmentKeys)
 	}}
 }

@@ -2,7 +2,6 @@ package device
 
 import (
 	"fmt"
-	"maps"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/primitive"
@@ -11,19 +10,10 @@ import (
 
 type defines = map[string]any
 
-// unsignedTypes names OpenCL's type of each size.
+// unsignedTypes names OpenCL's unsigned type of each size.
 var unsignedTypes = map[int]string{1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 
-// source lists files of kernels/sorting, after the common ones.
-func source(macros defines, files ...string) gpu.Source {
-	s := gpu.Source{Defines: macros, Files: []string{"common/warp.cl", "common/scan.cl", "common/tile.cl"}}
-	for _, name := range files {
-		s.Files = append(s.Files, "sorting/"+name+".cl")
-	}
-	return s
-}
-
-// A keyKind is what kernels are told of a job's keys when they are compiled.
+// A keyKind is what key.cl must know about a job's keys.
 type keyKind struct {
 	order  key.Order
 	stable bool
@@ -31,66 +21,69 @@ type keyKind struct {
 
 func (j Job) keyKind() keyKind { return keyKind{j.Order, j.stable()} }
 
-// source lists files that work on such keys.
+// source returns a program of files that include key.cl. It adds that file's macros to the given ones.
 func (k keyKind) source(macros defines, files ...string) gpu.Source {
-	all := defines{"KEY": unsignedTypes[k.order.Size]}
+	macros["KEY"] = unsignedTypes[k.order.Size]
 	if k.order.Float {
-		all["MANTISSA_BITS"] = k.order.MantissaBits()
+		macros["MANTISSA_BITS"] = k.order.MantissaBits()
 		if k.stable {
-			all["STABLE"] = 1
+			macros["STABLE"] = 1
 		}
 	}
-	maps.Copy(all, macros)
-	return source(all, append([]string{"key"}, files...)...)
+	return gpu.Source{Defines: macros, Files: files}
 }
 
-// capped limits the registers of a program's kernels, so that more groups run at once. Zero is no limit.
-func capped(source gpu.Source, registers int) gpu.Source {
+// withRegisterLimit limits the registers of each work-item, so that more work-groups run at once. Only NVIDIA's
+// compiler has this option, and it applies to a whole program. A limit of 0 is none.
+func withRegisterLimit(source gpu.Source, registers int) gpu.Source {
 	if registers > 0 {
 		source.Options = fmt.Sprint("-cl-nv-maxrregcount=", registers)
 	}
 	return source
 }
 
-// program builds source at its first use, so a call waits only for the programs that its input leads to. An error
-// goes to the queue, which then launches nothing.
+// program returns the program of a source, which is built at its first use. So a call waits only for the programs that
+// its input leads to. An error goes to the queue, which then launches nothing.
 func (s sorter) program(q *gpu.Queue, source gpu.Source) *gpu.Program {
-	return fetch(q, s.device.Program, source)
+	return lookUpProgram(q, s.device.Program, source)
 }
 
-// programOf is program for the radix sort, which can take as little as a tenth of a millisecond.
+// programOf is like program, but finds a built program some microseconds sooner. That matters for the radix sort, which
+// can take as little as a tenth of a millisecond.
 func (s sorter) programOf(q *gpu.Queue, recipe gpu.Recipe) *gpu.Program {
-	return fetch(q, s.device.ProgramOf, recipe)
+	return lookUpProgram(q, s.device.ProgramOf, recipe)
 }
 
-func fetch[From any](q *gpu.Queue, get func(From) (*gpu.Program, error), from From) *gpu.Program {
+func lookUpProgram[From any](q *gpu.Queue, lookUp func(From) (*gpu.Program, error), from From) *gpu.Program {
 	if q.Err() != nil {
 		return nil
 	}
-	program, err := get(from)
+	program, err := lookUp(from)
 	q.Fail(err)
 	return program
 }
 
-// BuildRadix builds, ahead of time, all that the radix sort may need for a job without segments.
+// BuildRadix builds, ahead of time, every program that the radix sort may need for a job without segments.
 func (j Job) BuildRadix(d *gpu.Device) error {
 	s := j.on(d)
-	sources := []gpu.Source{surveyRecipe(s.keyKind()).Source(), s.sweepRecipe().Source(), positionSource, primitive.ScanSource}
-	if least, most := s.bucketBits(); least <= most {
-		count, partition, finish := s.msdRecipes()
+	sources := []gpu.Source{
+		surveyRecipe(s.keyKind()).Source(), newSweepSorter(s).recipe().Source(), positionSource, primitive.ScanSource,
+	}
+	if msd, ok := newMSDSorter(s); ok {
+		count, partition, finish := msd.recipes()
 		sources = append(sources, count.Source(), partition.Source(), finish.Source())
 	}
 	return build(d, sources...)
 }
 
-// BuildComparison builds the programs that a job's algorithm needs for structs at any length. A name in the
-// comparison may clash with one that only the kernels for long input use.
+// BuildComparison builds the programs for a job on structs, including those that only long input needs. A name in the
+// caller's source may clash with one in those, and that error should not depend on the length.
 func (j Job) BuildComparison(d *gpu.Device) error {
-	e := j.on(d).entries()
+	e := newEntrySorter(j.on(d))
 	if j.Algorithm == Bitonic {
-		return build(d, e.tileSource(), e.bitonicSource())
+		return build(d, e.bitonicTileSource(), e.bitonicSource())
 	}
-	return build(d, e.tileSource(), e.quickSource())
+	return build(d, e.bitonicTileSource(), e.quickSource())
 }
 
 func build(d *gpu.Device, sources ...gpu.Source) error {

@@ -1,6 +1,8 @@
 package device
 
 import (
+	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -8,47 +10,62 @@ import (
 )
 
 func (e entrySorter) quickSource() gpu.Source {
-	macros := defines{"GROUP": e.QuickPiece.Group, "PER_ITEM": e.QuickPiece.PerItem}
+	return e.roundSource(e.tuning.Quick, defines{}, "sorting/quick.cl")
+}
+
+// quickLimits allows each range to split into two leaves.
+func (e entrySorter) quickLimits() roundLimits {
+	limits := e.roundLimits(e.tuning.Quick, 2*e.mostRanges())
 	if e.structs() {
-		return e.source(macros, "ranges", "quick")
+		limits.rounds = math.MaxInt // sampled pivots promise no progress, so quick itself ends the rounds
 	}
-	return e.source(macros, "ranges", "extremes", "quick")
+	return limits
 }
 
-// quickScratch allows each range two leaves, and a counter for each of its ends.
-func (e entrySorter) quickScratch() []int64 {
-	return e.roundsScratch(e.QuickPiece, 2*e.mostRanges(), 2*e.mostRanges())
+// quickScratch has a counter for each side of each range.
+func (e entrySorter) quickScratch() ScratchSizes {
+	sizes := e.roundScratch(e.quickLimits())
+	sizes.Counters = wordBytes(2 * e.mostRanges())
+	return sizes
 }
 
-// quick is the iterative quicksort.
-func (e entrySorter) quick(q *gpu.Queue, entries *gpu.Buffer, _ sample, scratch gpu.Buffers) {
-	r := e.startRounds(q, e.quickSource(), e.QuickPiece, entries, scratch)
+// quick sorts the entries in place with the quicksort of quick.cl.
+func (e entrySorter) quick(q *gpu.Queue, entries *gpu.Buffer, scratch Scratch) {
+	r := e.startRounds(q, e.quickSource(), e.tuning.Quick, e.quickLimits(), entries, scratch)
+	s := &r.scratch
 	if !e.structs() {
-		r.measure() // later rounds learn their extremes as they partition
+		r.measure() // in later rounds, split_ranges has given each range its extremes
 	}
-	for depth := 0; r.rangeCount > 0; depth++ {
+	evenDepth := bits.Len(uint(e.mostRanges())) // the rounds that are needed if every pivot splits its range in half
+	for r.more() {
 		if e.structs() {
-			if depth > e.Tuning.DepthFactor*bits.Len(uint(e.mostRanges())) {
-				r.giveUp()
+			if r.done > e.Tuning.DepthFactor*evenDepth {
+				r.finishWithBitonic()
 				return
 			}
-			q.Run(r.kernels, "sample_pivots", oneEach(r.rangeCount), r.from, r.ranges, r.rangeCount)
+			q.Run(r.program, "sample_pivots", itemGrid(r.ranges), r.from, s.Ranges, r.ranges)
 		}
-		zeroWords(q, r.counters, 2*r.rangeCount)
-		q.Run(r.kernels, "partition_pieces", r.eachPiece(), r.from, r.to, r.ranges, r.owners, r.counters, r.extremes)
-		q.Run(r.kernels, "split_ranges", r.eachRange(), r.ranges, r.counters, r.extremes, r.nextRanges, r.leaves, r.tally)
+		zeroWords(q, s.Counters, 2*r.ranges)
+		q.Run(r.program, "partition_tiles", r.tileGrid(), r.from, r.to, s.Ranges, s.TileOwners, s.Counters, s.TileExtremes)
+		q.Run(r.program, "split_ranges", r.rangeGrid(), s.Ranges, s.Counters, s.TileExtremes, s.NextRanges, s.Leaves, s.Outcome)
 		r.next()
 	}
 }
 
-// giveUp hands the open ranges to the bitonic sort. Sampled pivots can be unlucky, and a comparison that is no order
-// may never split a range.
-func (r *rounds) giveUp() {
-	for open := range slices.Chunk(readWords(r.q, r.ranges, r.rangeCount*r.rangeWords()), r.rangeWords()) {
-		start, count, size := int64(open[0]), int64(open[1]), int64(r.size)
-		if r.from != r.home {
-			r.q.Copy(r.home, start*size, r.from, start*size, count*size)
+// finishWithBitonic sorts each open range with the bitonic sort, in place of further rounds. Sampled pivots can be
+// unlucky, and a comparison that is not a valid order may never split a range.
+func (r *rounds) finishWithBitonic() {
+	e := r.sorter
+	entrySize := int64(e.entrySize)
+	for words := range slices.Chunk(readWords(r.q, r.scratch.Ranges, r.ranges*e.rangeWords()), e.rangeWords()) {
+		start, count := int64(words[0]), int64(words[1])
+		if count == 0 || start+count > int64(e.Len) {
+			r.q.Fail(fmt.Errorf("the quicksort of %d entries left a range from %d to %d", e.Len, start, start+count))
+			return
 		}
-		r.bitonic(r.q, r.home, int(start), int(count))
+		if r.from != r.result {
+			r.q.Copy(r.result, start*entrySize, r.from, start*entrySize, count*entrySize)
+		}
+		e.bitonic(r.q, r.result, int(start), int(count))
 	}
 }

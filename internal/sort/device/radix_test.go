@@ -5,7 +5,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/internal/sort/input"
 	"github.com/blocksort/blocksort/internal/sort/key"
@@ -22,8 +21,8 @@ func mapped[K key.Key](keys []K, f func(i int, key K) K) []K {
 func TestRadixPaths(t *testing.T) {
 	d := gputest.Device(t)
 	tuning := testTuning(d)
-	msd := tuning.MSD[0]
-	onePass, twoPasses := 4*msd.meanBucket()-9, msd.meanBucket()<<msd.DigitBits+9
+	msd := tuning.MSD4
+	onePass, twoPasses := 4*msd.meanBucketLen()-9, msd.meanBucketLen()<<msd.DigitBits+9
 	uniform := func(n int) []uint32 { return input.Make[uint32](input.Uniform, n, 3) }
 	sorted := func() []uint32 { return slices.Sorted(slices.Values(uniform(onePass))) }
 	type counts = map[string]int
@@ -45,7 +44,7 @@ func TestRadixPaths(t *testing.T) {
 			return k >> 8
 		}), 0, counts{"count_buckets": 1, "sweep": 4}},
 		{"a bucket one key too large", mapped(uniform(onePass), func(i int, k uint32) uint32 {
-			if inFirst := msd.Finish.size() + 1; i*inFirst/onePass < (i+1)*inFirst/onePass {
+			if inFirst := msd.bucketCapacity() + 1; i*inFirst/onePass < (i+1)*inFirst/onePass {
 				return k >> 2
 			}
 			return k>>2 | (1+k%3)<<30
@@ -81,9 +80,9 @@ func TestMSDAtFullDepth(t *testing.T) {
 	}
 	d := gputest.Device(t)
 	sorts := func(t *testing.T, size int, sort func(job Job, n int)) {
-		msd := shrunken.MSD[size/8]
+		msd := shrunken.msdFor(size)
 		for short := range 8 {
-			n := msd.meanBucket()<<(2*msd.DigitBits) - 311*short
+			n := msd.meanBucketLen()<<(2*msd.DigitBits) - 311*short
 			job := Job{Algorithm: Radix, Order: key.Order{Descending: short%2 == 1}, Tuning: &shrunken}
 			if got := launches(d, func() { sort(job, n) }); got["partition"] != 2 || got["sweep"] != 0 {
 				t.Errorf("%d keys of %d bytes took another path: %v", n, size, got)
@@ -94,10 +93,10 @@ func TestMSDAtFullDepth(t *testing.T) {
 	sorts(t, 8, func(job Job, n int) { check(t, d, job, input.Make[int64](input.Uniform, n, uint64(n)), "uniform") })
 }
 
-// PoCL runs each group to its end on a thread of its own, so it can run NVIDIA's look-back too.
+// PoCL runs each work-group to its end on a thread of its own, so it can run NVIDIA's look-back too.
 func TestLookBack(t *testing.T) {
 	if runtime := gputest.Runtime(); runtime != "pocl" && runtime != "gpu" {
-		t.Skip("groups of this runtime must not wait for each other")
+		t.Skip("work-groups of this runtime must not wait for each other")
 	}
 	d := gputest.Device(t)
 	tuning := shrunken
@@ -119,25 +118,6 @@ func TestWithoutLookBackDigitsAreCountedOnlyToSkipPasses(t *testing.T) {
 		got := launches(d, func() { check(t, d, Job{Algorithm: Radix, ValueSize: wordSize, Tuning: &shrunken}, keys, "masked") })
 		if got["count_digits"] != want || got["sweep"] != 4-want {
 			t.Errorf("under the mask %#x these ran: %v", mask, got)
-		}
-	}
-}
-
-func TestRadixMemory(t *testing.T) {
-	d := gputest.Device(t)
-	for class := range tunings {
-		for _, keySize := range []int{1, 2, 4, 8} {
-			for _, valueSize := range []int{0, 1, 4, 8, 16, 20, 24, 100} {
-				for _, n := range []int{1 << 19, 1<<22 + 1, 1 << 28, 1 << 30} {
-					job := Job{Algorithm: Radix, Len: n, Order: key.Order{Size: keySize}, ValueSize: valueSize, Tuning: &tunings[class]}
-					plan, err := job.Plan(d)
-					data := job.keyBytes() + job.valueBytes()
-					if err != nil || float64(data+plan.Need()) > 2.2*float64(data) {
-						t.Errorf("class %v, %d keys of %d bytes with %d: needs %.3f times its data, error %v",
-							gpu.Class(class), n, keySize, valueSize, 1+float64(plan.Need())/float64(data), err)
-					}
-				}
-			}
 		}
 	}
 }

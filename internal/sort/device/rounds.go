@@ -1,82 +1,142 @@
 package device
 
-import "github.com/blocksort/blocksort/internal/gpu"
+import (
+	"fmt"
 
-// rounds is the state of a quicksort or a bucket sort: the lists of ranges.cl, and where the open ranges lie.
+	"github.com/blocksort/blocksort/internal/gpu"
+)
+
+// The quicksort and the bucket sort work in rounds, on the lists of open ranges and leaves that ranges.cl describes.
+
+// roundOutputWords is the size of the kernels' RoundOutputCounts.
+const roundOutputWords = 3
+
+// roundLimits are bounds that a sort cannot pass unless the device is faulty. The lists are sized by them.
+type roundLimits struct {
+	ranges, tiles, leaves int // in one round
+	rounds                int
+}
+
+// mostRanges bounds the open ranges of a round, each of which is longer than a leaf can be.
+func (e entrySorter) mostRanges() int { return e.Len/e.tuning.bitonicTileLen() + 1 }
+
+// roundLimits returns the limits for rounds that cut ranges into tiles of a shape, and make so many leaves at most.
+//
+// If entries are numbers, each round of either sort at least halves the distance between a range's extremes: quick.cl
+// and bucket.cl say why. So after a round for each bit of an entry, the entries of every open range are all the same,
+// and one more round drops those ranges.
+func (e entrySorter) roundLimits(shape tileShape, leaves int) roundLimits {
+	return roundLimits{
+		ranges: e.mostRanges(),
+		tiles:  e.Len/shape.tileLen() + e.mostRanges(), // each range may end with a tile that is not full
+		leaves: leaves,
+		rounds: 8*e.entrySize + 1,
+	}
+}
+
+// rangeWords is the size of the kernels' Range: four words and two entries, rounded up to a multiple of four words.
+func (e entrySorter) rangeWords() int { return 4 * (1 + gpu.DivideUp(2*e.entrySize, 4*wordSize)) }
+
+// roundScratch sizes all the scratch of the rounds but Counters.
+func (e entrySorter) roundScratch(limits roundLimits) ScratchSizes {
+	sizes := ScratchSizes{
+		SpareKeys:  e.bytes(e.entrySize),
+		Ranges:     wordBytes(limits.ranges * e.rangeWords()),
+		NextRanges: wordBytes(limits.ranges * e.rangeWords()),
+		TileOwners: wordBytes(limits.tiles),
+		Leaves:     wordBytes(2 * limits.leaves),
+		Outcome:    wordBytes(roundOutputWords),
+	}
+	if !e.structs() {
+		sizes.TileExtremes = int64(limits.tiles) * 2 * int64(e.entrySize)
+	}
+	return sizes
+}
+
+// roundSource returns the program of a file that includes ranges.cl. It adds that file's macros to the given ones.
+func (e entrySorter) roundSource(shape tileShape, macros defines, file string) gpu.Source {
+	macros["ROUND_GROUP_SIZE"] = shape.GroupSize
+	macros["ROUND_PER_ITEM"] = shape.PerItem
+	macros["BITONIC_TILE"] = e.tuning.bitonicTileLen()
+	return e.source(macros, file)
+}
+
+// rounds is the state of a sort in rounds. A sort repeats its own launches and then next, for as long as more says so.
 type rounds struct {
-	entrySorter
+	sorter  entrySorter
 	q       *gpu.Queue
-	kernels *gpu.Program
-	piece   tiling
+	program *gpu.Program
+	shape   tileShape
+	limits  roundLimits
 
-	home, from, to         *gpu.Buffer // the entries end at home
-	ranges, nextRanges     *gpu.Buffer
-	owners, extremes       *gpu.Buffer // for each piece
-	leaves, tally          *gpu.Buffer
-	counters               *gpu.Buffer // the algorithm's own
-	rangeCount, pieceCount int
+	scratch  Scratch     // Ranges and NextRanges change places after each round
+	result   *gpu.Buffer // where the sorted entries must end
+	from, to *gpu.Buffer // this round moves the open ranges from the one to the other
+
+	done          int // how many rounds have ended
+	ranges, tiles int // how many this round has
 }
 
-// rangeWords is the size of a Range: four words and two entries, aligned to four words.
-func (e entrySorter) rangeWords() int { return 4 * (1 + gpu.DivideUp(2*e.size, 4*wordSize)) }
-
-// mostRanges bounds the open ranges, each of which is longer than a tile.
-func (e entrySorter) mostRanges() int { return e.Len/e.tile() + 1 }
-
-// roundsScratch sizes the buffers that startRounds takes.
-func (e entrySorter) roundsScratch(piece tiling, mostLeaves, counters int) []int64 {
-	ranges, pieces := wordBytes(e.mostRanges()*e.rangeWords()), e.Len/piece.size()+e.mostRanges()
-	return []int64{
-		e.bytes(e.size), ranges, ranges, wordBytes(pieces), int64(pieces) * 2 * int64(e.size),
-		wordBytes(2 * mostLeaves), wordBytes(3), wordBytes(counters),
-	}
-}
-
-// startRounds opens one range of all the entries, or sorts them at once if they make a leaf.
-func (e entrySorter) startRounds(q *gpu.Queue, source gpu.Source, piece tiling, entries *gpu.Buffer, scratch gpu.Buffers) *rounds {
-	r := &rounds{
-		entrySorter: e, q: q, piece: piece,
-		home: entries, from: entries, to: scratch[0],
-		ranges: scratch[1], nextRanges: scratch[2], owners: scratch[3], extremes: scratch[4],
-		leaves: scratch[5], tally: scratch[6], counters: scratch[7],
-	}
+// startRounds opens one range of all the entries. If they fit a leaf, it sorts them at once, and there is no round.
+func (e entrySorter) startRounds(q *gpu.Queue, source gpu.Source, shape tileShape, limits roundLimits, entries *gpu.Buffer, scratch Scratch) *rounds {
+	r := &rounds{sorter: e, q: q, shape: shape, limits: limits, scratch: scratch, result: entries, from: entries, to: scratch.SpareKeys}
+	// A Range and a Leaf both begin with a start and a count.
 	whole := make([]uint32, e.rangeWords())
 	whole[1] = uint32(e.Len)
-	if e.Len <= e.tile() {
-		q.Write(r.leaves, 0, gpu.Bytes(whole[:2]))
+	if e.Len <= e.tuning.bitonicTileLen() {
+		q.Write(scratch.Leaves, 0, gpu.Bytes(whole[:2]))
 		r.sortLeaves(1)
 		return r
 	}
-	r.kernels = e.program(q, source)
-	q.Write(r.ranges, 0, gpu.Bytes(whole))
-	r.open(1, gpu.DivideUp(e.Len, piece.size()))
+	r.program = e.program(q, source)
+	q.Write(scratch.Ranges, 0, gpu.Bytes(whole))
+	r.begin(1, gpu.DivideUp(e.Len, shape.tileLen()))
 	return r
 }
 
-func (r *rounds) eachRange() gpu.Grid { return gpu.Groups(r.rangeCount, r.piece.Group) }
-func (r *rounds) eachPiece() gpu.Grid { return gpu.Groups(r.pieceCount, r.piece.Group) }
+// more reports whether there is another round to run.
+func (r *rounds) more() bool { return r.ranges > 0 && r.q.Err() == nil }
 
-func (r *rounds) open(ranges, pieces int) {
-	r.rangeCount, r.pieceCount = ranges, pieces
-	zeroWords(r.q, r.tally, 3)
-	r.q.Run(r.kernels, "list_pieces", r.eachRange(), r.ranges, r.owners)
+// rangeGrid has a work-group for each open range, and tileGrid one for each of their tiles.
+func (r *rounds) rangeGrid() gpu.Grid { return gpu.Groups(r.ranges, r.shape.GroupSize) }
+func (r *rounds) tileGrid() gpu.Grid  { return gpu.Groups(r.tiles, r.shape.GroupSize) }
+
+// begin starts a round with so many open ranges and tiles.
+func (r *rounds) begin(ranges, tiles int) {
+	r.ranges, r.tiles = ranges, tiles
+	zeroWords(r.q, r.scratch.Outcome, roundOutputWords)
+	r.q.Run(r.program, "list_tiles", r.rangeGrid(), r.scratch.Ranges, r.scratch.TileOwners)
 }
 
 // measure finds the extremes of the open ranges.
 func (r *rounds) measure() {
-	r.q.Run(r.kernels, "measure_pieces", r.eachPiece(), r.from, r.ranges, r.owners, r.extremes)
-	r.q.Run(r.kernels, "measure_ranges", r.eachRange(), r.ranges, r.extremes)
+	s := &r.scratch
+	r.q.Run(r.program, "measure_tiles", r.tileGrid(), r.from, s.Ranges, s.TileOwners, s.TileExtremes)
+	r.q.Run(r.program, "measure_ranges", r.rangeGrid(), s.Ranges, s.TileExtremes)
 }
 
-// next ends a round: it sorts the leaves that were handed on, and opens the ranges.
+// next waits for the round to end, sorts the leaves that it made, and begins the next round with the ranges that it
+// made. If the round has passed a limit, next fails the queue instead.
 func (r *rounds) next() {
-	tally := readWords(r.q, r.tally, 3)
-	r.from, r.to = r.to, r.from
-	r.ranges, r.nextRanges = r.nextRanges, r.ranges
-	r.sortLeaves(int(tally[2]))
-	r.open(int(tally[0]), int(tally[1]))
+	counts := readWords(r.q, r.scratch.Outcome, roundOutputWords)
+	ranges, tiles, leaves := int64(counts[0]), int64(counts[1]), int64(counts[2])
+	r.done++
+	switch limits := r.limits; {
+	case ranges > int64(limits.ranges) || tiles > int64(limits.tiles) || leaves > int64(limits.leaves):
+		r.q.Fail(fmt.Errorf("a round of the sort made %d ranges, %d tiles and %d leaves, where the most are %d, %d and %d",
+			ranges, tiles, leaves, limits.ranges, limits.tiles, limits.leaves))
+	case ranges > 0 && r.done >= limits.rounds:
+		r.q.Fail(fmt.Errorf("the sort has not ended after %d rounds, which are enough for any input", r.done))
+	default:
+		r.from, r.to = r.to, r.from
+		r.scratch.Ranges, r.scratch.NextRanges = r.scratch.NextRanges, r.scratch.Ranges
+		r.sortLeaves(int(leaves))
+		r.begin(int(ranges), int(tiles))
+	}
 }
 
 func (r *rounds) sortLeaves(count int) {
-	r.q.Run(r.program(r.q, r.tileSource()), "sort_leaves", gpu.Groups(count, r.tileGroup()), r.from, r.home, r.leaves)
+	e := r.sorter
+	grid := gpu.Groups(count, e.tuning.tileGroupSize())
+	r.q.Run(e.program(r.q, e.bitonicTileSource()), "sort_leaves", grid, r.from, r.result, r.scratch.Leaves)
 }

@@ -62,7 +62,7 @@ func TestClashingNameIsFoundAtAnyLength(t *testing.T) {
 func TestComparisonThatIsNoOrder(t *testing.T) {
 	d := gputest.Device(t)
 	const size = 4
-	n := 5*(testTuning(d).Entries.forSize(2*size).tile()) + 3
+	n := 5*(testTuning(d).Entries.forSize(2*size).bitonicTileLen()) + 3
 	multiset := func(items []byte) [][]byte { return slices.SortedFunc(slices.Chunk(items, size), bytes.Compare) }
 	for _, less := range []string{"return true;", "return (a.bytes[0] * 7 + b.bytes[1]) % 3 == 0;", "return a.bytes[0] <= b.bytes[0];"} {
 		for _, algorithm := range []Algorithm{Bitonic, Quick} {
@@ -83,12 +83,12 @@ func TestQuicksortGivesUp(t *testing.T) {
 	const size = 4
 	tuning := *testTuning(d)
 	tuning.DepthFactor = 0
-	job, items := structJob(Quick, 5*tuning.Entries.forSize(2*size).tile(), size, "return a.bytes[0] < b.bytes[0];")
+	job, items := structJob(Quick, 5*tuning.Entries.forSize(2*size).bitonicTileLen(), size, "return a.bytes[0] < b.bytes[0];")
 	job.Tuning = &tuning
 	want := permuted(items, size, stableOrder(job.Len, job, func(a, b int) int { return int(items[a*size]) - int(items[b*size]) }))
 	var got result
 	ran := launches(d, func() { got = run(t, d, job, items, nil) })
-	if !bytes.Equal(got.Keys, want) || ran["partition_pieces"] != 1 || ran["sort_tiles"] == 0 {
+	if !bytes.Equal(got.Keys, want) || ran["partition_tiles"] != 1 || ran["sort_tiles"] == 0 {
 		t.Errorf("in order: %t, after %v", bytes.Equal(got.Keys, want), ran)
 	}
 }

@@ -7,155 +7,232 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// warp is the number of items that every group's size is a multiple of.
+// warp is the number of work-items in a warp. The size of a work-group that uses warp.cl is a multiple of it.
 const warp = 32
 
-// A Tuning holds every number that suits the sorts to a class of device.
+// A Tuning holds the sizes and thresholds that suit the sorts to one class of device.
 type Tuning struct {
-	SurveyFrom  int // the length from which a look at the keys is worth the wait for it; half that for 8-byte keys
+	SurveyFrom  int // the length from which a survey is worth waiting for; for keys of 8 bytes, half of it
 	SamplePairs int // a multiple of warp, and at most a quarter of SurveyFrom
 
-	CounterTables int            // of 1 KiB, that count_digits keeps in local memory; at least 8
-	Sweep         [6]sweepTiling // for keys alone of up to 4 bytes and of 8, then for pairs of up to 8, 12, 16 and 24
-	ShortBelow    int            // the length below which tiles shrink, so that there are enough to fill the device
-	ShortSweep    [6]sweepTiling
+	DigitCountTables int        // how many tables of 1 KiB count_digits keeps in local memory; at least 8
+	Sweep            sweepTable // for the stable radix sort
+	ShortBelow       int        // the length below which ShortSweep takes the place of Sweep
+	ShortSweep       sweepTable // has smaller tiles, so that short input has enough of them to fill the device
 
-	MSD     [2]msdTiling // for keys of 4 bytes and of 8
-	Entries entryTiling  // for entries of 4 bytes
+	MSD4, MSD8 msdTuning // for keys of 4 bytes and of 8
 
-	DepthFactor int // the quicksort of structs gives up at this many times the depth that even splits need
+	Entries     entryTuning // for entries of up to 4 bytes; forSize derives the others
+	DepthFactor int         // the quicksort of structs may take this many times the rounds that even splits need
 }
 
-// A tiling is the shape of a group's share of the data.
-type tiling struct {
-	Group, PerItem int
-	Registers      int // the limit for each item, under NVIDIA's compiler
+// A tileShape says how a work-group holds its tile.
+type tileShape struct {
+	GroupSize int
+	PerItem   int // elements that each work-item holds
+	Registers int // the limit for each work-item under NVIDIA's compiler, or 0 for none
 }
 
-func (t tiling) size() int { return t.Group * t.PerItem }
+func (t tileShape) tileLen() int { return t.GroupSize * t.PerItem }
 
-// A sweepTiling has groups of at least 256 items, and a PerItem that is a multiple of Rounds.
-type sweepTiling struct {
-	Group, PerItem, Rounds, Registers int
+// A sweepTable has a row for each size, in bytes, of a key alone or of a key with its value.
+type sweepTable [pairsUpTo24 + 1]sweepTuning
 
-	LookBack   int // how many earlier tiles a group polls at once; 0 where groups must not wait
-	TilesAhead int // how far ahead a group prefetches keys; 0 for not at all
+const (
+	keysUpTo4 = iota
+	keysOf8
+	pairsUpTo8
+	pairsUpTo12
+	pairsUpTo16
+	pairsUpTo24
+)
+
+type sweepTuning struct {
+	GroupSize  int // at least 256, so that each digit has a work-item
+	PerItem    int // a multiple of Parts
+	Parts      int // in how many parts a tile goes through local memory
+	Registers  int // as in tileShape
+	LookBack   int // how many earlier tiles a work-group polls at once; 0 where work-groups must not wait for each other
+	TilesAhead int // how far ahead of its own tile a work-group prefetches keys; 0 for not at all
 }
 
-type msdTiling struct {
-	DigitBits int // at most 8
-	SpareBits int // how many times the buckets may be doubled for uneven keys before the other radix sort is faster
-	ClumpBits int // keys go to the other radix sort if most neighbours share this many of the buckets' bits
+func (t sweepTuning) tileLen() int { return t.GroupSize * t.PerItem }
 
-	Count              tiling
-	CountGroupsPerUnit int
+type msdTuning struct {
+	DigitBits int // the most bits of one partition; at most 8
+	SpareBits int // how often the buckets may be doubled for uneven keys, before the stable radix sort is faster
+	ClumpBits int // keys go to the stable radix sort if most neighbours share this many top bits of their buckets
 
-	Partition      tiling // has an item for each digit
-	StripeTiles    int    // the most tiles of one group
-	StripesPerUnit int    // the fewest stripes for each compute unit
+	Count              tileShape
+	CountGroupsPerUnit int // the most work-groups for each compute unit
 
-	Finish      tiling // a bucket; PerItem is odd and below 32
+	Partition      tileShape // GroupSize is at least 2^DigitBits
+	StripeTiles    int       // the most tiles that one work-group works through
+	StripesPerUnit int       // stripes are made shorter until there are this many for each compute unit
+
+	Finish      tileShape // its tile is a bucket; PerItem is odd and below 32
 	BinsPerItem int
 }
 
-// meanBucket is how full buckets may be on average, if chance alone is hardly ever to overflow one.
-func (t msdTiling) meanBucket() int {
-	capacity := t.Finish.size()
-	return capacity - int(5*math.Sqrt(float64(capacity)))
+func (t msdTuning) bucketCapacity() int { return t.Finish.tileLen() }
+
+// meanBucketLen is how many keys the buckets may hold on average. It is five standard deviations below their capacity,
+// so that with evenly spread keys hardly any bucket overflows by chance.
+func (t msdTuning) meanBucketLen() int {
+	return t.bucketCapacity() - int(5*math.Sqrt(float64(t.bucketCapacity())))
 }
 
-type entryTiling struct {
-	TileBits      int // a tile, which is also the largest leaf, has 2^TileBits entries
-	TileDegree    int // steps of the network for each trip to local memory
-	Degree        int // and for each trip to global memory
-	WindowGroup   int
-	TileRegisters int
+type entryTuning struct {
+	TileBits      int // a tile of the bitonic sort, which is also the longest leaf, has 2^TileBits entries
+	TileDegree    int // how many steps of the network a work-item makes between loading from local memory and storing
+	TileRegisters int // as in tileShape
 
-	QuickPiece, BucketPiece tiling // PerItem is at most 32
-	SlicesPerTile           int    // at least 4
+	GlobalDegree    int // like TileDegree, for the steps in global memory
+	GlobalGroupSize int
+
+	Quick, Bucket tileShape // of a round; PerItem is at most 32
+	SlicesPerLeaf int       // how many of the bucket sort's slices fill a leaf if keys are even; at least 4
 }
 
-func (t entryTiling) tile() int      { return 1 << t.TileBits }
-func (t entryTiling) tileGroup() int { return 1 << (t.TileBits - t.TileDegree) }
+func (t entryTuning) bitonicTileLen() int { return 1 << t.TileBits }
+func (t entryTuning) tileGroupSize() int  { return 1 << (t.TileBits - t.TileDegree) }
+func (t entryTuning) sliceLen() int       { return t.bitonicTileLen() / t.SlicesPerLeaf }
 
-var tunings = [...]Tuning{
-	gpu.NVIDIA: {
-		SurveyFrom: 1 << 23, SamplePairs: 1024, DepthFactor: 3,
-		CounterTables: 32, ShortBelow: 1 << 21,
-		Sweep: [...]sweepTiling{
-			{256, 44, 1, 128, 2, 264}, {256, 36, 2, 128, 2, 132},
-			{384, 45, 3, 168, 1, 66}, {384, 30, 3, 168, 1, 66}, {384, 28, 4, 168, 1, 66}, {384, 16, 4, 168, 1, 66},
-		},
-		ShortSweep: [...]sweepTiling{
-			{256, 32, 1, 128, 4, 0}, {256, 32, 2, 128, 4, 0},
-			{256, 32, 2, 128, 4, 0}, {256, 24, 2, 128, 4, 0}, {256, 20, 2, 128, 4, 0}, {256, 12, 2, 128, 4, 0},
-		},
-		MSD: [...]msdTiling{{
-			DigitBits: 8, ClumpBits: 6, Count: tiling{512, 16, 64}, CountGroupsPerUnit: 6,
-			Partition: tiling{256, 26, 128}, StripeTiles: 10, StripesPerUnit: 8,
-			Finish: tiling{160, 29, 56}, BinsPerItem: 13,
-		}, {
-			DigitBits: 8, SpareBits: 2, ClumpBits: 16, Count: tiling{512, 8, 64}, CountGroupsPerUnit: 6,
-			Partition: tiling{256, 14, 128}, StripeTiles: 16, StripesPerUnit: 8,
-			Finish: tiling{256, 19, 64}, BinsPerItem: 7,
-		}},
-		Entries: entryTiling{
-			TileBits: 13, TileDegree: 5, Degree: 7, WindowGroup: 128, TileRegisters: 128,
-			QuickPiece: tiling{Group: 256, PerItem: 16}, BucketPiece: tiling{Group: 256, PerItem: 8}, SlicesPerTile: 4,
-		},
+var tunings = [...]Tuning{gpu.NVIDIA: h100, gpu.GPU: portable, gpu.CPU: portable}
+
+// h100 was measured on an NVIDIA H100 80GB HBM3, and serves every card of the class gpu.NVIDIA. docs/performance.md has
+// the rates that it gives.
+var h100 = Tuning{
+	SurveyFrom:  1 << 23,
+	SamplePairs: 1024,
+
+	DigitCountTables: 32,
+	Sweep: sweepTable{
+		keysUpTo4:   {GroupSize: 256, PerItem: 44, Parts: 1, Registers: 128, LookBack: 2, TilesAhead: 264},
+		keysOf8:     {GroupSize: 256, PerItem: 36, Parts: 2, Registers: 128, LookBack: 2, TilesAhead: 132},
+		pairsUpTo8:  {GroupSize: 384, PerItem: 45, Parts: 3, Registers: 168, LookBack: 1, TilesAhead: 66},
+		pairsUpTo12: {GroupSize: 384, PerItem: 30, Parts: 3, Registers: 168, LookBack: 1, TilesAhead: 66},
+		pairsUpTo16: {GroupSize: 384, PerItem: 28, Parts: 4, Registers: 168, LookBack: 1, TilesAhead: 66},
+		pairsUpTo24: {GroupSize: 384, PerItem: 16, Parts: 4, Registers: 168, LookBack: 1, TilesAhead: 66},
 	},
-	gpu.GPU: portable,
-	gpu.CPU: portable,
+	ShortBelow: 1 << 21,
+	ShortSweep: sweepTable{
+		keysUpTo4:   {GroupSize: 256, PerItem: 32, Parts: 1, Registers: 128, LookBack: 4},
+		keysOf8:     {GroupSize: 256, PerItem: 32, Parts: 2, Registers: 128, LookBack: 4},
+		pairsUpTo8:  {GroupSize: 256, PerItem: 32, Parts: 2, Registers: 128, LookBack: 4},
+		pairsUpTo12: {GroupSize: 256, PerItem: 24, Parts: 2, Registers: 128, LookBack: 4},
+		pairsUpTo16: {GroupSize: 256, PerItem: 20, Parts: 2, Registers: 128, LookBack: 4},
+		pairsUpTo24: {GroupSize: 256, PerItem: 12, Parts: 2, Registers: 128, LookBack: 4},
+	},
+
+	MSD4: msdTuning{
+		DigitBits: 8, ClumpBits: 6,
+		Count: tileShape{GroupSize: 512, PerItem: 16, Registers: 64}, CountGroupsPerUnit: 6,
+		Partition: tileShape{GroupSize: 256, PerItem: 26, Registers: 128}, StripeTiles: 10, StripesPerUnit: 8,
+		Finish: tileShape{GroupSize: 160, PerItem: 29, Registers: 56}, BinsPerItem: 13,
+	},
+	MSD8: msdTuning{
+		DigitBits: 8, SpareBits: 2, ClumpBits: 16,
+		Count: tileShape{GroupSize: 512, PerItem: 8, Registers: 64}, CountGroupsPerUnit: 6,
+		Partition: tileShape{GroupSize: 256, PerItem: 14, Registers: 128}, StripeTiles: 16, StripesPerUnit: 8,
+		Finish: tileShape{GroupSize: 256, PerItem: 19, Registers: 64}, BinsPerItem: 7,
+	},
+
+	Entries: entryTuning{
+		TileBits: 13, TileDegree: 5, TileRegisters: 128,
+		GlobalDegree: 7, GlobalGroupSize: 128,
+		Quick:  tileShape{GroupSize: 256, PerItem: 16},
+		Bucket: tileShape{GroupSize: 256, PerItem: 8}, SlicesPerLeaf: 4,
+	},
+	DepthFactor: 3,
 }
 
-// portable needs groups of 256 items and 32 KiB of local memory.
+// portable was not measured on any card. It fits work-groups of 256 work-items and 32 KiB of local memory, and no
+// work-group waits for another.
 var portable = Tuning{
-	SurveyFrom: 1 << 20, SamplePairs: 2048, DepthFactor: 3,
-	CounterTables: 16,
-	Sweep: [...]sweepTiling{
-		{256, 24, 1, 0, 0, 0}, {256, 12, 1, 0, 0, 0},
-		{256, 12, 1, 0, 0, 0}, {256, 8, 1, 0, 0, 0}, {256, 6, 1, 0, 0, 0}, {256, 4, 1, 0, 0, 0},
+	SurveyFrom:  1 << 20,
+	SamplePairs: 2048,
+
+	DigitCountTables: 16,
+	Sweep: sweepTable{
+		keysUpTo4:   {GroupSize: 256, PerItem: 24, Parts: 1},
+		keysOf8:     {GroupSize: 256, PerItem: 12, Parts: 1},
+		pairsUpTo8:  {GroupSize: 256, PerItem: 12, Parts: 1},
+		pairsUpTo12: {GroupSize: 256, PerItem: 8, Parts: 1},
+		pairsUpTo16: {GroupSize: 256, PerItem: 6, Parts: 1},
+		pairsUpTo24: {GroupSize: 256, PerItem: 4, Parts: 1},
 	},
-	MSD: [...]msdTiling{{
-		DigitBits: 7, ClumpBits: 6, Count: tiling{Group: 256, PerItem: 8}, CountGroupsPerUnit: 4,
-		Partition: tiling{Group: 256, PerItem: 16}, StripeTiles: 16, StripesPerUnit: 8,
-		Finish: tiling{Group: 256, PerItem: 19}, BinsPerItem: 9,
-	}, {
-		DigitBits: 7, SpareBits: 2, ClumpBits: 16, Count: tiling{Group: 256, PerItem: 4}, CountGroupsPerUnit: 4,
-		Partition: tiling{Group: 256, PerItem: 8}, StripeTiles: 16, StripesPerUnit: 8,
-		Finish: tiling{Group: 192, PerItem: 13}, BinsPerItem: 9,
-	}},
-	Entries: entryTiling{
-		TileBits: 12, TileDegree: 4, Degree: 4, WindowGroup: 256,
-		QuickPiece: tiling{Group: 256, PerItem: 16}, BucketPiece: tiling{Group: 256, PerItem: 8}, SlicesPerTile: 4,
+
+	MSD4: msdTuning{
+		DigitBits: 7, ClumpBits: 6,
+		Count: tileShape{GroupSize: 256, PerItem: 8}, CountGroupsPerUnit: 4,
+		Partition: tileShape{GroupSize: 256, PerItem: 16}, StripeTiles: 16, StripesPerUnit: 8,
+		Finish: tileShape{GroupSize: 256, PerItem: 19}, BinsPerItem: 9,
 	},
+	MSD8: msdTuning{
+		DigitBits: 7, SpareBits: 2, ClumpBits: 16,
+		Count: tileShape{GroupSize: 256, PerItem: 4}, CountGroupsPerUnit: 4,
+		Partition: tileShape{GroupSize: 256, PerItem: 8}, StripeTiles: 16, StripesPerUnit: 8,
+		Finish: tileShape{GroupSize: 192, PerItem: 13}, BinsPerItem: 9,
+	},
+
+	Entries: entryTuning{
+		TileBits: 12, TileDegree: 4,
+		GlobalDegree: 4, GlobalGroupSize: 256,
+		Quick:  tileShape{GroupSize: 256, PerItem: 16},
+		Bucket: tileShape{GroupSize: 256, PerItem: 8}, SlicesPerLeaf: 4,
+	},
+	DepthFactor: 3,
 }
 
-// sweepFor picks the tiling for a length, and for keys and values of these sizes.
-func (t *Tuning) sweepFor(length, keySize, valueSize int) sweepTiling {
-	row := keySize / 8
-	if valueSize > 0 {
-		row = min(gpu.DivideUp(keySize, wordSize)+gpu.DivideUp(valueSize, wordSize), len(t.Sweep)-1)
+// sweepFor picks the stable radix sort's row for a length, and for keys and values of these sizes.
+func (t *Tuning) sweepFor(length, keySize, valueSize int) sweepTuning {
+	row := keysUpTo4
+	// In registers, a key and a value each take whole words.
+	switch pairSize := wordSize * (gpu.DivideUp(keySize, wordSize) + gpu.DivideUp(valueSize, wordSize)); {
+	case valueSize == 0 && keySize == 8:
+		row = keysOf8
+	case valueSize == 0:
+	case pairSize <= 8:
+		row = pairsUpTo8
+	case pairSize <= 12:
+		row = pairsUpTo12
+	case pairSize <= 16:
+		row = pairsUpTo16
+	default:
+		row = pairsUpTo24
 	}
-	if length < t.ShortBelow && keySize+valueSize > 1 { // beside single bytes, the ledger of small tiles is too large
+	// Each tile has counters of its own. With small tiles of single bytes they would pass the documented bound on memory.
+	if length < t.ShortBelow && keySize+valueSize > 1 {
 		return t.ShortSweep[row]
 	}
 	return t.Sweep[row]
 }
 
-// forSize scales the tiling down for larger entries, so that they fit the same registers and local memory.
-func (t entryTiling) forSize(size int) entryTiling {
+func (t *Tuning) msdFor(keySize int) msdTuning {
+	if keySize == 8 {
+		return t.MSD8
+	}
+	return t.MSD4
+}
+
+// forSize returns the tuning for entries of a size. For each doubling of the size beyond a word it halves the tiles and
+// the windows, so that they fit the same registers and local memory.
+func (t entryTuning) forSize(size int) entryTuning {
 	const leastTileBits = 4
 	doublings := bits.Len(uint((size - 1) / wordSize))
 	t.TileBits = max(t.TileBits-doublings, leastTileBits)
-	t.TileDegree, t.Degree = max(t.TileDegree-doublings, 1), max(t.Degree-doublings, 1)
-	t.QuickPiece, t.BucketPiece = t.QuickPiece.halved(doublings), t.BucketPiece.halved(doublings)
+	t.TileDegree = max(t.TileDegree-doublings, 1)
+	t.GlobalDegree = max(t.GlobalDegree-doublings, 1)
+	t.Quick = t.Quick.halved(doublings)
+	t.Bucket = t.Bucket.halved(doublings)
 	return t
 }
 
-func (t tiling) halved(times int) tiling {
-	size := max(t.size()>>times, warp)
-	t.Group = min(t.Group, size)
-	t.PerItem = size / t.Group
+// halved halves the tile so many times, down to one warp. It lowers PerItem first, and then GroupSize.
+func (t tileShape) halved(times int) tileShape {
+	tileLen := max(t.tileLen()>>times, warp)
+	t.GroupSize = min(t.GroupSize, tileLen)
+	t.PerItem = tileLen / t.GroupSize
 	return t
 }

@@ -1,21 +1,35 @@
 package device
 
-// shrunken is the table under which every path runs on a few thousand keys.
+// shrunken is the tuning under which every path runs on a few thousand keys.
 var shrunken = Tuning{
-	SurveyFrom: 600, SamplePairs: 128, DepthFactor: 3,
-	CounterTables: 8,
-	Sweep: [...]sweepTiling{
-		{256, 4, 2, 0, 0, 0}, {288, 3, 1, 0, 0, 0}, {256, 2, 2, 0, 0, 0}, {256, 2, 1, 0, 0, 0}, {256, 2, 1, 0, 0, 0}, {256, 2, 2, 0, 0, 0},
+	SurveyFrom:  600,
+	SamplePairs: 128,
+
+	DigitCountTables: 8,
+	Sweep: sweepTable{
+		keysUpTo4:   {GroupSize: 256, PerItem: 4, Parts: 2},
+		keysOf8:     {GroupSize: 288, PerItem: 3, Parts: 1},
+		pairsUpTo8:  {GroupSize: 256, PerItem: 2, Parts: 2},
+		pairsUpTo12: {GroupSize: 256, PerItem: 2, Parts: 1},
+		pairsUpTo16: {GroupSize: 256, PerItem: 2, Parts: 1},
+		pairsUpTo24: {GroupSize: 256, PerItem: 2, Parts: 2},
 	},
-	MSD: [...]msdTiling{shrunkenMSD, shrunkenMSD},
-	Entries: entryTiling{
-		TileBits: 7, TileDegree: 3, Degree: 3, WindowGroup: 32,
-		QuickPiece: tiling{Group: 32, PerItem: 4}, BucketPiece: tiling{Group: 32, PerItem: 4}, SlicesPerTile: 4,
+
+	MSD4: shrunkenMSD,
+	MSD8: shrunkenMSD,
+
+	Entries: entryTuning{
+		TileBits: 7, TileDegree: 3,
+		GlobalDegree: 3, GlobalGroupSize: 32,
+		Quick:  tileShape{GroupSize: 32, PerItem: 4},
+		Bucket: tileShape{GroupSize: 32, PerItem: 4}, SlicesPerLeaf: 4,
 	},
+	DepthFactor: 3,
 }
 
-var shrunkenMSD = msdTiling{
-	DigitBits: 3, SpareBits: 2, ClumpBits: 16, Count: tiling{Group: 32, PerItem: 2}, CountGroupsPerUnit: 1,
-	Partition: tiling{Group: 32, PerItem: 3}, StripeTiles: 3, StripesPerUnit: 1,
-	Finish: tiling{Group: 32, PerItem: 9}, BinsPerItem: 9,
+var shrunkenMSD = msdTuning{
+	DigitBits: 3, SpareBits: 2, ClumpBits: 16,
+	Count: tileShape{GroupSize: 32, PerItem: 2}, CountGroupsPerUnit: 1,
+	Partition: tileShape{GroupSize: 32, PerItem: 3}, StripeTiles: 3, StripesPerUnit: 1,
+	Finish: tileShape{GroupSize: 32, PerItem: 9}, BinsPerItem: 9,
 }

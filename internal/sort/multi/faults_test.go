@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -160,4 +161,96 @@ func TestCallsDoNotWaitOnEachOther(t *testing.T) {
 		})
 	}
 	calls.Wait()
+}
+
+// Cancelling in the first step of each phase lets the steps that have started end, and starts no other.
+func TestNoStepStartsAfterCancellation(t *testing.T) {
+	eachStrategy(t, []int{1, 3}, func(t *testing.T, strategy Strategy, on []*gpu.Device) {
+		for _, phase := range []Phase{Upload, Sort} {
+			ctx, cancel := context.WithCancel(t.Context())
+			tr := newTrial(t, strategy, on, uniform(600))
+			var later atomic.Int32
+			var first sync.Once
+			tr.Watch = func(step Step, run func() error) error {
+				err := run()
+				// No step of a later phase can come between the end of this one and its cancellation.
+				if step.Phase == phase {
+					first.Do(cancel)
+				} else if step.Phase > phase {
+					later.Add(1)
+				}
+				return err
+			}
+			err := tr.plan(t).Sort(ctx, tr.slices())
+			cancel()
+			if err != context.Canceled || later.Load() > 0 {
+				t.Errorf("cancelled in the %v: %d steps of later phases ran, and the error is %v", phase, later.Load(), err)
+			}
+		}
+	})
+}
+
+func TestAWatchsPanicOrGoexitReachesTheCaller(t *testing.T) {
+	const panicValue = "the watch's own panic"
+	eachStrategy(t, []int{2}, func(t *testing.T, strategy Strategy, on []*gpu.Device) {
+		for phase := range Phases {
+			for want, leave := range map[any]func(){panicValue: func() { panic(panicValue) }, nil: runtime.Goexit} {
+				tr := newTrial(t, strategy, on, uniform(600))
+				tr.Watch = func(step Step, run func() error) error {
+					if step.Phase == phase {
+						leave()
+					}
+					return run()
+				}
+				plan, recovered := tr.plan(t), make(chan any)
+				go func() {
+					defer func() { recovered <- recover() }()
+					t.Errorf("%v: Sort returned %v", phase, plan.Sort(t.Context(), tr.slices()))
+				}()
+				if got := <-recovered; got != want || !tr.holds(positions(tr.Len)) {
+					t.Errorf("%v: changed data, or recovered %v and not %v", phase, got, want)
+				}
+			}
+		}
+	})
+}
+
+// skipSorting is a Watch under which every device reports success without having sorted.
+func skipSorting(step Step, run func() error) error {
+	if step.Phase == Sort {
+		return nil
+	}
+	return run()
+}
+
+func TestMergesOfUnsortedChunksEnd(t *testing.T) {
+	eachStrategy(t, []int{5}, func(t *testing.T, strategy Strategy, on []*gpu.Device) {
+		for _, n := range []int{7, 1000, 150_000} {
+			if strategy == P2P && n > 1000 {
+				continue // only the host's merge takes other paths for long input
+			}
+			tr := newTrial(t, strategy, on, uniform(n))
+			tr.Watch = skipSorting
+			if err := tr.plan(t).Sort(t.Context(), tr.slices()); err != nil {
+				t.Errorf("%d keys: %v", n, err)
+			}
+		}
+	})
+}
+
+// The caller indexes its values with the positions.
+func TestAPositionOutOfRangeIsADeviceError(t *testing.T) {
+	eachStrategy(t, []int{2}, func(t *testing.T, strategy Strategy, on []*gpu.Device) {
+		tr := newTrial(t, strategy, on, uniform(600))
+		tr.Numbered = true
+		var spoil sync.Once
+		tr.Watch = func(step Step, run func() error) error {
+			spoil.Do(func() { tr.values[123] = 600 }) // before any upload, so a device hands it back
+			return run()
+		}
+		err := tr.plan(t).Sort(t.Context(), tr.slices())
+		if !errors.Is(err, gpu.ErrDevice) || errors.Is(err, ErrDataLost) || !slices.Equal(tr.keys, tr.before) {
+			t.Errorf("changed keys, or the error %v", err)
+		}
+	})
 }

@@ -15,106 +15,131 @@ import (
 	"github.com/blocksort/blocksort/internal/sort/host"
 )
 
-// In the heterogeneous sort, devices turn chunks of the caller's slices into sorted runs in a second copy, and the host
-// merges the runs back. Only that merge writes to the slices, and it cannot fail.
+// A heterogeneousSort has devices sort chunks of the caller's slices into runs, which make up a second copy of the data
+// on the host. The host then merges the runs into the slices. Only that merge writes to them, and it cannot fail.
+type heterogeneousSort struct{ Plan }
 
 const (
-	// lanes is how many chunks a device holds: while one is sorted or downloaded, the next is uploaded.
-	lanes = 2
-	// chunksPerDevice is the fewest that keep the lanes busy, and let a fast device take more than a slow one.
+	// slotsPerDevice is how many chunks a device holds: while one is sorted or downloaded, the next is uploaded.
+	slotsPerDevice = 2
+	// chunksPerDevice is the fewest that keep the slots busy, and let a fast device take more than a slow one.
 	chunksPerDevice = 4
-	// leastChunk is the length below which memory counts as too little, since the time would go into starting commands.
-	leastChunk = 1 << 10
+	// leastChunkLen is the shortest chunk that a lack of memory may force. With shorter ones, most of the time would go
+	// into starting commands.
+	leastChunkLen = 1 << 10
 )
 
-// planHeterogeneous finds the fewest chunks that every device can hold, since each doubling adds a round to the merge.
+// planHeterogeneous finds the fewest chunks that every device can hold, since each doubling adds a level to the merge.
 func (j Job) planHeterogeneous() (Plan, error) {
 	j.Strategy = Heterogeneous
 	fits := func(chunks int) error {
 		for _, d := range j.Devices {
-			if _, err := (Plan{j, chunks}).buffers(d, lanes); err != nil {
+			if _, err := (Plan{j, chunks}).layOut(d, slotsPerDevice); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
 	least := max(1, min(j.Len, chunksPerDevice*len(j.Devices)))
-	most := max(least, gpu.DivideUp(j.Len, leastChunk))
+	most := max(least, gpu.DivideUp(j.Len, leastChunkLen))
 	if err := fits(most); err != nil {
 		return Plan{}, fmt.Errorf("even in its shortest chunks, the data does not fit: %w", err)
 	}
 	return Plan{j, least + sort.Search(most-least, func(more int) bool { return fits(least+more) == nil })}, nil
 }
 
-func (p Plan) sortHeterogeneous(ctx context.Context, data Slices) error {
-	// Go clears memory that it uses again, on the thread that asks for it, so all threads ask.
-	runs := make([]host.Table, p.Chunks)
-	p.Workers.Each(p.Chunks, p.Len, func(chunk int) { runs[chunk] = p.format().Make(p.length(chunk)) })
-
-	if err := p.shareOut(ctx, data, runs); err != nil {
+func (h heterogeneousSort) run(ctx context.Context, data Slices) error {
+	// Go clears reused memory on the thread that allocates it, so the runs are allocated on all threads.
+	runs := make([]host.Table, h.Chunks)
+	h.Workers.Each(h.Chunks, h.Len, func(chunk int) {
+		if ctx.Err() == nil {
+			runs[chunk] = h.format().Make(h.chunkLen(chunk))
+		}
+	})
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return p.stepOn(Merge, nil, func() error {
-		p.format().Merge(p.Workers, wanted(host.Table{Keys: data.Keys, Values: data.Values}, data), runs)
+
+	if err := h.sortChunks(ctx, data.input(), runs); err != nil {
+		return err
+	}
+	if h.Numbered {
+		for _, run := range runs {
+			if err := cmp.Or(ctx.Err(), h.checkPositions(run.Values)); err != nil {
+				return err
+			}
+		}
+	}
+	return h.stepOn(ctx, Merge, nil, func() error {
+		h.format().Merge(h.Workers, data.output(), runs)
 		return nil
 	})
 }
 
-// shareOut has the devices make all the runs. One that still waits for memory when no chunk is left gives up.
-func (p Plan) shareOut(ctx context.Context, data Slices, runs []host.Table) error {
-	devices, working := errgroup.WithContext(ctx)
-	needed, allTaken := context.WithCancel(working)
-	defer allTaken()
-	var taken atomic.Int64
-	take := func() int {
-		chunk := int(taken.Add(1)) - 1
-		if chunk >= p.Chunks {
-			allTaken()
-		}
-		return chunk
+// A chunkSource hands each chunk of the input to the first slot that asks for one.
+type chunkSource struct {
+	input     host.Table
+	runs      []host.Table // where each chunk goes once it is sorted
+	taken     atomic.Int64
+	exhausted func() // is called when a slot finds no chunk left
+}
+
+func (s *chunkSource) take() (chunk int, ok bool) {
+	chunk = int(s.taken.Add(1)) - 1
+	if chunk >= len(s.runs) {
+		s.exhausted()
+		return 0, false
 	}
-	for _, d := range p.Devices {
+	return chunk, true
+}
+
+// sortChunks has the devices fill all the runs. A device that is still waiting for memory when no chunk is left takes no
+// part.
+func (h heterogeneousSort) sortChunks(ctx context.Context, input host.Table, runs []host.Table) error {
+	devices, working := errgroup.WithContext(ctx)
+	memoryWanted, stopWaiting := context.WithCancel(working)
+	defer stopWaiting()
+	chunks := &chunkSource{input: input, runs: runs, exhausted: stopWaiting}
+	for _, d := range h.Devices {
 		devices.Go(func() error {
-			buffers, err := p.allocate(needed, d, lanes)
-			if err != nil && err == needed.Err() {
+			memory, err := h.allocate(memoryWanted, d, slotsPerDevice)
+			switch err {
+			case nil:
+				defer memory.all.Release()
+				return h.sortChunksOn(working, memory, chunks)
+			case memoryWanted.Err():
 				return nil
-			} else if err != nil {
-				return err
 			}
-			defer buffers.Release()
-			return p.makeRuns(working, buffers, data, runs, take)
+			return err
 		})
 	}
 	return cmp.Or(devices.Wait(), ctx.Err())
 }
 
-// makeRuns has a device take chunks as its lanes get free, until there are none left.
-func (p Plan) makeRuns(ctx context.Context, buffers gpu.Buffers, data Slices, runs []host.Table, take func() int) error {
-	d := buffers[0].Device()
-	var scratch sync.Mutex // the lanes share it
-	makeRun := func(ctx context.Context, chunk int, slot device.Data) error {
-		if err := p.upload(ctx, slot, p.of(data, chunk)); err != nil {
-			return err
-		}
-		scratch.Lock()
-		err := p.step(Sort, d, func() error { return p.sortChunk(slot, p.length(chunk), buffers[2*lanes:]) })
-		scratch.Unlock()
-		if err != nil {
-			return err
-		}
-		return p.step(Download, d, func() error { return download(ctx, runs[chunk], slot) })
+// sortChunksOn has each slot of one device upload, sort and download chunks until none is left.
+func (h heterogeneousSort) sortChunksOn(ctx context.Context, memory deviceMemory, chunks *chunkSource) error {
+	slots, ctx := errgroup.WithContext(ctx)
+	var usingScratch sync.Mutex // the slots share the scratch, so only one sorts at a time
+	sortInSlot := func(slot device.Data, chunk int) error {
+		usingScratch.Lock()
+		defer usingScratch.Unlock()
+		return h.step(ctx, Sort, slot.Keys.Device(), func() error { return h.sortChunk(chunk, slot, memory.scratch) })
 	}
-
-	group, ctx := errgroup.WithContext(ctx)
-	for lane := range lanes {
-		group.Go(func() error {
-			for chunk := take(); chunk < p.Chunks && ctx.Err() == nil; chunk = take() {
-				if err := makeRun(ctx, chunk, device.Data{Keys: buffers[2*lane], Values: buffers[2*lane+1]}); err != nil {
+	for _, slot := range memory.slots {
+		slots.Go(func() error {
+			for chunk, ok := chunks.take(); ok; chunk, ok = chunks.take() {
+				if err := h.upload(ctx, slot, h.chunkOf(chunks.input, chunk)); err != nil {
+					return err
+				}
+				if err := sortInSlot(slot, chunk); err != nil {
+					return err
+				}
+				if err := h.download(ctx, chunks.runs[chunk], slot); err != nil {
 					return err
 				}
 			}
 			return nil
 		})
 	}
-	return group.Wait()
+	return slots.Wait()
 }

@@ -209,7 +209,7 @@ func TestPlansForHugeData(t *testing.T) {
 	for _, c := range []struct{ n, limit, mostChunks int64 }{{1 << 30, 1 << 30, 28}, {1 << 30, 8 << 20, 3600}, {1<<32 + 1, 0, 1000}} {
 		job := device.Job{Algorithm: device.Radix, Len: int(c.n), Order: key.OrderOf[uint64](false)}
 		plan, err := Job{Job: job, Devices: on, MemoryLimit: c.limit}.Plan()
-		if err != nil || plan.Strategy != Heterogeneous || plan.start(plan.Chunks) != job.Len || int64(plan.Chunks) > c.mostChunks {
+		if err != nil || plan.Strategy != Heterogeneous || plan.chunkStart(plan.Chunks) != job.Len || int64(plan.Chunks) > c.mostChunks {
 			t.Errorf("%+v: %d chunks, strategy %d, error %v", c, plan.Chunks, plan.Strategy, err)
 		}
 	}
@@ -219,7 +219,7 @@ func TestASlowDeviceTakesFewerChunks(t *testing.T) {
 	on := devices(t, 2)
 	tr := newTrial(t, Heterogeneous, on, uniform(5000))
 	var others sync.WaitGroup
-	others.Add(tr.plan(t).Chunks - lanes)
+	others.Add(tr.plan(t).Chunks - slotsPerDevice)
 	var mu sync.Mutex
 	taken := 0
 	tr.Watch = func(step Step, run func() error) error {
@@ -227,7 +227,7 @@ func TestASlowDeviceTakesFewerChunks(t *testing.T) {
 			others.Wait() // for ever, if more chunks are kept for this device than it holds
 		} else if step.Phase == Download && step.Devices[0] == on[1] {
 			mu.Lock()
-			if taken++; taken <= step.Plan.Chunks-lanes {
+			if taken++; taken <= step.Plan.Chunks-slotsPerDevice {
 				others.Done()
 			}
 			mu.Unlock()

@@ -16,51 +16,70 @@ var ErrDataLost = errors.New("the device failed during the last download, so the
 // Slices is a job's data on the host.
 type Slices struct {
 	Keys, Values []byte
-	OnlyValues   bool // the sorted keys are not wanted
+	OnlyValues   bool // the sorted keys are not wanted, so Keys is only read
 }
 
-// of returns a chunk of the caller's slices.
-func (p Plan) of(data Slices, chunk int) host.Table {
-	return p.format().Slice(host.Table{Keys: data.Keys, Values: data.Values}, p.start(chunk), p.start(chunk+1))
-}
+// input returns the memory that a sort reads.
+func (s Slices) input() host.Table { return host.Table{Keys: s.Keys, Values: s.Values} }
 
-// wanted returns the columns of a table that the caller wants written.
-func wanted(t host.Table, data Slices) host.Table {
-	if data.OnlyValues {
-		t.Keys = nil
+// output returns the memory that a sort writes. Its Keys is nil if they are not wanted.
+func (s Slices) output() host.Table {
+	if s.OnlyValues {
+		return host.Table{Values: s.Values}
 	}
-	return t
+	return s.input()
 }
 
-// upload copies a chunk to a device.
+// chunkOf returns one chunk of a table of all the job's elements.
+func (p Plan) chunkOf(whole host.Table, chunk int) host.Table {
+	return p.format().Slice(whole, p.chunkStart(chunk), p.chunkStart(chunk+1))
+}
+
+// upload is the step that copies a chunk to a device.
 func (p Plan) upload(ctx context.Context, to device.Data, chunk host.Table) error {
-	return p.step(Upload, to.Keys.Device(), func() error {
-		if err := to.Keys.Upload(ctx, 0, chunk.Keys); err != nil || p.numberedOnDevice() {
+	return p.step(ctx, Upload, to.Keys.Device(), func() error {
+		if err := to.Keys.Upload(ctx, 0, chunk.Keys); err != nil {
 			return err
+		}
+		if p.numberedOnDevice() {
+			return nil
 		}
 		return to.Values.Upload(ctx, 0, chunk.Values)
 	})
 }
 
-// download copies a chunk from a device, to memory whose old contents do not matter.
-func download(ctx context.Context, chunk host.Table, from device.Data) error {
-	if err := from.Keys.Download(ctx, chunk.Keys, 0); err != nil {
-		return err
-	}
-	return from.Values.Download(ctx, chunk.Values, 0)
+// download is the step that copies a chunk from a device, into memory whose old contents do not matter.
+func (p Plan) download(ctx context.Context, chunk host.Table, from device.Data) error {
+	return p.step(ctx, Download, from.Keys.Device(), func() error {
+		if err := from.Keys.Download(ctx, chunk.Keys, 0); err != nil {
+			return err
+		}
+		return from.Values.Download(ctx, chunk.Values, 0)
+	})
+}
+
+// overwrite is the step that copies a chunk from a device over the caller's slices. They are the only other copy of the
+// data, so it ignores cancellation, and tries a failed transfer again.
+func (p Plan) overwrite(ctx context.Context, chunk host.Table, from device.Data) error {
+	ctx = context.WithoutCancel(ctx)
+	return p.step(ctx, Download, from.Keys.Device(), func() error {
+		if err := downloadWithRetries(ctx, chunk.Keys, from.Keys); err != nil {
+			return err
+		}
+		return downloadWithRetries(ctx, chunk.Values, from.Values)
+	})
 }
 
 // downloadInto is a variable so that tests can make it fail.
 var downloadInto = (*gpu.Buffer).Download
 
-// overwrite downloads over the only other copy of the data, so it ignores cancellation and does not give up at once.
-func overwrite(ctx context.Context, dst []byte, src *gpu.Buffer) (err error) {
+func downloadWithRetries(ctx context.Context, dst []byte, src *gpu.Buffer) (err error) {
 	const attempts = 3
 	if len(dst) == 0 {
 		return nil
 	}
 	for range attempts {
-		if err = downloadInto(src, context.WithoutCancel(ctx), dst, 0); err == nil {
+		if err = downloadInto(src, ctx, dst, 0); err == nil {
 			return nil
 		}
 	}

@@ -1,6 +1,12 @@
 package multi
 
-import "github.com/blocksort/blocksort/internal/gpu"
+import (
+	"context"
+	"fmt"
+
+	"github.com/blocksort/blocksort/internal/caller"
+	"github.com/blocksort/blocksort/internal/gpu"
+)
 
 // A Phase is a kind of step.
 type Phase int
@@ -16,24 +22,53 @@ const (
 
 func (p Phase) String() string { return [...]string{"upload", "sort", "merge", "download"}[p] }
 
-// A Step is a piece of a sort's work.
+// A Step is one transfer, one sort on a device, or the host's merge.
 type Step struct {
 	Plan    Plan
 	Phase   Phase
 	Devices []*gpu.Device // none for the host's merge
 }
 
-// A Watch is given each step of a sort, and must run it. Steps overlap, but do not nest. It is how commands time a
-// sort and show its progress, and how tests make one device fail.
+// A Watch is given each step of a sort, and must call run to carry it out. It is how commands time a sort and show its
+// progress, and how tests make one device fail.
+//
+// It is called on several goroutines at once, but never from within run. If it panics or calls runtime.Goexit, the sort
+// stops as it does after an error, and the same then happens on the goroutine that called [Plan.Sort].
 type Watch func(step Step, run func() error) error
 
-func (p Plan) step(phase Phase, d *gpu.Device, run func() error) error {
-	return p.stepOn(phase, []*gpu.Device{d}, run)
+// step is stepOn for one device.
+func (p Plan) step(ctx context.Context, phase Phase, d *gpu.Device, run func() error) error {
+	return p.stepOn(ctx, phase, []*gpu.Device{d}, run)
 }
 
-func (p Plan) stepOn(phase Phase, devices []*gpu.Device, run func() error) error {
+// stepOn runs one step, unless ctx has ended. All of a sort's transfers and launches go through here.
+func (p Plan) stepOn(ctx context.Context, phase Phase, devices []*gpu.Device, run func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if p.Watch == nil {
 		return run()
 	}
-	return p.Watch(Step{p, phase, devices}, run)
+	// On a goroutine of its own, the Watch cannot end one that the sort still needs.
+	return caller.Each(1, func(int) (err error) {
+		defer func() {
+			if value := recover(); value != nil {
+				err = &panicError{value}
+			}
+		}()
+		return p.Watch(Step{p, phase, devices}, run)
+	})[0]
+}
+
+// A panicError carries a panic of the Watch to the goroutine that called Sort.
+type panicError struct{ value any }
+
+func (e *panicError) Error() string { return fmt.Sprint("panic: ", e.value) }
+
+// surface repeats a panic or a runtime.Goexit of the Watch on the current goroutine. It returns any other error.
+func surface(err error) error {
+	if panicked, ok := err.(*panicError); ok {
+		panic(panicked.value)
+	}
+	return caller.Surface(err)
 }

@@ -1,0 +1,139 @@
+package kernels_test
+
+import (
+	"io/fs"
+	"maps"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	decoder "github.com/blocksort/blocksort/internal/bz/decode/device"
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/kernels"
+)
+
+// sortMacros has a value for each macro that a file of common or sorting needs.
+var sortMacros = map[string]any{
+	"DEVICE_SCAN_GROUP_SIZE": 256, "DEVICE_SCAN_PER_ITEM": 4,
+	"KEY": "uint", "SURVEY_GROUP_SIZE": 256,
+	"SWEEP_GROUP_SIZE": 256, "SWEEP_PER_ITEM": 4, "SWEEP_PARTS": 2, "SWEEP_TILES_AHEAD": 1,
+	"DIGIT_COUNT_PER_ITEM": 4, "DIGIT_COUNT_TABLES": 8,
+	"MSD_DIGIT_BITS": 7, "MSD_COUNT_GROUP_SIZE": 256, "MSD_COUNT_PER_ITEM": 4,
+	"MSD_PARTITION_GROUP_SIZE": 256, "MSD_PARTITION_PER_ITEM": 4,
+	"MSD_FINISH_GROUP_SIZE": 256, "MSD_FINISH_PER_ITEM": 9, "MSD_BINS_PER_ITEM": 5,
+	"SORT_ENTRY_BYTES": 8, "BITONIC_DEGREE": 3, "BITONIC_TILE": 1024, "ROUND_GROUP_SIZE": 256, "ROUND_PER_ITEM": 4,
+	"BUCKET_SLICE_LENGTH": 256, "BUCKET_SLICES_PER_PACKER": 128, "BUCKET_CACHE_BITS": 9,
+}
+
+// allMacros adds the decoder's macros. A name that both sides use would mean two things.
+func allMacros(t *testing.T) map[string]any {
+	all := maps.Clone(decoder.TuningOf(gpu.NVIDIA).Source().Defines)
+	for name, value := range sortMacros {
+		if _, taken := all[name]; taken {
+			t.Errorf("the decoder and the sorts both define %s", name)
+		}
+		all[name] = value
+	}
+	return all
+}
+
+// allFiles returns the name and the text of each kernel file.
+func allFiles(t *testing.T) (names []string, texts map[string]string) {
+	texts = map[string]string{}
+	err := fs.WalkDir(kernels.FS, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := kernels.FS.ReadFile(name)
+		names = append(names, name)
+		texts[name] = string(text)
+		return err
+	})
+	if err != nil || len(names) == 0 {
+		t.Fatalf("found %d files, and the error %v", len(names), err)
+	}
+	return names, texts
+}
+
+// checkSyntax compiles the portable and the NVIDIA form of a source. A macro that is redefined is an error, and so is
+// one that an #if uses and nothing defines.
+func checkSyntax(t *testing.T, source gpu.Source) {
+	t.Helper()
+	for class, target := range map[gpu.Class]string{gpu.GPU: "spir64", gpu.NVIDIA: "nvptx64-nvidia-nvcl"} {
+		text, err := source.Join(class)
+		if err != nil {
+			t.Fatal(err)
+		}
+		clang := exec.CommandContext(t.Context(), "clang", "-target", target, "-cl-std=CL1.2", "-fsyntax-only",
+			"-Wall", "-Wundef", "-Werror", "-Wno-unused-function", "-x", "cl", "-")
+		clang.Stdin = strings.NewReader(text)
+		if output, err := clang.CombinedOutput(); err != nil {
+			t.Errorf("clang for %s: %v\n%s", target, err, output)
+		}
+	}
+}
+
+func TestEachFileBuildsWithWhatItDeclares(t *testing.T) {
+	macros := allMacros(t)
+	names, _ := allFiles(t)
+	needs := regexp.MustCompile(`(?m)^// Needs: (.*)`)
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			withIncludes, err := gpu.Source{Defines: macros, Files: []string{name}}.Join(gpu.GPU)
+			if err != nil {
+				t.Fatal(err)
+			}
+			declared := map[string]any{}
+			for _, line := range needs.FindAllStringSubmatch(withIncludes, -1) {
+				for macro := range strings.SplitSeq(line[1], ", ") {
+					declared[macro] = macros[macro]
+				}
+			}
+			checkSyntax(t, gpu.Source{Defines: declared, Files: []string{name}})
+		})
+	}
+}
+
+func TestAllFilesBuildTogether(t *testing.T) {
+	names, texts := allFiles(t)
+	macros := allMacros(t)
+	checkSyntax(t, gpu.Source{Defines: macros, Files: names})
+
+	// These optional macros switch on the other halves of some files.
+	maps.Copy(macros, map[string]any{"MANTISSA_BITS": 23, "STABLE": 1, "SWEEP_LOOK_BACK": 2, "VALUE_WORD": "uint", "VALUE_WORDS": 3})
+	checkSyntax(t, gpu.Source{Defines: macros, Files: names})
+
+	// The compiler accepts a second definition of a macro if its text is the same.
+	definition, definedIn := regexp.MustCompile(`(?m)^#define (\w+)`), map[string]string{}
+	for _, name := range names {
+		for _, match := range definition.FindAllStringSubmatch(texts[name], -1) {
+			if other, ok := definedIn[match[1]]; ok && other != name {
+				t.Errorf("%s and %s both define %s", other, name, match[1])
+			}
+			definedIn[match[1]] = name
+		}
+	}
+}
+
+// Mesa 25.0 miscompiles s = f(s, ...) in an unrolled loop, where f builds a new struct from the one that it is given.
+// The other runtimes do not show this, so the test looks for any function that takes and returns the same struct.
+func TestNoFunctionTakesAndReturnsTheSameStruct(t *testing.T) {
+	names, texts := allFiles(t)
+	isStruct := map[string]bool{}
+	for _, text := range texts {
+		for _, match := range regexp.MustCompile(`(?m)^} (\w+);`).FindAllStringSubmatch(text, -1) {
+			isStruct[match[1]] = true
+		}
+	}
+	const onlyForNumbers = "midpoint" // it is not defined where an Entry is a struct
+	function := regexp.MustCompile(`(?m)^INLINE (\w+)\s+(\w+)\(([^)]*)\)`)
+	for _, name := range names {
+		for _, match := range function.FindAllStringSubmatch(texts[name], -1) {
+			result, function, parameters := match[1], match[2], match[3]
+			if isStruct[result] && function != onlyForNumbers && regexp.MustCompile(`\b`+result+` \w`).MatchString(parameters) {
+				t.Errorf("%s: %s takes and returns a %s; change it through a pointer", name, function, result)
+			}
+		}
+	}
+}
