@@ -12,7 +12,7 @@ import (
 type Algorithm int
 
 const (
-	// Radix is the fastest, and the one that the host has too.
+	// Radix is the fastest, and the only one that also runs on the host.
 	Radix Algorithm = iota + 1
 	// Bitonic sorts keys in place on a device: it needs no memory beside them.
 	Bitonic
@@ -38,9 +38,10 @@ func (a Algorithm) String() string {
 // [WithDevices] names.
 func WithAlgorithm(a Algorithm) Option {
 	return Option{func(c *config.Config) error {
-		if c.Algorithm = device.Algorithm(a); !a.known() {
+		if !a.known() {
 			return fmt.Errorf("there is no %v", a)
 		}
+		c.Algorithm = device.Algorithm(a)
 		return nil
 	}}
 }

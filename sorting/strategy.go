@@ -7,7 +7,7 @@ import (
 	"github.com/blocksort/blocksort/internal/sort/multi"
 )
 
-// A Strategy is a way to share the sort of slices out among devices. Both give the order that the package
+// A Strategy is a way to divide the sort of slices among devices. Both give the order that the package
 // promises, on any number of devices. The zero Strategy is [P2P] if the devices can hold the data, and else
 // [Heterogeneous].
 type Strategy int
@@ -15,7 +15,7 @@ type Strategy int
 const (
 	// P2P gives each device an equal share of the data. The devices sort it, and merge by exchanging elements.
 	P2P Strategy = iota + 1
-	// Heterogeneous has devices sort chunks as they get free, and the host merge them. It sorts data of any size, needs
+	// Heterogeneous has devices sort chunks as they become free, and the host merge them. It sorts data of any size, needs
 	// a second copy of it on the host, and never gives [ErrDataLost].
 	Heterogeneous
 )
@@ -33,17 +33,19 @@ func (s Strategy) String() string {
 }
 
 // WithStrategy sorts slices with this strategy at every length, on the devices that [WithDevices] names or else on the
-// best GPU. If it cannot hold the data, the error says how much memory it needs. Buffers, segments and comparisons are
+// best GPU. If they cannot hold the data, the error says how much memory is needed. Buffers, segments and comparisons are
 // sorted on one device, and refuse a strategy.
 func WithStrategy(s Strategy) Option {
 	return Option{func(c *config.Config) error {
-		if c.Strategy = multi.Strategy(s); !s.known() {
+		if !s.known() {
 			return fmt.Errorf("there is no %v", s)
 		}
+		c.Strategy = multi.Strategy(s)
 		return nil
 	}}
 }
 
+// noStrategy is the error for a strategy that was named for work that runs on one device.
 func (c *call) noStrategy(work string) error {
 	return fmt.Errorf("%w: the strategy %v cannot be used with %s", ErrOption, Strategy(c.Strategy), work)
 }

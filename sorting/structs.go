@@ -19,9 +19,9 @@ import (
 //
 //	bool less(Item a, Item b)
 //
-// If less is no strict weak order the result may be in any order, but has every item. If the source does not compile,
-// or Item's size is not T's, the error matches *[ocl.BuildError] through [errors.As]. Each source is compiled once for
-// each device, and kept.
+// If less is not a strict weak order, the result may be in any order, but still has every item. If the source does not
+// compile, or Item's size is not T's, the error matches *[ocl.BuildError] through [errors.As]. Each source is compiled
+// once for each device, and kept.
 //
 // The algorithm is [Quick], or [Bitonic] if that is named. Where one number can be the key, [SortBy] is faster.
 func SortStructs[T any](items []T, source string, opts ...Option) error {
@@ -58,6 +58,7 @@ func SortBufferStructs[T any](b *ocl.Buffer[T], source string, opts ...Option) e
 	})
 }
 
+// structJob checks the type, the source and the options of a sort of structs, and returns its job.
 func structJob[T any](length int, source string, opts []Option) (*call, device.Job, error) {
 	c, err := newCall(length, opts)
 	switch t := reflect.TypeFor[T](); {
@@ -83,7 +84,8 @@ func structJob[T any](length int, source string, opts []Option) (*call, device.J
 	}, nil
 }
 
-// compile reports a mistake in the comparison at any length, and as the caller's fault and not the device's.
+// compile builds the comparison before the sort, so that a mistake in it is reported even if there is nothing to sort.
+// Such an error does not match ocl.ErrDevice, since the device is not at fault.
 func compile(job device.Job, d *gpu.Device) error {
 	err := job.BuildComparison(d)
 	if refusal, ok := errors.AsType[*gpu.BuildError](err); ok {

@@ -15,11 +15,11 @@ import (
 	"github.com/blocksort/blocksort/verify"
 )
 
-// sortLength is many tiles of any algorithm, and a ragged one.
+// sortLength makes many full tiles and a partial one, with any algorithm.
 const sortLength = 70_001
 
-// sorts gives a result for each way to sort, and then one for each kernel, which shares the verdicts of the cases that
-// launched it.
+// sorts gives a result for each way to sort, and then one for each kernel. Only whole sorts are checked, so a kernel
+// passes or fails with the cases that launched it.
 func sorts(ctx context.Context, d *gpu.Device, seed uint64) []Result {
 	var ways, kernels []Result
 	opts := []sorting.Option{sorting.WithDevices((*ocl.Device)(d)), sorting.WithContext(ctx)}
@@ -40,7 +40,8 @@ func sorts(ctx context.Context, d *gpu.Device, seed uint64) []Result {
 func resultFor(results *[]Result, stage, name string) *Result {
 	i := slices.IndexFunc(*results, func(r Result) bool { return r.Name == name })
 	if i < 0 {
-		i, *results = len(*results), append(*results, Result{Stage: stage, Name: name, Outcome: Passed})
+		i = len(*results)
+		*results = append(*results, Result{Stage: stage, Name: name, Outcome: Passed})
 	}
 	return &(*results)[i]
 }
@@ -49,6 +50,7 @@ func isKernel(timing gpu.Timing) bool {
 	return !slices.Contains([]string{"upload", "download", "fill", "copy"}, timing.Name)
 }
 
+// A sortCase is one checked sort. Cases of the same way to sort share a line of the self-test.
 type sortCase struct {
 	way, name string
 	run       func(...sorting.Option) error
@@ -75,7 +77,7 @@ func algorithmCases(seed uint64) (cases []sortCase) {
 	return cases
 }
 
-// specialCases reach the kernels that only long input, floats, segments and structs do.
+// specialCases launch the kernels that run only for long input, floats, segments or structs.
 func specialCases(d *gpu.Device, seed uint64) []sortCase {
 	const longInput = "radix, long input"
 	long := input.Make[int32](input.Uniform, device.SurveyedFrom(d)+1, seed)
@@ -85,9 +87,9 @@ func specialCases(d *gpu.Device, seed uint64) []sortCase {
 	}
 
 	floats := input.Make[float64](input.Uniform, sortLength, seed)
-	odd := []float64{math.NaN(), 0, math.Inf(-1), math.Copysign(0, -1), -math.NaN(), math.Inf(1)}
+	special := []float64{math.NaN(), 0, math.Inf(-1), math.Copysign(0, -1), -math.NaN(), math.Inf(1)}
 	for i := 0; i < len(floats); i += 7 {
-		floats[i] = odd[i%len(odd)]
+		floats[i] = special[i%len(special)]
 	}
 
 	return []sortCase{

@@ -17,20 +17,23 @@ type Config struct {
 	Context     context.Context
 	Length      int
 	Algorithm   device.Algorithm // 0 leaves the choice to the library
-	Strategy    multi.Strategy   // likewise
+	Strategy    multi.Strategy   // 0 leaves the choice to the library
 	Descending  bool
 	Segments    []int
 	Choice      gpu.Choice
 	Threads     int
 	MemoryLimit int64
 	OnFallback  func(reason error)
-	Watch       multi.Watch // no public option sets it
+	Watch       multi.Watch // only Watching sets it
 }
 
 // ErrOption matches the error for an option that is bad, or does not go with the call.
 var ErrOption = errors.New("sorting: bad option")
 
-// A Setter changes a Config, or refuses its own value. The public Option embeds one, so that only New can call it.
+// A Setter puts one option's value into a Config, or returns why that value is bad.
+//
+// The public sorting.Option embeds a Setter, and so has its unexported methods. Through them this package can apply and
+// make Options without importing package sorting, and no user can.
 type Setter func(*Config) error
 
 func (set Setter) apply(c *Config) error {
@@ -40,7 +43,7 @@ func (set Setter) apply(c *Config) error {
 	return set(c)
 }
 
-func (set *Setter) become(other Setter) { *set = other }
+func (set *Setter) replace(other Setter) { *set = other }
 
 // New applies options to a sort of so many elements. It fails too if their context has ended.
 func New[Option interface{ apply(*Config) error }](length int, options []Option) (*Config, error) {
@@ -53,12 +56,13 @@ func New[Option interface{ apply(*Config) error }](length int, options []Option)
 	return c, c.Context.Err()
 }
 
-// Watching returns the sorting.Option that shows a sort's steps to watch. A sort on the host has none.
+// Watching returns an option that passes each step of a sort on devices to watch. A sort on the host has no steps. Call
+// it as Watching[sorting.Option](watch).
 func Watching[Option any, Pointer interface {
 	*Option
-	become(Setter)
+	replace(Setter)
 }](watch multi.Watch) (option Option) {
-	Pointer(&option).become(func(c *Config) error {
+	Pointer(&option).replace(func(c *Config) error {
 		c.Watch = watch
 		return nil
 	})
