@@ -15,18 +15,22 @@ import (
 	"github.com/blocksort/blocksort/verify"
 )
 
-// decoderStages decodes each sample by itself, and compares after every stage. A stage's kernels share its verdict.
+// decoderStages decodes each sample by itself, and compares the output of every stage with the reference's. The first
+// result is for the calls to OpenCL. Then comes one for each kernel, which has the outcome of its stage.
 func decoderStages(ctx context.Context, d *gpu.Device, seed uint64) []Result {
-	engine, samples := device.EngineFor(d, 0), samples(seed, d.Info().GPU)
+	engine := device.EngineFor(d, 0)
+	samples := samples(seed, d.Info().GPU)
 	var stages [device.Stages]Result
 	calls := Result{Stage: "decoder", Name: "building, launching", Outcome: Passed}
 	for i, sample := range samples {
+		start := i % 8 // a block may start at any bit
 		var w format.BitWriter
-		w.WriteBits(0, i%8) // a block may start at any bit
+		w.WriteBits(0, start)
 		sample.block.Write(&w)
-		got, err := engine.Compare(ctx, w.Bytes(), i%8)
-		if calls.note(sample.name, err); err != nil {
-			break // the comparison is void, and a failed build is not worth repeating
+		got, err := engine.Compare(ctx, w.Bytes(), start)
+		calls.note(sample.name, err)
+		if err != nil {
+			break // there is no comparison, and a failed build is not worth repeating
 		}
 		for stage := range got.Agreed {
 			stages[stage].note(sample.name, nil)
@@ -37,57 +41,71 @@ func decoderStages(ctx context.Context, d *gpu.Device, seed uint64) []Result {
 			stages[got.Agreed].note(sample.name, errors.New("the output differs from that of the stage in Go"))
 		}
 	}
-	results := []Result{calls}
+	return append([]Result{calls}, resultsByKernel(stages, len(samples))...)
+}
+
+// resultsByKernel repeats each stage's result for each of its kernels. A stage has passed if it passed every case.
+func resultsByKernel(stages [device.Stages]Result, cases int) (results []Result) {
 	for stage := range device.Stages {
 		result := stages[stage]
-		if result.Cases == len(samples) {
+		result.Stage = stage.String()
+		if result.Cases == cases {
 			result.Outcome = Passed
 		} else if result.Outcome != Failed {
 			result.Outcome = Unreached
 		}
 		for _, kernel := range stage.Kernels() {
-			result.Stage, result.Name = stage.String(), kernel
+			result.Name = kernel
 			results = append(results, result)
 		}
 	}
 	return results
 }
 
-// decoderBatches reaches what one block cannot: many in a launch, unlike in size, and a bad one among them.
+// decoderBatches tests what a single good block cannot: many blocks of different sizes in one launch, and a damaged
+// block among good ones.
 func decoderBatches(ctx context.Context, d *gpu.Device, seed uint64) []Result {
-	samples, copies := samples(seed, d.Info().GPU), 1
+	return []Result{manyBlocks(ctx, d, seed), damagedBlocks(ctx, d, seed)}
+}
+
+func manyBlocks(ctx context.Context, d *gpu.Device, seed uint64) Result {
+	samples := samples(seed, d.Info().GPU)
+	stream := synth.NewStream(format.MaxLevel)
+	for _, sample := range samples {
+		stream.Add(sample.block)
+	}
+	copies := 1
 	if d.Info().GPU {
 		copies = 8
 	}
-	file := synth.NewStream(format.MaxLevel)
-	for _, sample := range samples {
-		file.Add(sample.block)
+	blocks := int64(copies * len(samples))
+	report, err := verifyOn(ctx, d, bytes.Repeat(stream.End().Bytes(), copies))
+	if err == nil && (report.Verified != blocks || report.HostBlocks > 0) {
+		err = fmt.Errorf("of %d blocks, %d were verified, and the host took %d", blocks, report.Verified, report.HostBlocks)
 	}
-	good := bytes.Repeat(file.End().Bytes(), copies)
-	run := func(file []byte) (verify.Bzip2Report, error) {
-		return verify.Bzip2(bytes.NewReader(file), nil, bzip2.WithDevices((*ocl.Device)(d)), bzip2.WithContext(ctx))
-	}
-
-	batch := Result{Stage: "decoder", Name: "many blocks at once", Outcome: Passed}
-	report, err := run(good)
-	if err == nil && (report.Verified != int64(copies*len(samples)) || report.HostBlocks > 0) {
-		err = fmt.Errorf("of %d blocks, %d were verified, and the host took %d", copies*len(samples), report.Verified, report.HostBlocks)
-	}
-	batch.Cases = int(report.Verified)
+	result := Result{Stage: "decoder", Name: "many blocks at once", Outcome: Passed, Cases: int(report.Verified)}
 	if err != nil {
-		batch.note("all samples in one file", err)
+		result.note("all samples in one file", err)
 	}
+	return result
+}
 
-	refusal := Result{Stage: "decoder", Name: "damaged blocks", Outcome: Passed}
-	sound := synth.FromData(synth.Text(seed, 3000))
-	for _, bad := range damagedSamples(*sound) {
-		_, err := run(synth.NewStream(format.MaxLevel).Add(sound, bad.block, sound).End().Bytes())
+func damagedBlocks(ctx context.Context, d *gpu.Device, seed uint64) Result {
+	result := Result{Stage: "decoder", Name: "damaged blocks", Outcome: Passed}
+	good := synth.FromData(synth.Text(seed, 3000))
+	for _, bad := range damagedSamples(*good) {
+		_, err := verifyOn(ctx, d, synth.NewStream(format.MaxLevel).Add(good, bad.block, good).End().Bytes())
 		if damage, ok := errors.AsType[*bzip2.DamageError](err); ok && damage.Block == 1 {
 			err = nil
 		} else if err == nil {
 			err = errors.New("it was accepted")
 		}
-		refusal.note(bad.name, err)
+		result.note(bad.name, err)
 	}
-	return []Result{batch, refusal}
+	return result
+}
+
+// verifyOn decodes a file on the device, and compares each block with an independent decoder's.
+func verifyOn(ctx context.Context, d *gpu.Device, file []byte) (verify.Bzip2Report, error) {
+	return verify.Bzip2(bytes.NewReader(file), nil, bzip2.WithDevices((*ocl.Device)(d)), bzip2.WithContext(ctx))
 }

@@ -6,17 +6,18 @@ import (
 	"slices"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/bz/reference"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 )
 
-// A sample is a block that leads some kernel down a path of its own.
+// A sample is a block that makes some kernel take a path that other blocks do not.
 type sample struct {
 	name  string
 	block *synth.BlockSpec
 }
 
-// samples returns good blocks, of which a device may leave none to the host. The largest are for a GPU: a CPU's
-// runtime would take too long over them.
+// samples returns good blocks, all of which a device must decode itself. With large, it adds blocks of the full size,
+// which would take too long on a runtime for the CPU.
 func samples(seed uint64, large bool) []sample {
 	r := rand.New(rand.NewPCG(seed, 0))
 	n := 40_000 + r.IntN(10_000) // several of every kernel's tiles, and a part of one
@@ -49,7 +50,8 @@ func samples(seed uint64, large bool) []sample {
 	)
 }
 
-// fromColumn returns a block with this last column. It tries origins, since a block may not end just before a count.
+// fromColumn returns a good block with this last column. It tries origins at random, because some give a text that ends
+// where a byte run's count is due.
 func fromColumn(r *rand.Rand, column []byte) *synth.BlockSpec {
 	for {
 		if block := synth.FromColumn(column, r.IntN(len(column))); block.Output != nil {
@@ -66,17 +68,15 @@ func longWalks(r *rand.Rand, n int) *synth.BlockSpec {
 	return fromColumn(r, column)
 }
 
-// codesOfEveryLength returns a block of n symbols, whose long codes are as common as its short ones. A device leaves
-// a full block of those to the host, as too slow.
+// codesOfEveryLength returns a block of n symbols, whose long codes are as common as its short ones. n must be well
+// below a full block, which would need so many slow steps that a device would leave it to the host.
 func codesOfEveryLength(r *rand.Rand, n int) *synth.BlockSpec {
-	var alphabet []byte // with the two digits of zero runs, one symbol more than there are lengths
-	for i := range format.MaxCodeLength - 1 {
-		alphabet = append(alphabet, byte(i))
-	}
+	// This gives 21 symbols. A complete code has one of each length, and a second of the longest.
+	alphabet := reference.FirstBytes(format.MaxCodeLength - 1)
 	for {
 		symbols := make([]uint16, n)
 		for i := range symbols {
-			symbols[i] = uint16(2 + r.IntN(len(alphabet)-1))
+			symbols[i] = uint16(format.RunDigits + r.IntN(len(alphabet)-1))
 		}
 		block := synth.FromSymbols(alphabet, symbols, r.IntN(n)).FlatTables(format.MaxCodeLength)
 		for i := range format.MaxCodeLength {
@@ -88,7 +88,7 @@ func codesOfEveryLength(r *rand.Rand, n int) *synth.BlockSpec {
 	}
 }
 
-// damagedSamples returns the block with a fault for each of several stages to find.
+// damagedSamples returns copies of a good block, each with damage that a different check must find.
 func damagedSamples(good synth.BlockSpec) []sample {
 	edited := func(edit func(*synth.BlockSpec)) *synth.BlockSpec {
 		block := good
@@ -98,7 +98,10 @@ func damagedSamples(good synth.BlockSpec) []sample {
 	return []sample{
 		{"too many tables", edited(func(b *synth.BlockSpec) { b.FitTables(format.MaxTables + 1) })},
 		{"too few selectors", edited(func(b *synth.BlockSpec) { b.FlatTables(8).Selectors = []byte{0} })},
-		{"endless zero run", edited(func(b *synth.BlockSpec) { b.Symbols = slices.Concat(make([]uint16, 40), b.Symbols); b.FitTables(2) })},
+		{"endless zero run", edited(func(b *synth.BlockSpec) {
+			b.Symbols = slices.Concat(make([]uint16, 40), b.Symbols)
+			b.FitTables(format.MinTables)
+		})},
 		{"origin past the end", edited(func(b *synth.BlockSpec) { b.Origin = format.MaxLength - 1 })},
 		{"wrong CRC", edited(func(b *synth.BlockSpec) { b.CRC++ })},
 	}

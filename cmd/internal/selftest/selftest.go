@@ -1,4 +1,4 @@
-// Package selftest runs every kernel on generated data, against its reference in Go.
+// Package selftest runs every kernel on generated data, and compares its output with that of a reference in Go.
 package selftest
 
 import (
@@ -18,27 +18,27 @@ var checks = []check{
 // A check tests some kernels on a device, with data that depends only on the seed and on whether that is a GPU.
 type check func(ctx context.Context, d *gpu.Device, seed uint64) []Result
 
-// An Outcome is a verdict, in the word that people and JSON see.
+// An Outcome says how a Result went. Its value is the word that is printed, and that goes into JSON.
 type Outcome string
 
 // The outcomes.
 const (
 	Passed Outcome = "ok"
 	Failed Outcome = "failed"
-	// Unreached is for a kernel that did not get all its cases, because one before it had failed.
+	// Unreached is for a kernel that was not tested on all its cases, because an earlier kernel failed on them.
 	Unreached Outcome = "unreached"
 )
 
 // A Result is one line of the self-test.
 type Result struct {
 	Stage   string  `json:"stage"`
-	Name    string  `json:"name"` // a kernel's, or in words if several are tested together
+	Name    string  `json:"name"` // a kernel's name, or a description if several are tested together
 	Outcome Outcome `json:"outcome"`
 	Cases   int     `json:"cases"`           // how many it passed
 	Error   string  `json:"error,omitempty"` // about the first that it failed
 }
 
-// Run gives the results as each check ends.
+// Run runs the checks in order, and yields the results of each as soon as it ends.
 func Run(ctx context.Context, d *gpu.Device, seed uint64) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
 		for _, check := range checks {
@@ -51,12 +51,13 @@ func Run(ctx context.Context, d *gpu.Device, seed uint64) iter.Seq[Result] {
 	}
 }
 
-// note records how a case went.
+// note counts a case that passed, or records the error of the first case that failed.
 func (r *Result) note(name string, err error) {
 	switch {
 	case err == nil:
 		r.Cases++
 	case r.Outcome != Failed:
-		r.Outcome, r.Error = Failed, name+": "+err.Error()
+		r.Outcome = Failed
+		r.Error = name + ": " + err.Error()
 	}
 }

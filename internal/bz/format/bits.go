@@ -2,7 +2,7 @@ package format
 
 import "encoding/binary"
 
-// MaxBits is the most that one call reads or writes.
+// MaxBits is the most bits that one call reads or writes.
 const MaxBits = 56
 
 // Bits returns the n bits of data that start at bit, for n up to MaxBits.
@@ -11,8 +11,8 @@ func Bits(data []byte, bit, n int) uint64 {
 	return Window(data, bit) >> (64 - uint(n))
 }
 
-// Window returns a word whose top bit is the one at bit. At least MaxBits of it
-// are data's, with zeros past the end of data.
+// Window returns the bits of data from bit on, starting at the top of a word. At least its top MaxBits are filled.
+// Bits past the end of data are zeros.
 func Window(data []byte, bit int) uint64 {
 	i := bit >> 3
 	if i+8 <= len(data) {

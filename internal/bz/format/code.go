@@ -1,10 +1,10 @@
 package format
 
-// A Code is a canonical Huffman code. Codes are given out by length, then by
-// symbol, counting up from zero. They need not fill the space of codes, and
-// where they overfill it the symbols that no longer fit get none.
+// A Code is a canonical Huffman code. Codes are given out in order of length, and within a length in order of symbol,
+// counting up from zero. bzip2 accepts any lengths: if they leave codes unused, those match nothing, and if they ask
+// for more codes than there are, the last symbols get none.
 type Code struct {
-	// Limit[n] is where the codes of up to n bits end, with each code padded to
+	// Limit[n] is the number at which the codes of up to n bits end, when each code is padded with zeros to
 	// MaxCodeLength bits. It is at most 1<<MaxCodeLength.
 	Limit [MaxCodeLength + 1]uint32
 	// First[n] is the index in Symbols of the first symbol of n bits.
@@ -35,8 +35,8 @@ func (c *Code) Init(lengths []byte) {
 	}
 }
 
-// Match returns the symbol whose code opens the MaxCodeLength bits of window,
-// and the code's length. The length is 0 if no code matches.
+// Match takes the next MaxCodeLength bits of the input, and returns the symbol and the length of the code that they
+// start with. The length is 0 if no code matches.
 func (c *Code) Match(window uint32) (symbol uint16, length int) {
 	for n := 1; n <= MaxCodeLength; n++ {
 		if window < c.Limit[n] {

@@ -11,8 +11,12 @@ import (
 // CRC with its most significant bit first.
 const CRCPolynomial = 0x04c11db7
 
-// fewBytes is the least input that is worth the processor's own instructions.
-const fewBytes = 64
+// The CRC is computed in a register that starts as all ones, and is inverted at the end. Input of leastForVectors bytes
+// or more is fed to it in vectors, with the processor's own instructions.
+const (
+	vectorBytes     = 16
+	leastForVectors = 4 * vectorBytes
+)
 
 var crcTable = func() (table [256]uint32) {
 	for i := range table {
@@ -27,10 +31,10 @@ var crcTable = func() (table [256]uint32) {
 
 // UpdateCRC returns the CRC of the bytes that gave crc, followed by p. The CRC of no bytes is 0.
 func UpdateCRC(crc uint32, p []byte) uint32 {
-	if len(p) < fewBytes {
+	if len(p) < leastForVectors {
 		return ^updateBytewise(^crc, p)
 	}
-	whole := len(p) &^ 15
+	whole := len(p) &^ (vectorBytes - 1)
 	return ^updateBytewise(updateVectors(^crc, p[:whole]), p[whole:])
 }
 
@@ -49,8 +53,9 @@ func updateBytewise(register uint32, p []byte) uint32 {
 
 var mirrorBuffers = sync.Pool{New: func() any { return new([4096]byte) }}
 
-// updateMirrored feeds whole words to the register by way of hash/crc32. That has
-// the same polynomial, and hardware to run on, but takes each byte's bits the other way round.
+// updateMirrored feeds the register a multiple of 8 bytes by way of hash/crc32, which uses the processor's CRC
+// instructions. That has the same polynomial but takes each byte's bits in the opposite order, so they are reversed
+// first.
 func updateMirrored(register uint32, p []byte) uint32 {
 	buffer := mirrorBuffers.Get().(*[4096]byte)
 	defer mirrorBuffers.Put(buffer)
@@ -60,7 +65,8 @@ func updateMirrored(register uint32, p []byte) uint32 {
 		for i := 0; i < n; i += 8 {
 			binary.LittleEndian.PutUint64(buffer[i:], bits.Reverse64(binary.BigEndian.Uint64(p[i:])))
 		}
-		crc, p = crc32.Update(crc, crc32.IEEETable, buffer[:n]), p[n:]
+		crc = crc32.Update(crc, crc32.IEEETable, buffer[:n])
+		p = p[n:]
 	}
 	return bits.Reverse32(^crc)
 }

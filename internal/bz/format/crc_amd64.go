@@ -6,9 +6,10 @@ import "golang.org/x/sys/cpu"
 
 // vectors are the constants of fold.
 type vectors struct {
-	// These multiply the low and high halves of a vector, to carry it four vectors on, or one.
+	// Multiplying a vector's low and high halves by these has the effect of appending four vectors of zeros, or one.
 	byFour, byOne [2]uint64
-	reverse       [16]byte
+	// reverse is a shuffle that reverses the order of bytes.
+	reverse [16]byte
 }
 
 var foldVectors = vectors{
@@ -30,7 +31,8 @@ func updateVectors(register uint32, p []byte) uint32 {
 	return updateBytewise(0, folded[:])
 }
 
-// fold finds 16 bytes that take the register from 0 to where p takes it from register.
+// fold reduces p to 16 bytes with the same CRC: feeding them to a register of 0 gives what feeding p to `register`
+// would. See Gopal et al., "Fast CRC Computation for Generic Polynomials Using PCLMULQDQ Instruction", Intel, 2009.
 //
 //go:noescape
 func fold(folded *[16]byte, register uint32, p []byte, v *vectors)

@@ -14,7 +14,7 @@
 	VMOVDQU offset(IN), vector \
 	VPSHUFB REVERSE, vector, vector
 
-// FOLD carries sum on by the distance that FACTORS stand for, and adds vector.
+// FOLD multiplies sum by FACTORS, which has the effect of appending zeros to it, and then adds vector.
 #define FOLD(vector, sum) \
 	VPCLMULQDQ $0x00, FACTORS, sum, X5  \
 	VPCLMULQDQ $0x11, FACTORS, sum, sum \
@@ -32,12 +32,12 @@ TEXT ·fold(SB), NOSPLIT, $0-48
 	LOAD(16, X1)
 	LOAD(32, X2)
 	LOAD(48, X3)
-	MOVL    register+8(FP), AX
+	MOVL    register+8(FP), AX // add the register to the first 32 bits of the input
 	VMOVD   AX, X4
 	VPSLLDQ $12, X4, X4
 	VPXOR   X4, X0, X0
 
-fourVectors:
+fourVectors: // keep four sums, so that their multiplications overlap
 	ADDQ $64, IN
 	SUBQ $64, LEFT
 	CMPQ LEFT, $64
@@ -52,13 +52,13 @@ fourVectors:
 	FOLD(X4, X3)
 	JMP  fourVectors
 
-merge:
+merge: // fold the four sums into one
 	VMOVDQU vectors_byOne(VECTORS), FACTORS
 	FOLD(X1, X0)
 	FOLD(X2, X0)
 	FOLD(X3, X0)
 
-oneVector:
+oneVector: // fold in the last vectors, of which there are up to three
 	TESTQ LEFT, LEFT
 	JZ    done
 	LOAD(0, X4)

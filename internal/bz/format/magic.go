@@ -2,16 +2,16 @@ package format
 
 import "encoding/binary"
 
-// Wherever a magic starts, it covers five whole bytes, and so a pair of bytes
-// whose offset is a multiple of four. The search looks up only those pairs, and
-// tries bit by bit only around the one in a thousand that could be part of a magic.
+// At whatever bit a magic number starts, it covers at least five whole bytes. Among those is a pair of bytes whose
+// offset is a multiple of four, called a probe. The search looks up each probe in a table of the pairs that can occur
+// in a magic number. About one in a thousand can, and only around those does it try bit by bit.
 const (
 	probeStride = 4
 	probeBits   = 16
-	probeSpan   = 8 * probeStride // bytes whose probes share one branch
+	probeSpan   = 8 * probeStride // the bytes whose eight probes are tested together, with one branch
 )
 
-// inMagic is 1 for each pair of bytes, read little-endian, that occurs in a magic.
+// inMagic is 1 for each pair of bytes, read little-endian, that occurs at any bit of a magic number.
 var inMagic [1 << probeBits]uint8
 
 func init() {
@@ -23,8 +23,8 @@ func init() {
 	}
 }
 
-// FindMagic returns the first block or end magic that starts at or after bit
-// from and lies wholly in data.
+// FindMagic returns the position of the first magic number, of either kind, that starts at or after the bit `from`
+// and lies wholly in data.
 func FindMagic(data []byte, from int) (bit int, ok bool) {
 	for span := from / 8 / probeSpan * probeSpan; span < len(data); span += probeSpan {
 		if span+probeSpan <= len(data) && !mayHoldMagic((*[probeSpan]byte)(data[span:])) {
@@ -42,7 +42,7 @@ func FindMagic(data []byte, from int) (bit int, ok bool) {
 	return 0, false
 }
 
-// LastMagic returns the last block or end magic that lies wholly in data.
+// LastMagic returns the position of the last magic number, of either kind, that lies wholly in data.
 func LastMagic(data []byte) (bit int, ok bool) {
 	for span := len(data) / probeSpan * probeSpan; span >= 0; span -= probeSpan {
 		if span+probeSpan <= len(data) && !mayHoldMagic((*[probeSpan]byte)(data[span:])) {
@@ -60,6 +60,7 @@ func LastMagic(data []byte) (bit int, ok bool) {
 	return 0, false
 }
 
+// mayHoldMagic reports whether any probe of the span could be part of a magic number.
 func mayHoldMagic(span *[probeSpan]byte) bool {
 	le := binary.LittleEndian
 	return inMagic[le.Uint16(span[0:])]|inMagic[le.Uint16(span[4:])]|
@@ -68,8 +69,8 @@ func mayHoldMagic(span *[probeSpan]byte) bool {
 		inMagic[le.Uint16(span[24:])]|inMagic[le.Uint16(span[28:])] != 0
 }
 
-// startsAround returns the range of bits where a magic could start whose first
-// probe is the pair of bytes at probe. The range is empty if there can be none.
+// startsAround returns the first and last bit at which a magic number could start, if the first probe that it covers is
+// the one at this offset. If there can be none, last is below first.
 func startsAround(data []byte, probe int) (first, last int) {
 	if probe+2 > len(data) || inMagic[binary.LittleEndian.Uint16(data[probe:])] == 0 {
 		return 0, -1

@@ -19,5 +19,5 @@ func StreamLevel(data []byte) int {
 	return 0
 }
 
-// IsCutHeader reports whether data is a stream's header that ends too soon. Empty data is one.
+// IsCutHeader reports whether data is the start of a stream's header, without the whole of it. Empty data counts.
 func IsCutHeader(data []byte) bool { return strings.HasPrefix(Signature, string(data)) }

@@ -28,7 +28,8 @@ func (w *BitWriter) WriteBits(value uint64, n int) {
 		w.data[len(w.data)-1] |= byte(value >> (64 - uint(w.free)))
 		value <<= uint(w.free)
 	}
-	for n -= w.free; n > 0; n -= 8 {
+	n -= w.free
+	for ; n > 0; n -= 8 {
 		w.data = append(w.data, byte(value>>56))
 		value <<= 8
 	}
@@ -38,9 +39,9 @@ func (w *BitWriter) WriteBits(value uint64, n int) {
 // CopyBits writes the n bits of data that start at from.
 func (w *BitWriter) CopyBits(data []byte, from, n int) {
 	end := from + n
-	from += w.copyFew(data, from, min(n, w.free))
+	from += w.copyFew(data, from, min(n, w.free)) // fill the last byte, so that whole words can follow
 	if whole := (end - from) / 64 * 8; whole > 8 {
-		whole -= 8 // each word borrows bits from the next
+		whole -= 8 // a shifted word takes bits from the byte after it, which must still be in data
 		w.Grow(whole)
 		w.data = w.data[:len(w.data)+whole]
 		copyShifted(w.data[len(w.data)-whole:], data[from>>3:], uint(from&7))
@@ -51,12 +52,13 @@ func (w *BitWriter) CopyBits(data []byte, from, n int) {
 	}
 }
 
+// copyFew copies up to MaxBits, and returns n.
 func (w *BitWriter) copyFew(data []byte, from, n int) int {
 	w.WriteBits(Bits(data, from, n), n)
 	return n
 }
 
-// copyShifted fills dst, a whole number of words, from src less its first shift bits.
+// copyShifted fills dst, a whole number of words, with the bits of src that follow its first `shift` bits.
 func copyShifted(dst, src []byte, shift uint) {
 	shift &= 7
 	for len(dst) >= 8 && len(src) > 8 {
@@ -79,7 +81,7 @@ func (w *BitWriter) EndStream(crc uint32) {
 	w.free = 0
 }
 
-// Wrap returns the block that lies from startBit, its magic, up to endBit as a
+// Wrap returns the block that lies from startBit, where its magic number is, up to endBit as a
 // level-9 stream of its own.
 func Wrap(data []byte, startBit, endBit int) []byte {
 	var w BitWriter

@@ -27,19 +27,19 @@ func (v Verdict) String() string {
 type Case struct {
 	Name       string
 	Data       []byte
-	Want       []byte // the output of every good block, up to any fault
+	Want       []byte // the output of every good block, up to any damage
 	Verdict    Verdict
 	LeftToHost bool // a device may leave one of its blocks to the host
 	Large      bool // too slow for a simulated device
 }
 
-// Beyond these a block is a freak, as is one that is randomised or has an over-full table.
+// A device may leave a block to the host if it passes one of these limits, which the decoder's own must not be below.
 const (
-	freakHeaderBytes = 32 << 10
-	freakMagics      = 7
+	ordinaryHeaderBytes = 32 << 10
+	ordinaryFalseMagics = 7
 )
 
-// largeBytes is the most that a file, or one block's output, has in a Case that is not Large.
+// A Case is Large if its file, or the output of one of its blocks, has more bytes than this.
 const largeBytes = 20_000
 
 // Cases returns a file for each rule of the format, and for each way to break
@@ -60,16 +60,18 @@ var allCases = sync.OnceValue(func() []Case {
 	return slices.Concat(cases...)
 })
 
-// isFreak judges b, which was written from bit start to the end of data.
-func isFreak(b *BlockSpec, data []byte, start int) bool {
+// mayBeLeftToHost reports whether a device need not decode b, which was written from the bit `start` to the end of
+// data.
+func mayBeLeftToHost(b *BlockSpec, data []byte, start int) bool {
 	magics := 0
 	for bit, ok := format.FindMagic(data, start+1); ok; bit, ok = format.FindMagic(data, bit+1) {
 		magics++
 	}
-	return b.Randomised || b.headerBits() > 8*freakHeaderBytes || len(data)-start/8 > format.MaxOrdinaryCompressed ||
-		magics > freakMagics || slices.ContainsFunc(b.Lengths, isOverfull)
+	return b.Randomised || b.headerBits() > 8*ordinaryHeaderBytes || len(data)-start/8 > format.MaxOrdinaryCompressed ||
+		magics > ordinaryFalseMagics || slices.ContainsFunc(b.Lengths, isOverfull)
 }
 
+// isOverfull reports whether a table asks for more codes than there are. Unlike format.Code, it takes any lengths.
 func isOverfull(lengths []byte) bool {
 	space := 0
 	for _, length := range lengths {
@@ -78,13 +80,16 @@ func isOverfull(lengths []byte) bool {
 	return space > 1<<format.MaxCodeLength
 }
 
-// as returns the file so far as a Case, with all of its Output wanted.
+// as returns the file so far as a Case that should decode to all of s.Output.
 func (s *Stream) as(verdict Verdict, name string) Case {
 	data := s.Bytes()
-	return Case{name, data, s.Output, verdict, s.freak, s.large || len(data) > largeBytes}
+	return Case{
+		Name: name, Data: data, Want: s.Output, Verdict: verdict,
+		LeftToHost: s.leftToHost, Large: s.large || len(data) > largeBytes,
+	}
 }
 
-// good returns a Case of one stream.
+// good returns a Good case of one stream that has these blocks.
 func good(name string, blocks ...*BlockSpec) Case {
 	return NewStream(format.MaxLevel).Add(blocks...).End().as(Good, name)
 }

@@ -46,7 +46,10 @@ func headerCases() []Case {
 		good("18003 selectors", selectors(18_003)),
 		good("32767 selectors", selectors(format.MaxSelectors)),
 		damaged("no selectors", edited(func(b *BlockSpec) { b.Selectors = nil })),
-		damaged("one selector too few", edited(func(b *BlockSpec) { b.FlatTables(8).Selectors = b.Selectors[1:] })),
+		damaged("one selector too few", edited(func(b *BlockSpec) {
+			b.FlatTables(8)
+			b.Selectors = b.Selectors[1:]
+		})),
 		damaged("surplus selector names no table", edited(func(b *BlockSpec) {
 			b.Selectors = append(b.Selectors, byte(len(b.Lengths)))
 		})),
@@ -71,6 +74,7 @@ func symbolBlock(alphabet []byte, n int) *BlockSpec {
 }
 
 func tableCases() []Case {
+	// unused gives the table that is never selected this length, from the symbol `from` on.
 	unused := func(length byte, from int) *BlockSpec {
 		return edited(func(b *BlockSpec) {
 			for i := range b.FlatTables(8).Lengths[1][from:] {
@@ -78,13 +82,15 @@ func tableCases() []Case {
 			}
 		})
 	}
+	// padded pads the code lengths to about size bytes. A pair of steps takes half a byte.
 	padded := func(size int) *BlockSpec {
 		return edited(func(b *BlockSpec) { b.Padding = 2 * size / (len(b.Lengths) * len(b.Lengths[0])) })
 	}
 	everyLength := symbolBlock(reference.FirstBytes(19), 1500).FlatTables(format.MaxCodeLength)
 	copy(everyLength.Lengths[0], reference.FirstBytes(format.MaxCodeLength + 1)[1:])
 
-	// The first symbol in each of these is the one that gets no code, or the wrong one.
+	// Both tables have five symbols, and room for four codes of 2 bits. In the first, the symbol without a code is 0,
+	// which is not used. In the second it is the end-of-block symbol.
 	overfull := FromSymbols([]byte("abc"), slices.Repeat([]uint16{2, 3, 1, 3, 2, 2}, 40), 7).FlatTables(2)
 	overfull.Lengths[0][0] = 3
 	endless := FromSymbols([]byte("abc"), slices.Repeat([]uint16{2, 3}, 40), 7).FlatTables(2)
@@ -115,7 +121,7 @@ func tableCases() []Case {
 // OverOurLimit names the one Case that bzip2 accepts and we refuse.
 const OverOurLimit = "block of over 8 MiB"
 
-// gapCase has a 1 where every code starts with 0.
+// gapCase has a table whose codes all start with 0, and flips the first bit of one code in the block.
 func gapCase() Case {
 	b := symbolBlock(reference.FirstBytes(30), 1000).FlatTables(6)
 	s := NewStream(format.MaxLevel).Add(b)
@@ -124,7 +130,8 @@ func gapCase() Case {
 	return s.End().as(Damaged, "bits fall in an incomplete code's gap").flipped(bit)
 }
 
-// dipCase turns a table's padding from up-and-down to down-and-up, at length 1.
+// dipCase has a code length that passes through 0. It swaps a pair of padding steps that start at length 1, so that
+// they go down and then up.
 func dipCase() Case {
 	b := FromData([]byte("a")).FlatTables(2)
 	b.Lengths[1], b.Padding = []byte{2, 1, 2}, 1
@@ -168,7 +175,7 @@ func lengthCases() []Case {
 	return append(cases, second)
 }
 
-// grown returns b with one more byte in its column.
+// grown adds one byte to b's last column, and returns b.
 func (b *BlockSpec) grown() *BlockSpec {
 	b.Symbols = append(b.Symbols, 2)
 	return b.FitTables(len(b.Lengths))

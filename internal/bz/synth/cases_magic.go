@@ -36,8 +36,8 @@ func magicCases() []Case {
 	return cases
 }
 
-// hideInSymbols returns a block whose coded symbols include payload, which must
-// not hold 0xff. With 256 codes of 8 bits, each symbol is written as itself.
+// hideInSymbols returns a block whose Huffman codes spell out payload. It has 256 codes of 8 bits, so each symbol is
+// written as itself. The payload must not hold 0xff, which is the end-of-block symbol.
 func hideInSymbols(payload []byte) *BlockSpec {
 	var symbols []uint16
 	for _, b := range fmt.Appendf(nil, "%s%s%s", Text(1, 100), payload, Text(2, 100)) {
@@ -60,11 +60,12 @@ func hideInSelectors(magic uint64, times int) *BlockSpec {
 	b := textBlock(1, 500).FitTables(format.MaxTables)
 	indices := reference.MTF(b.Selectors)
 	for range times {
-		// Read the magic, and a zero after it, as numbers in unary.
+		// Selectors are written in unary, as ones and then a zero. Cut the magic number, and one more zero, into those.
 		for word, left := magic<<(64-format.MagicBits), format.MagicBits+1; left > 0; {
 			ones := bits.LeadingZeros64(^word)
 			indices = append(indices, byte(ones))
-			word, left = word<<(ones+1), left-ones-1
+			word <<= ones + 1
+			left -= ones + 1
 		}
 	}
 	reference.InverseMTF(indices, indices)
@@ -72,7 +73,8 @@ func hideInSelectors(magic uint64, times int) *BlockSpec {
 	return b
 }
 
-// hideInMap returns a block of n bytes whose symbol map starts with magic.
+// hideInMap returns a block of n bytes whose symbol map starts with a magic number. Its first 16 bits say which rows of
+// the map are present, and the other 32 are the first two rows, which the later rows repeat.
 func hideInMap(magic uint64, n int) *BlockSpec {
 	present, rows := uint16(magic>>32), []uint16{uint16(magic >> 16), uint16(magic)}
 	var alphabet []byte
@@ -80,7 +82,7 @@ func hideInMap(magic uint64, n int) *BlockSpec {
 		if present<<(value/16)&0x8000 == 0 {
 			continue
 		}
-		row := bits.OnesCount16(present >> (16 - value/16))
+		row := bits.OnesCount16(present >> (16 - value/16)) // how many rows are present before this value's
 		if rows[row%len(rows)]<<(value%16)&0x8000 != 0 {
 			alphabet = append(alphabet, byte(value))
 		}

@@ -44,7 +44,7 @@ func streamCases() []Case {
 	return cases
 }
 
-// blockFilling returns a block whose stream takes size bytes. A surplus selector adds one bit.
+// blockFilling returns a block whose stream takes exactly size bytes. It pads with surplus selectors, of one bit each.
 func blockFilling(size int, seed uint64) *BlockSpec {
 	b := textBlock(seed, size/2).FlatTables(8)
 	spare := size - len(NewStream(1).Add(b).End().Bytes())
@@ -55,7 +55,7 @@ func blockFilling(size int, seed uint64) *BlockSpec {
 // A trio is a stream of three blocks, to be cut or damaged.
 type trio struct {
 	*Stream
-	starts [4]int // the bit where each block's magic starts, and then the end magic
+	starts [4]int // the bit where each block starts, and last the bit where the stream's end does
 }
 
 const trioBlockBytes = 1500
@@ -71,7 +71,7 @@ func threeBlocks() trio {
 	return t
 }
 
-// after returns the file as a Case whose fault comes after so many good blocks.
+// after returns the file as a Case whose damage comes after so many good blocks.
 func (t trio) after(blocks int, verdict Verdict, name string) Case {
 	c := t.as(verdict, name)
 	c.Want = c.Want[:blocks*trioBlockBytes]
@@ -137,7 +137,9 @@ func truncatedCases() []Case {
 }
 
 func damagedCases() []Case {
-	const crc, origin = format.MagicBits, format.MagicBits + format.CRCBits + format.OriginBits
+	// Offsets in a block, in bits.
+	const crc = format.MagicBits
+	const origin = crc + format.CRCBits + format.OriginBits // the origin's last bit
 	t := threeBlocks()
 	flip := func(name string, blocks, bit int) Case { return t.after(blocks, Damaged, name).flipped(bit) }
 	splice := func(name string, from, to int, insert string) Case {

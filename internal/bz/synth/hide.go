@@ -6,7 +6,7 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
-// HidingStreams returns a good block whose coded symbols include n valid streams, end to end.
+// HidingStreams returns a good block whose Huffman codes spell out n valid streams, end to end.
 func HidingStreams(n int) *BlockSpec { return hideInSymbols(bytes.Repeat(hideableStream(), n)) }
 
 // Magics returns n block magic numbers, end to end.
@@ -16,5 +16,5 @@ func Magics(n int) []byte {
 	return bytes.Repeat(w.Bytes(), n)
 }
 
-// HidingMagics returns a good block whose coded symbols include n block magic numbers.
+// HidingMagics returns a good block whose Huffman codes spell out n block magic numbers.
 func HidingMagics(n int) *BlockSpec { return hideInSymbols(Magics(n)) }

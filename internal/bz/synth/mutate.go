@@ -9,20 +9,21 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/reference"
 )
 
-// Mutate returns a small random file for differential fuzzing. Its fields are
-// changed as fields, and its CRCs mended where a block still decodes, so that
-// about half of such files are valid, and few are like an encoder's.
+// Mutate returns a small random file for differential fuzzing. It changes whole fields of each block, and then corrects
+// the CRC if the block still decodes. So about half of the files are valid, though few are like any encoder's.
 func Mutate(r *rand.Rand) []byte {
 	var s Stream
-	for range 1 + r.IntN(4)/3 {
+	streams := 1 + r.IntN(4)/3 // mostly one
+	for range streams {
 		s.Begin(1 + r.IntN(format.MaxLevel))
-		for range (r.IntN(12) + 4) / 5 {
+		blocks := (r.IntN(12) + 4) / 5 // from none to three, mostly one or two
+		for range blocks {
 			s.Add(mutatedBlock(r))
-			if r.IntN(60) == 0 {
+			if rarely(r) {
 				s.WriteBits(r.Uint64(), 1+r.IntN(8))
 			}
 		}
-		if r.IntN(60) == 0 {
+		if rarely(r) {
 			s.CRC ^= 1 << r.IntN(32)
 		}
 		s.End()
@@ -30,18 +31,22 @@ func Mutate(r *rand.Rand) []byte {
 	return mutateFile(r, s.Bytes())
 }
 
+// rarely decides whether to do one kind of damage.
+func rarely(r *rand.Rand) bool { return r.IntN(60) == 0 }
+
 func mutatedBlock(r *rand.Rand) *BlockSpec {
 	text := sampleText(r)
 	var b *BlockSpec
 	if r.IntN(4) == 0 {
-		b = encodeColumn(text, r.IntN(len(text))) // most likely of several cycles
+		b = encodeColumn(text, r.IntN(len(text))) // taken as a last column, it most likely has several cycles
 	} else {
 		b = encodeText(text)
 	}
 	for range r.IntN(3) {
 		pick(r, blockMutations)(r, b)
 	}
-	if b.Mend(); r.IntN(60) == 0 {
+	b.Mend()
+	if rarely(r) {
 		b.CRC ^= 1 << r.IntN(32)
 	}
 	return b
@@ -125,8 +130,10 @@ func insertSymbols(r *rand.Rand, b *BlockSpec, symbols ...uint16) {
 	b.FitTables(len(b.Lengths))
 }
 
+// mutateFile sometimes flips a bit of the file, cuts it short, drops a byte, or appends some.
 func mutateFile(r *rand.Rand, file []byte) []byte {
-	switch at := r.IntN(len(file)); r.IntN(30) {
+	at := r.IntN(len(file))
+	switch r.IntN(30) {
 	case 0, 1:
 		file[at] ^= 1 << r.IntN(8)
 	case 2, 3:

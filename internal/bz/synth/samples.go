@@ -41,7 +41,7 @@ func Random(seed uint64, n int) []byte {
 	return drawn(seeded(seed), n, string(reference.FirstBytes(256)))
 }
 
-// Runs returns n bytes in runs, most of them short and some longer than one count can say.
+// Runs returns n bytes in runs, most of them short and some too long for one byte run.
 func Runs(seed uint64, n int) []byte {
 	r := seeded(seed)
 	var runs []byte
@@ -55,11 +55,12 @@ func Runs(seed uint64, n int) []byte {
 	return runs[:n]
 }
 
-// Periodic returns n bytes that repeat the same period random bytes.
+// Periodic returns n bytes that repeat a random string of `period` bytes.
 func Periodic(seed uint64, n, period int) []byte {
 	return bytes.Repeat(Random(seed, period), n/period+1)[:n]
 }
 
+// drawn returns n bytes, each picked at random from a string.
 func drawn(r *rand.Rand, n int, from string) []byte {
 	data := make([]byte, n)
 	for i := range data {

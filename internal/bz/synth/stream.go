@@ -12,7 +12,7 @@ type Stream struct {
 	CRC    uint32 // of the open stream so far
 	Output []byte // of every block so far
 
-	freak, large bool // as in Case
+	leftToHost, large bool // as in Case
 }
 
 // NewStream returns a file whose first stream is open.
@@ -32,7 +32,7 @@ func (s *Stream) Add(blocks ...*BlockSpec) *Stream {
 		b.Write(&s.BitWriter)
 		s.CRC = format.CombineCRC(s.CRC, b.CRC)
 		s.Output = append(s.Output, b.Output...)
-		s.freak = s.freak || isFreak(b, s.Bytes(), start)
+		s.leftToHost = s.leftToHost || mayBeLeftToHost(b, s.Bytes(), start)
 		s.large = s.large || len(b.Output) > largeBytes
 	}
 	return s
@@ -61,12 +61,11 @@ func compress(data []byte, level int) *Stream {
 	return s.End()
 }
 
-// Blocks returns one level-9 stream with a block for each chunk. No chunk may be
-// empty, or too long for a block.
-func Blocks(chunks ...[]byte) []byte {
+// Blocks returns one level-9 stream with a block for each argument. None may be empty, or too long for a block.
+func Blocks(contents ...[]byte) []byte {
 	s := NewStream(format.MaxLevel)
-	for _, chunk := range chunks {
-		s.CRC = format.CombineCRC(s.CRC, reference.WriteBlock(&s.BitWriter, chunk))
+	for _, data := range contents {
+		s.CRC = format.CombineCRC(s.CRC, reference.WriteBlock(&s.BitWriter, data))
 	}
 	return s.End().Bytes()
 }

@@ -36,7 +36,7 @@ func bunzip2(t *testing.T, data []byte) ([]byte, Verdict) {
 }
 
 func TestCasesAgreeWithBzip2(t *testing.T) {
-	const bzip2Buffer = 5000 // at a fault it loses up to this much output, and may have written bad bytes
+	const bzip2Buffer = 5000 // at damage it loses up to this much output, and may have written bad bytes
 	names := map[string]bool{}
 	for _, c := range Cases() {
 		if names[c.Name] {
@@ -72,7 +72,7 @@ func TestMagicCasesHideMagics(t *testing.T) {
 	}
 }
 
-func TestFreaksAreMarked(t *testing.T) {
+func TestCasesThatADeviceMayLeaveToTheHostAreMarked(t *testing.T) {
 	for name, want := range map[string]bool{
 		"text": false, "32767 selectors": false, "unused table is incomplete": false,
 		"block magic in the symbols, 7 times": false, "block magic in the symbols, 2000 times": true,

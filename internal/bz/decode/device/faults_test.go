@@ -119,13 +119,11 @@ func TestImpossibleMagicNumbersAreTheDevicesFault(t *testing.T) {
 		"past the input":          {2 * wordBytes, func(read []byte) { binary.LittleEndian.PutUint32(read, 1<<30) }},
 		"listed twice":            {2 * wordBytes, func(read []byte) { copy(read, read[wordBytes:]) }},
 	} {
+		const giveUp = 100 // then the fault goes away, so that a search without a bound ends and fails the test
 		reads := 0
 		_, err := decodeWithFault(t, data, name, func(stage Stage, read []byte) {
 			reads++
-			if reads > 100 {
-				t.Fatalf("%s: the search does not end", name)
-			}
-			if stage == Scan && len(read) == test.readBytes {
+			if reads < giveUp && stage == Scan && len(read) == test.readBytes {
 				test.change(read)
 			}
 		})

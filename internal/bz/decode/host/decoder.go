@@ -16,8 +16,8 @@ type Decoder struct {
 	walker  walker
 }
 
-// Decode decodes into b the block whose magic, which it does not check, starts
-// at bit. It allows the length of level 9, and checks the block's CRC.
+// Decode decodes into b the block whose magic number starts at bit, and checks its CRC. It does not check the magic
+// number, and it allows the length of level 9.
 //
 // The error is io.ErrUnexpectedEOF if the block needs bits past the end of data,
 // and otherwise a format.Damage. After an error b holds nothing of use.
@@ -33,7 +33,7 @@ func (d *Decoder) Decode(data []byte, bit int, b *Decoded) error {
 	if d.header.Randomised {
 		reference.Scramble(text)
 	}
-	if err := b.fill(text); err != nil {
+	if err := b.setText(text); err != nil {
 		return err
 	}
 	if b.CRC != d.header.CRC {
@@ -50,7 +50,7 @@ func (d *Decoder) readLinks(data []byte, bit int) (end int, err error) {
 		return 0, err
 	}
 	d.linker.reset(h.Alphabet)
-	var ready [format.MaxTables]bool // a tiny block uses few of its tables
+	var ready [format.MaxTables]bool // lookups are made on first use, since a tiny block uses few of its tables
 	var group [format.GroupSize]uint16
 	bit = h.DataBit
 	for _, selector := range h.Selectors {
@@ -59,18 +59,21 @@ func (d *Decoder) readLinks(data []byte, bit int) (end int, err error) {
 			table.init(h.Lengths[selector])
 			ready[selector] = true
 		}
+		// The assembly usually takes the whole symbol group, and the Go code takes what it leaves.
 		var left int
-		if bit, left = linkGroup(&d.linker, table, data, bit); left == 0 {
+		bit, left = linkGroup(&d.linker, table, data, bit)
+		if left == 0 {
 			continue
 		}
 		var n int
 		n, bit, err = table.read(group[:left], data, bit)
+		fits := d.linker.add(group[:n])
 		switch {
-		case !d.linker.add(group[:n]):
+		case !fits: // this comes earlier in the input than err does
 			return 0, format.ErrTooLong
 		case err != nil:
 			return 0, err
-		case n < left:
+		case n < left: // the end-of-block symbol has been read
 			return bit, nil
 		}
 	}
@@ -80,7 +83,7 @@ func (d *Decoder) readLinks(data []byte, bit int) (end int, err error) {
 	return 0, format.ErrTooFewSelectors
 }
 
-// InverseBWT is a faster form of the function of that name.
+// InverseBWT is a faster form of reference.InverseBWT.
 func (d *Decoder) InverseBWT(dst, column []byte, origin int) {
 	if len(column) == 0 || len(column) > format.MaxLength {
 		reference.InverseBWT(dst, column, origin)
@@ -95,5 +98,5 @@ func resize[T any](s []T, n int) []T {
 	if n <= cap(s) {
 		return s[:n]
 	}
-	return slices.Grow([]T(nil), n+n/64)[:n] // full blocks differ a little in length
+	return slices.Grow([]T(nil), n+n/64)[:n] // a little extra, as the next full block may be slightly longer
 }

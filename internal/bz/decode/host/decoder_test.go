@@ -17,16 +17,16 @@ import (
 
 const firstBlock = 32 // the bit where a file's first block starts
 
-// twins holds a Decoder against the plain stages. It is reused, so that what one
-// block leaves behind meets the next.
-type twins struct {
+// A checker compares a Decoder with the reference stages. Tests reuse it, to show that nothing that one block leaves
+// in the Decoder affects the next.
+type checker struct {
 	decoder host.Decoder
 	block   host.Decoded
 	spare   []byte
 }
 
-// decode fails t unless the plain stages and every form of the fast ones agree.
-func (w *twins) decode(t *testing.T, data []byte, bit int) (reference.Stages, error) {
+// decode fails t unless the Decoder, with and without assembly, agrees with the reference.
+func (w *checker) decode(t *testing.T, data []byte, bit int) (reference.Stages, error) {
 	t.Helper()
 	want, wantErr := reference.Trace(data, bit)
 	if _, damage := wantErr.(format.Damage); wantErr != nil && !damage && wantErr != io.ErrUnexpectedEOF {
@@ -39,15 +39,15 @@ func (w *twins) decode(t *testing.T, data []byte, bit int) (reference.Stages, er
 		}
 		if wantErr == nil && (b.End != want.End || b.CRC != want.CRC || b.Length != len(want.Text) ||
 			b.Size != len(want.Output) || !bytes.Equal(b.Bytes(&w.spare), want.Output)) {
-			t.Fatalf("bit %d, %s: the block differs from the plain stages'", bit, form)
+			t.Fatalf("bit %d, %s: the block differs from the reference's", bit, form)
 		}
 	}
 	return want, wantErr
 }
 
-// decodeAll decodes at every magic, true or false. It returns the output of
+// decodeAll decodes at every magic number, true or false. It returns the output of
 // the good blocks that do not lie inside another.
-func (w *twins) decodeAll(t *testing.T, data []byte) (output []byte) {
+func (w *checker) decodeAll(t *testing.T, data []byte) (output []byte) {
 	t.Helper()
 	end := 0
 	for bit, ok := format.FindMagic(data, 0); ok; bit, ok = format.FindMagic(data, bit+1) {
@@ -59,7 +59,7 @@ func (w *twins) decodeAll(t *testing.T, data []byte) (output []byte) {
 }
 
 func TestCases(t *testing.T) {
-	var w twins
+	var w checker
 	for _, c := range synth.Cases() {
 		t.Run(c.Name, func(t *testing.T) {
 			output := w.decodeAll(t, c.Data)
@@ -106,20 +106,20 @@ func TestDamageIsNamed(t *testing.T) {
 }
 
 func TestMutatedFiles(t *testing.T) {
-	var w twins
+	var w checker
 	r := rand.New(rand.NewPCG(1, 2))
 	for i := range 2000 {
 		if i%8 == 0 {
-			w = twins{} // so that its buffers grow again
+			w = checker{} // so that its buffers grow again
 		}
 		// What follows a block decides whether the assembly may read it to its end.
 		w.decodeAll(t, append(synth.Mutate(r), make([]byte, 200*r.IntN(2))...))
 	}
 }
 
-// A block, good or bad, gets its verdict as soon as enough of it is there, and no other before.
+// On a prefix of a block, the decoder either says that it needs more input or gives the whole block's result.
 func TestEveryPrefix(t *testing.T) {
-	var w twins
+	var w checker
 	r := rand.New(rand.NewPCG(3, 4))
 	for range 60 {
 		data := synth.Mutate(r)
@@ -151,7 +151,7 @@ func TestGrowth(t *testing.T) {
 }
 
 func TestWaitingBlockIsSmall(t *testing.T) {
-	var w twins
+	var w checker
 	for size := 2<<20 - 700; size < 2<<20+200; size += 100 {
 		w.decodeAll(t, synth.Blocks(append(make([]byte, size-5000), synth.Text(1, 5000)...)))
 		if w.block.Size != size || w.block.Held() > 2<<20 {
@@ -162,7 +162,7 @@ func TestWaitingBlockIsSmall(t *testing.T) {
 
 func TestSteadyDecodingAllocatesNothing(t *testing.T) {
 	data := synth.Blocks(synth.Text(1, 50_000), []byte("tiny"), make([]byte, 3<<20), synth.Runs(1, 200_000))
-	var w twins
+	var w checker
 	allocations := testing.AllocsPerRun(20, func() {
 		w.block.End = firstBlock
 		for range 4 {
@@ -184,7 +184,7 @@ func FuzzDecode(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		var w twins
+		var w checker
 		stages, _ := w.decode(t, data, firstBlock)
 		if stages.Output != nil { // mend the CRC, to compare the output too
 			var mended format.BitWriter
@@ -201,7 +201,7 @@ func FuzzDecode(f *testing.F) {
 func FuzzMutate(f *testing.F) {
 	f.Add(uint64(1), uint8(200))
 	f.Fuzz(func(t *testing.T, seed uint64, padding uint8) {
-		new(twins).decodeAll(t, append(synth.Mutate(rand.New(rand.NewPCG(seed, 0))), make([]byte, padding)...))
+		new(checker).decodeAll(t, append(synth.Mutate(rand.New(rand.NewPCG(seed, 0))), make([]byte, padding)...))
 	})
 }
 
@@ -218,7 +218,7 @@ func BenchmarkDecode(b *testing.B) {
 		file := synth.Blocks(sample.data)
 		for form := range host.Forms {
 			b.Run(sample.name+"/"+form, func(b *testing.B) {
-				var w twins
+				var w checker
 				b.SetBytes(int64(len(sample.data)))
 				for b.Loop() {
 					if err := w.decoder.Decode(file, firstBlock, &w.block); err != nil {

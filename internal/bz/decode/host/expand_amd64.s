@@ -4,9 +4,9 @@
 #include "textflag.h"
 
 #define OUT      DI
-#define LAST_OUT R8
+#define LAST_OUT R8 // the last OUT that leaves expandSlack of room
 #define IN       SI
-#define LAST_IN  R9
+#define LAST_IN  R9 // the last IN at which a vector, and the count of a run that starts in it, are in the text
 
 // func expandAVX2(dst, text []byte) (written, used int)
 TEXT ·expandAVX2(SB), NOSPLIT, $0-64
@@ -18,7 +18,7 @@ TEXT ·expandAVX2(SB), NOSPLIT, $0-64
 	LEAQ (-32-const_runThreshold)(IN)(LAST_IN*1), LAST_IN
 
 	PCALIGN $32
-vector:
+vector: // copy 32 bytes, and look for a run among them
 	CMPQ      IN, LAST_IN
 	JGT       stop
 	CMPQ      OUT, LAST_OUT
@@ -37,7 +37,7 @@ vector:
 	ADDQ      $32, OUT
 	JMP       vector
 
-run:
+run: // move past the first run and its count; what was copied after the run will be overwritten
 	TZCNTL       AX, AX
 	VPBROADCASTB (IN)(AX*1), Y0
 	MOVBLZX      const_runThreshold(IN)(AX*1), CX
@@ -45,7 +45,7 @@ run:
 	ADDQ         OUT, AX
 	LEAQ         const_runThreshold(AX)(CX*1), OUT
 
-copies:
+copies: // fill from the run's start, AX, to its end, OUT
 	VMOVDQU Y0, (AX)
 	ADDQ    $32, AX
 	CMPQ    AX, OUT

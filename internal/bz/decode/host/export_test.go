@@ -1,6 +1,6 @@
 package host
 
-// Forms makes the fast stages take each form that this machine can run, and yields its name.
+// Forms yields "assembly", if this machine can run it, and then "Go". Meanwhile every Decoder uses that form.
 func Forms(yield func(string) bool) {
 	defer func(was bool) { useAssembly = was }(useAssembly)
 	if useAssembly && !yield("assembly") {

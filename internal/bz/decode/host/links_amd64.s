@@ -4,24 +4,24 @@
 #include "textflag.h"
 
 #define LINKER   DI
-#define TABLE    SI
+#define TABLE    SI  // the lookup
 #define DATA     R8
-#define BIT      R9
+#define BIT      R9  // where the next code starts
 #define WINDOW   R10 // the input from BIT on
-#define RELOADED R11 // the same, loaded afresh while the entry is looked up
-#define OUT      R12 // the next link
-#define WEIGHT   R13
-#define LEFT     R14
-#define VECTORS  R15
-#define ENTRY    AX
-#define COPIES   BX
+#define RELOADED R11 // the same bits, loaded again during the lookup so that the next WINDOW is full
+#define OUT      R12 // where the next link goes
+#define WEIGHT   R13 // as linker.weight
+#define LEFT     R14 // the symbols that remain in the symbol group
+#define VECTORS  R15 // the constants
+#define ENTRY    AX  // the lookup's entry for this symbol
+#define COPIES   BX  // how many links this symbol stands for
 
-#define FRONT    Y0 // the first 32 bytes of the move-to-front list
+#define FRONT    Y0  // the first 32 bytes of the move-to-front list
 #define FRONT_X  X0
-#define COUNTING Y14
-#define EIGHTS   Y15
+#define COUNTING Y14 // the words 0 to 7
+#define EIGHTS   Y15 // eight words of 8
 
-// LOAD_WINDOW sets window to the input from BIT on. It spoils CX.
+// LOAD_WINDOW sets window to the input from BIT on. It overwrites CX.
 #define LOAD_WINDOW(window) \
 	MOVQ   BIT, CX              \
 	SHRQ   $3, CX               \
@@ -31,13 +31,13 @@
 	ANDL   $7, CX               \
 	SHLXQ  CX, window, window
 
-// MOVE_UP sets moved to vector, one place further on, with the last byte of before in front.
+// MOVE_UP sets `moved` to the last byte of `before`, followed by the first 31 bytes of `vector`.
 #define MOVE_UP(before, vector, moved) \
 	VPERM2I128 $0x21, vector, before, moved \
 	VPALIGNR   $15, moved, vector, moved
 
-// MOVE_LIST moves up the list's vector at offset, where the mask at DX says so.
-// It leaves the old vector in vector.
+// MOVE_LIST updates the 32 bytes of the list at an offset. Those that the mask at DX selects take the value of the byte
+// before them. `before` must hold the old values of the previous 32 bytes, and `vector` gets the old values of these.
 #define MOVE_LIST(offset, before, vector) \
 	VMOVDQU   linker_list+offset(LINKER), vector \
 	MOVE_UP(before, vector, Y3)                  \
@@ -47,8 +47,10 @@
 
 // func linkGroupAVX2(l *linker, t *lookup, data *byte, bit int, v *vectors) (next, left int)
 //
-// Run digits and near symbols take one path with no branch between them: a digit
-// moves nothing to the front, and a near symbol is a run of one.
+// Each symbol is looked up, moves a byte to the front of the list, and writes links for that byte. A near symbol is one
+// whose byte is among the list's first 32, which stay in a register. Run digits and near symbols are too mixed for a
+// branch between them to be predicted, so they share one path: a digit moves index 0, and a near symbol is a run of
+// one.
 TEXT ·linkGroupAVX2(SB), NOSPLIT, $0-56
 	MOVQ         l+0(FP), LINKER
 	MOVQ         t+8(FP), TABLE
@@ -73,9 +75,9 @@ symbol:
 	CMPL    ENTRY, $(const_nearSymbols<<const_lengthBits)
 	JAE     notNear
 
-near:
+near: // move the byte to the front with two shuffles, and find the number of copies
 	MOVL       ENTRY, COPIES
-	ANDL       $~const_lengthMask, COPIES // a symbol's shuffles take 1<<lengthBits bytes
+	ANDL       $~const_lengthMask, COPIES // symbol*64, which is the offset of its two shuffles
 	VPERM2I128 $1, FRONT, FRONT, Y1
 	VPSHUFB    vectors_toFront(VECTORS)(COPIES*1), FRONT, FRONT
 	VPSHUFB    vectors_toFront+32(VECTORS)(COPIES*1), Y1, Y1
@@ -86,13 +88,13 @@ near:
 	SHLXL   COPIES, WEIGHT, COPIES
 	LEAL    (WEIGHT)(WEIGHT*1), WEIGHT
 	MOVL    $1, CX
-	CMOVLCC CX, COPIES // if it is no digit
+	CMOVLCC CX, COPIES // unless the symbol is a digit, there is one copy and the weight starts again
 	CMOVLCC CX, WEIGHT
 
 	VMOVD   FRONT_X, DX
 	MOVBLZX DX, DX
 
-link: // DX is the byte
+link: // write shortRun links for the byte in DX, however few are needed
 	VPBROADCASTD linker_next(LINKER)(DX*4), Y1
 	VPADDD       COUNTING, Y1, Y1
 	VMOVDQU      Y1, (OUT)
@@ -101,7 +103,7 @@ link: // DX is the byte
 	CMPL         COPIES, $const_shortRun
 	JA           longRun
 
-consume:
+consume: // keep COPIES of those links, and move past the code
 	ADDL  COPIES, linker_next(LINKER)(DX*4)
 	LEAQ  (OUT)(COPIES*4), OUT
 	SHLXQ ENTRY, RELOADED, WINDOW
@@ -110,7 +112,7 @@ consume:
 	DECL  LEFT
 	JNZ   symbol
 
-stop:
+stop: // store the state in the linker, so that the Go code can go on from here
 	VMOVDQU FRONT, linker_list(LINKER)
 	SUBQ    linker_links(LINKER), OUT
 	SHRQ    $2, OUT
@@ -121,7 +123,7 @@ stop:
 	VZEROUPPER
 	RET
 
-longRun: // a power of two, so whole pairs of vectors
+longRun: // COPIES is a power of two above shortRun, so the further links fill whole pairs of vectors
 	MOVQ linker_links+8(LINKER), CX
 	MOVQ linker_links(LINKER), WINDOW
 	LEAQ (-4*const_linkSlack)(WINDOW)(CX*4), WINDOW
@@ -140,7 +142,7 @@ moreLinks:
 	JB      moreLinks
 	JMP     consume
 
-noRoom:
+noRoom: // take back the doubling of the weight, and leave this digit to the Go code, which can grow the links
 	SHRL $1, WEIGHT
 	JMP  stop
 
@@ -148,7 +150,7 @@ notNear:
 	CMPL ENTRY, $const_searchEntry
 	JAE  search
 
-far: // every vector of the list is rewritten, because a loop's end could not be predicted
+far: // the byte is beyond FRONT; rewrite the whole list under a mask, because a loop's end would be mispredicted
 	MOVL         ENTRY, CX
 	SHRL         $const_lengthBits, CX
 	MOVBLZX      (linker_list-1)(LINKER)(CX*1), COPIES
@@ -169,7 +171,7 @@ far: // every vector of the list is rewritten, because a loop's end could not be
 	MOVL         $1, WEIGHT
 	JMP          link
 
-search: // as format.Code.Match, from the length in the entry
+search: // do what format.Code.Match does, starting at the length in the entry
 	ANDL $const_lengthMask, ENTRY
 	MOVQ RELOADED, DX
 	SHRQ $(64-const_maxCodeLength), DX
@@ -180,9 +182,9 @@ longer:
 	INCL ENTRY
 	CMPL ENTRY, $const_maxCodeLength
 	JBE  longer
-	JMP  stop
+	JMP  stop // no code matches, which the Go code reports
 
-matched:
+matched: // make the entry that the lookup did not have; the end-of-block symbol is left to the Go code
 	SUBL    (lookup_code+code_Limit-4)(TABLE)(ENTRY*4), DX
 	MOVL    $const_maxCodeLength, CX
 	SUBL    ENTRY, CX

@@ -6,59 +6,63 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
-// An entry of a lookup is symbol<<lengthBits | length.
+// A lookup's entry has a code's length in its low lengthBits, and the symbol in the bits above.
 const (
 	lookupBits = 10
-	lengthBits = 6 // as many as a 64-bit shift heeds, so an entry serves as its count
+	// lengthBits is as many bits as the processor uses of a 64-bit shift's count, so an entry can be that count.
+	lengthBits = 6
 	lengthMask = 1<<lengthBits - 1
 
-	// An entry from searchEntry up names no symbol. Its length is where a search
-	// of the code's limits may start.
+	// An entry of searchEntry or more has no symbol, and means that the code's limits must be searched. Its length is
+	// the shortest that the code can have.
 	searchEntry = format.MaxAlphabet << lengthBits
 )
 
-// A lookup decodes most of a Huffman code by the next lookupBits bits. It
-// searches for long codes, and for the end of the block.
+// A lookup decodes one Huffman table. The next lookupBits of the input index an entry, which answers for most codes.
+// Longer codes, invalid ones and the end-of-block symbol take a search, so the common path need not test for them.
 type lookup struct {
 	entries    [1 << lookupBits]uint16
 	code       format.Code
 	endOfBlock uint16
 }
 
+// init fills the entries from the first on, since canonical codes count up from zero in order of length.
 func (t *lookup) init(lengths []byte) {
-	const unseen = format.MaxCodeLength - lookupBits
 	t.code.Init(lengths)
 	t.endOfBlock = uint16(len(lengths) - 1)
-	free := t.entries[:]
-	take := func(n, entry int) {
-		n = min(n, len(free))
-		fill(free[:n], uint16(entry))
-		free = free[n:]
+	filled := 0
+	fillTo := func(end, entry int) {
+		end = min(end, len(t.entries)) // an over-full table has more codes than fit
+		fill(t.entries[filled:end], uint16(entry))
+		filled = end
 	}
+	// A short code has all the entries whose indices start with it.
 	for length := 1; length <= lookupBits; length++ {
 		for _, symbol := range t.code.Symbols[t.code.First[length]:t.code.First[length+1]] {
 			if symbol == t.endOfBlock {
-				symbol = format.MaxAlphabet
+				symbol = format.MaxAlphabet // which makes it a searchEntry
 			}
-			take(1<<(lookupBits-length), int(symbol)<<lengthBits|length)
+			fillTo(filled+1<<(lookupBits-length), int(symbol)<<lengthBits|length)
 		}
 	}
+	// Long codes share entries. Each length gets the entries up to its limit, rounded up.
+	const unindexedBits = format.MaxCodeLength - lookupBits
 	for length := lookupBits + 1; length <= format.MaxCodeLength; length++ {
-		end := int(t.code.Limit[length]+1<<unseen-1) >> unseen
-		take(end-(len(t.entries)-len(free)), searchEntry|length)
+		fillTo(int(t.code.Limit[length]+1<<unindexedBits-1)>>unindexedBits, searchEntry|length)
 	}
-	take(len(free), searchEntry|format.MaxCodeLength)
+	// Any entries that remain match no code.
+	fillTo(len(t.entries), searchEntry|format.MaxCodeLength)
 }
 
-// read decodes symbols from bit on, and returns how many it stored and the bit
-// after them. Short of an error, it stores fewer than would fill symbols only
-// when it has read the end-of-block symbol.
+// read fills symbols from the codes that start at bit, and returns how many it stored and the bit after them. If it
+// stores fewer than len(symbols) without an error, it has read the end-of-block symbol, which it does not store.
 func (t *lookup) read(symbols []uint16, data []byte, bit int) (n, next int, err error) {
 	var window uint64
 	reloadAt := bit - 1 // past this bit, window may hold less than a whole code
 	for n := range symbols {
 		if bit > reloadAt {
-			window, reloadAt = format.Window(data, bit), bit+format.MaxBits-format.MaxCodeLength
+			window = format.Window(data, bit)
+			reloadAt = bit + format.MaxBits - format.MaxCodeLength
 		}
 		entry := t.entries[window>>(64-lookupBits)]
 		if entry >= searchEntry {
@@ -72,7 +76,8 @@ func (t *lookup) read(symbols []uint16, data []byte, bit int) (n, next int, err 
 			entry = symbol<<lengthBits | uint16(length)
 		}
 		window <<= entry & lengthMask
-		if bit += int(entry & lengthMask); bit > 8*len(data) {
+		bit += int(entry & lengthMask)
+		if bit > 8*len(data) {
 			return n, 0, io.ErrUnexpectedEOF
 		}
 		symbols[n] = entry >> lengthBits
@@ -80,7 +85,7 @@ func (t *lookup) read(symbols []uint16, data []byte, bit int) (n, next int, err 
 	return len(symbols), bit, nil
 }
 
-// fill sets every element of s to value.
+// fill sets every element of s to value. After the first few, it doubles what is filled with each copy.
 func fill[T any](s []T, value T) {
 	const few = 16
 	for i := range s[:min(len(s), few)] {

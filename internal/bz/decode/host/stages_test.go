@@ -24,14 +24,15 @@ func TestInverseBWT(t *testing.T) {
 	} {
 		for _, inverse := range []func(dst, column []byte, origin int){reference.InverseBWT, new(host.Decoder).InverseBWT} {
 			got := make([]byte, len(test.column))
-			if inverse(got, []byte(test.column), test.origin); string(got) != test.want {
+			inverse(got, []byte(test.column), test.origin)
+			if string(got) != test.want {
 				t.Errorf("%q from row %d: got %q, want %q", test.column, test.origin, got, test.want)
 			}
 		}
 	}
 }
 
-func TestLanesWalkAnyColumn(t *testing.T) {
+func TestCursorsWalkAnyColumn(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
 	var d host.Decoder
 	lengths := []int{format.MaxLength, format.MaxLength + 1}
@@ -40,7 +41,8 @@ func TestLanesWalkAnyColumn(t *testing.T) {
 	}
 	for _, n := range lengths {
 		column := synth.Text(r.Uint64(), n)
-		switch turn := r.IntN(n); r.IntN(4) {
+		turn := r.IntN(n)
+		switch r.IntN(4) {
 		case 0: // every row is a cycle
 			slices.Sort(column)
 		case 1: // each link leads the same number of rows on, so cuts may be far apart
@@ -51,7 +53,8 @@ func TestLanesWalkAnyColumn(t *testing.T) {
 		reference.InverseBWT(want, column, origin)
 		for form := range host.Forms {
 			got := make([]byte, n)
-			if d.InverseBWT(got, column, origin); !bytes.Equal(got, want) {
+			d.InverseBWT(got, column, origin)
+			if !bytes.Equal(got, want) {
 				t.Fatalf("%s: %d rows, from row %d: the texts differ", form, n, origin)
 			}
 		}
@@ -59,9 +62,9 @@ func TestLanesWalkAnyColumn(t *testing.T) {
 }
 
 // A block at the limit of length passes, and one past it fails, whatever kind of
-// symbol crosses the limit and wherever in its group that falls.
+// symbol crosses the limit and wherever in its symbol group that falls.
 func TestLengthLimit(t *testing.T) {
-	var w twins
+	var w checker
 	for _, single := range []int{0, 1, 29, 30, 31, 400} {
 		for _, length := range []int{format.MaxLength, format.MaxLength + 1} {
 			b := &synth.BlockSpec{Header: format.Header{Alphabet: []byte{0, 1}}}

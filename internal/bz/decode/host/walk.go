@@ -2,147 +2,176 @@ package host
 
 import "math/bits"
 
-// Following links is a chain of cache misses, each waiting for the last. So the
-// chain is cut at scattered rows into sublists, and many lanes each follow one.
-// No lane knows where in the text its bytes belong: it writes them to a spool,
-// and notes which sublist it ran into. Those notes then put the pieces in order.
+// This file undoes the BWT by following the links.
 //
-// Links lead backward through the text, so a lane fills its part of the spool
-// from the end. The lanes move in step, and take a new page of the spool together.
+// Following them one by one would be a series of cache misses, each waiting for the one before. So the list of links is
+// cut at scattered rows into sublists, and up to 32 cursors each follow one sublist. The cursors move in lockstep, so
+// their cache misses overlap. A cursor that reaches a cut takes the next sublist that has not been started.
+//
+// A cursor cannot know where in the text its bytes belong. It writes them to a scratch array, the spool, and notes
+// which sublist it ran into. At the end those notes put the bytes in order.
+//
+// The spool is used a page at a time. A page has a share of cursorBytes for each cursor, and as the cursors move in
+// lockstep they all fill their shares at the same moment. Links lead backward through the text, so a cursor fills its
+// share from the end, which leaves the bytes in the text's order.
 const (
-	maxLanes  = 32
-	laneBytes = 1024 + 64 // a lane's share of a page; the odd line spreads lanes over the cache's sets
+	maxCursors = 32
+	// cursorBytes is one cache line more than a power of two, so that the cursors write to different cache sets.
+	cursorBytes = 1024 + 64
 
-	// cutRow+i is where the last link before sublist i is made to lead.
-	cutRow = 1 << (rankBits - 1)
+	// A cut is a link that has been changed to lead to firstCut+i, where i is the sublist that it used to lead to. No
+	// real row is that large.
+	firstCut = 1 << (rankBits - 1)
 )
 
-// A piece is a stretch of the text that lies in the spool.
-type piece struct {
-	start, end int
-	before     int // the piece that comes before it in the text
+// A fragment is consecutive bytes of the text that lie together in the spool. A sublist is one fragment, or several if
+// its cursor moved to another share on the way.
+type fragment struct {
+	start, end int // in the spool
+	before     int // the fragment that comes just before this one in the text
 }
 
-// A walker undoes the BWT.
+// A walker turns a block's links into its text. It keeps its memory from block to block.
 type walker struct {
-	offsets [256]uint32      // as linker.offsets
-	rows    [maxLanes]uint32 // where each lane is
-	writing [maxLanes]int    // each lane's piece
-	heads   []uint32         // the row where each sublist starts
-	pieces  []piece          // the first piece of each sublist, and then any others
-	spool   []byte
-	text    []byte
+	offsets   [256]uint32        // from linker.offsets
+	rows      [maxCursors]uint32 // the row that each cursor is at
+	writing   [maxCursors]int    // the fragment that each cursor is writing
+	starts    []uint32           // the first row of each sublist
+	fragments []fragment         // fragment i is the first of sublist i, and the others follow those
+	spool     []byte
+	text      []byte
 }
 
-// walk returns the text, which is good until the next call. It spoils the links.
+// walk returns the text, which is valid until the next call. It overwrites some of the links.
 func (w *walker) walk(l *linker, origin int) []byte {
 	links := l.links[:l.length]
 	l.offsets(&w.offsets)
-	first := w.cut(links, origin)
+	afterOrigin := w.cut(links, origin)
 	w.follow(links)
-	return w.join(first, len(links))
+	return w.join(afterOrigin, len(links))
 }
 
-// cut ends a sublist at one row in every stretch, and returns the sublist that
-// follows origin. The rows are hashed so that no period in the data can avoid them.
+// cut divides the rows into equal regions, and cuts the link of one row in each. That row is the origin in the origin's
+// region, and elsewhere is chosen by a hash, so that the links of periodic data cannot keep missing the cuts. It
+// returns the sublist that the origin led to.
 func (w *walker) cut(links []uint32, origin int) int {
-	stretch := 1 << max(bits.Len(uint(len(links)))/2+1, 6)
-	w.heads = resize(w.heads, (len(links)+stretch-1)/stretch)
-	for i := range w.heads {
-		row := min(i*stretch+int(uint32(i)*0x9e3779b1>>16)&(stretch-1), len(links)-1)
-		if i == origin/stretch {
+	const leastRegionBits, hashFactor = 6, 0x9e3779b1
+	region := 1 << max(bits.Len(uint(len(links)))/2+1, leastRegionBits) // about twice the square root of the rows
+	w.starts = resize(w.starts, (len(links)+region-1)/region)
+	for i := range w.starts {
+		hash := int(uint32(i) * hashFactor >> 16)
+		row := min(i*region+hash&(region-1), len(links)-1)
+		if i == origin/region {
 			row = origin
 		}
-		w.heads[i] = links[row] + w.offsets[links[row]>>rankBits]
-		links[row] += cutRow + uint32(i) - w.heads[i]
+		w.starts[i] = links[row] + w.offsets[links[row]>>rankBits]
+		links[row] += firstCut + uint32(i) - w.starts[i]
 	}
-	return origin / stretch
+	return origin / region
 }
 
 // follow writes every sublist to the spool.
 func (w *walker) follow(links []uint32) {
-	lanes := copy(w.rows[:], w.heads)
-	started := lanes
-	for lane := range lanes {
-		w.writing[lane] = lane
+	cursors := copy(w.rows[:], w.starts) // how many are at work
+	started := cursors                   // sublists
+	for cursor := range cursors {
+		w.writing[cursor] = cursor
 	}
-	w.spool = resize(w.spool, len(links)+lanes*laneBytes) // a lane wastes only its last page
-	w.pieces = resize(w.pieces, len(w.heads)+len(w.spool)/laneBytes+lanes)[:len(w.heads)]
-	for page, nextPage := 0, 0; lanes > 0; page = nextPage {
-		nextPage += lanes * laneBytes
-		left := laneBytes
-		at := func(lane int) int { return page + lane*laneBytes + left }
-		for lane := range lanes {
-			w.pieces[w.writing[lane]].end = at(lane)
-		}
-		for left > 0 && lanes > 0 {
-			left = stepLanes(w.rows[:lanes], links, &w.offsets, w.spool[page:nextPage], left)
-			for lane := lanes - 1; lane >= 0; lane-- {
-				if w.rows[lane] < cutRow {
-					continue
-				}
-				w.endPiece(lane, at(lane), int(w.rows[lane]-cutRow))
-				switch {
-				case started < len(w.heads):
-					w.rows[lane], w.writing[lane] = w.heads[started], started
-					started++
-				case lane < lanes-1: // the last lane moves into the gap
-					lanes--
-					w.rows[lane], w.writing[lane] = w.rows[lanes], w.splitPiece(lanes, at(lanes))
-				default:
-					lanes--
-					continue
-				}
-				w.pieces[w.writing[lane]].end = at(lane)
+	// A cursor leaves unused only the end of its last share.
+	w.spool = resize(w.spool, len(links)+cursors*cursorBytes)
+	// There is room for a further fragment at the end of each share, and each time that a cursor retires.
+	w.fragments = resize(w.fragments, len(w.starts)+len(w.spool)/cursorBytes+cursors)[:len(w.starts)]
+	for page := 0; cursors > 0; {
+		pageEnd := page + cursors*cursorBytes
+		cursors, started = w.fillPage(links, page, cursors, started)
+		page = pageEnd
+	}
+}
+
+// fillPage moves the cursors until the page that starts at an offset of the spool is full, or no sublist is left. It
+// takes, and returns, how many cursors are at work and how many sublists have been started.
+func (w *walker) fillPage(links []uint32, page, cursors, started int) (int, int) {
+	shares := w.spool[page : page+cursors*cursorBytes]
+	left := cursorBytes // the room in each share
+	position := func(cursor int) int { return page + cursor*cursorBytes + left }
+	for cursor := range cursors {
+		w.fragments[w.writing[cursor]].end = position(cursor)
+	}
+	for left > 0 && cursors > 0 {
+		left = stepCursors(w.rows[:cursors], links, &w.offsets, shares, left)
+		for cursor := cursors - 1; cursor >= 0; cursor-- {
+			if w.rows[cursor] < firstCut {
+				continue
 			}
-		}
-		for lane := range lanes {
-			w.writing[lane] = w.splitPiece(lane, at(lane))
+			w.endFragment(cursor, position(cursor), int(w.rows[cursor]-firstCut))
+			switch {
+			case started < len(w.starts): // take the next sublist
+				w.rows[cursor] = w.starts[started]
+				w.writing[cursor] = started
+				started++
+			case cursor < cursors-1: // take over from the last cursor, so that those at work stay side by side
+				cursors--
+				w.rows[cursor] = w.rows[cursors]
+				w.writing[cursor] = w.splitFragment(cursors, position(cursors))
+			default: // this is the last cursor, and it retires
+				cursors--
+				continue
+			}
+			w.fragments[w.writing[cursor]].end = position(cursor)
 		}
 	}
+	for cursor := range cursors {
+		w.writing[cursor] = w.splitFragment(cursor, position(cursor))
+	}
+	return cursors, started
 }
 
-func (w *walker) endPiece(lane, start, before int) {
-	p := &w.pieces[w.writing[lane]]
-	p.start, p.before = start, before
+// endFragment completes the fragment that a cursor has been writing.
+func (w *walker) endFragment(cursor, start, before int) {
+	f := &w.fragments[w.writing[cursor]]
+	f.start = start
+	f.before = before
 }
 
-// splitPiece ends a lane's piece, and returns a new one for the rest of its sublist.
-func (w *walker) splitPiece(lane, start int) int {
-	w.endPiece(lane, start, len(w.pieces))
-	w.pieces = append(w.pieces, piece{})
-	return len(w.pieces) - 1
+// splitFragment completes a cursor's fragment in the middle of its sublist, and returns a new one for the rest.
+func (w *walker) splitFragment(cursor, start int) int {
+	w.endFragment(cursor, start, len(w.fragments))
+	w.fragments = append(w.fragments, fragment{})
+	return len(w.fragments) - 1
 }
 
-// stepLanesGo moves all lanes on until one reaches a cut or the page is full.
-// Each has left bytes of room, which must not be 0, and it returns how many remain.
-func stepLanesGo(rows, links []uint32, offsets *[256]uint32, page []byte, left int) int {
-	for seen := uint32(0); left > 0 && seen < cutRow; {
+// stepCursorsGo moves all cursors in lockstep, until one reaches a cut or the page is full. Each share of the page has
+// `left` bytes of room, which must not be 0. It returns the room that remains.
+func stepCursorsGo(rows, links []uint32, offsets *[256]uint32, page []byte, left int) int {
+	var seen uint32 // the OR of the rows that were reached, which has the bit firstCut if any is a cut
+	for left > 0 && seen < firstCut {
 		left--
 		at := left
-		for lane, row := range rows {
+		for cursor, row := range rows {
 			link := links[row]
 			page[at] = byte(link >> rankBits)
-			at += laneBytes
+			at += cursorBytes
 			row = link + offsets[link>>rankBits]
-			rows[lane] = row
+			rows[cursor] = row
 			seen |= row
 		}
 	}
 	return left
 }
 
-// join puts in order the pieces of the cycle that holds the piece first, and
-// repeats that cycle to make a text of length n.
-func (w *walker) join(first, n int) []byte {
+// join returns a text of n bytes. It copies into place the fragments of the origin's cycle, starting with the one after
+// the origin. If the links form several cycles that one is shorter than n, and the text repeats it.
+func (w *walker) join(afterOrigin, n int) []byte {
 	cycle := 0
-	for i := first; cycle == 0 || i != first; i = w.pieces[i].before {
-		cycle += w.pieces[i].end - w.pieces[i].start
+	for i := afterOrigin; cycle == 0 || i != afterOrigin; i = w.fragments[i].before {
+		cycle += w.fragments[i].end - w.fragments[i].start
 	}
-	// The origin's byte is the last of the cycle. It was reached last, so it lands in front.
+	// The origin's own byte is the cycle's last. But the walk began just after the origin and reached that byte at its
+	// end, so it lands in front of the rest. The text therefore starts at index 1, and repeating the cycle puts that
+	// byte in its proper place too.
 	w.text = resize(w.text, 1+n)
-	for i, end := first, cycle; end > 0; i = w.pieces[i].before {
-		from := w.spool[w.pieces[i].start:w.pieces[i].end]
+	for i, end := afterOrigin, cycle; end > 0; i = w.fragments[i].before {
+		from := w.spool[w.fragments[i].start:w.fragments[i].end]
 		end -= copy(w.text[end-len(from):], from)
 	}
 	for done := cycle; done < len(w.text); done *= 2 {
