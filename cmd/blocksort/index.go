@@ -126,9 +126,10 @@ func writeIndex(a archive, w io.Writer, quiet bool) (*bzip2.Index, error) {
 	}
 	r := bzip2.NewReader(source, append(a.options, bzip2.IgnoreTrailingData())...)
 	defer r.Close()
-	var meter progress.Meter
-	defer meter.Watch(r)()
-	bar := progress.Start(!quiet, size, meter.Position)
+	bar := progress.Start(!quiet, size, func() (in, out int64) {
+		stats := r.Stats()
+		return stats.InputOffset, stats.OutputOffset
+	})
 	x, err := r.BuildIndex()
 	bar.Stop()
 	if err != nil {

@@ -55,6 +55,16 @@ func knownTopic(help *cobra.Command, words []string) error {
 	return err
 }
 
+// addCompletionCommand adds cobra's own command for shell completion, and makes it refuse an unknown shell. cobra would
+// print the help in place of a script, with status 0. root's output must be set by now, since the command keeps it.
+func addCompletionCommand(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.RunE = showHelp
+}
+
+func showHelp(c *cobra.Command, _ []string) error { return c.Help() }
+
 // errReported is returned, with a status, by a subcommand that has already printed its own messages.
 var errReported = errors.New("already reported")
 
@@ -71,6 +81,7 @@ func run(args []string, stdout, stderr io.Writer) (status cli.Status) {
 	out := &output{Writer: stdout}
 	root.SetOut(out)
 	root.SetErr(stderr)
+	addCompletionCommand(root)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	parsed := false // whether the command line was accepted; if not, the message points to --help
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
@@ -96,7 +107,7 @@ func newGroup(name, summary string, members ...*cobra.Command) *cobra.Command {
 		Use:   name,
 		Short: summary,
 		Args:  cobra.NoArgs,
-		RunE:  func(c *cobra.Command, _ []string) error { return c.Help() },
+		RunE:  showHelp,
 	}
 	group.AddCommand(members...)
 	return group

@@ -41,7 +41,7 @@ func wantText(t *testing.T, text string, parts ...string) {
 
 func TestMistakesPointToHelp(t *testing.T) {
 	for _, line := range []string{"nonsense", "bench nonsense", "bench decode", "devices extra", "devices --nonsense",
-		"help nonsense", "help bench nonsense"} {
+		"help nonsense", "help bench nonsense", "completion nonsense"} {
 		_, stderr := blocksort(t, cli.Trouble, strings.Fields(line)...)
 		wantText(t, stderr, "--help")
 	}
@@ -61,6 +61,33 @@ func TestOutputThatCannotBeWrittenIsTrouble(t *testing.T) {
 			t.Errorf("%s: status %d", line, status)
 		}
 		wantText(t, stderr.String(), "cannot write the output")
+	}
+}
+
+func TestAURLIsCalledOne(t *testing.T) {
+	t.Chdir(t.TempDir())
+	overwrite(t, "a.bz2", threeBlocks())
+	overwrite(t, "keys", []byte("keys"))
+	for _, line := range []string{
+		"index URL", "index a.bz2 -o URL", "extract --offset 0 URL", "extract --offset 0 --index URL a.bz2", "recover URL",
+		"verify URL", "verify --save URL a.bz2", "sort --type uint8 URL -o out", "sort --type uint8 keys -o URL",
+		"bench decode URL", "bench decode --size 1kB --save URL a.bz2",
+	} {
+		line = strings.Replace(line, "URL", "file:///data/a.bz2", 1)
+		stdout, stderr := blocksort(t, cli.Trouble, strings.Fields(line+" --device host")...)
+		wantText(t, stdout+stderr, "is a URL")
+	}
+}
+
+func TestADeviceLimitDoesNotBindTheHost(t *testing.T) {
+	t.Chdir(t.TempDir())
+	overwrite(t, "a.bz2", threeBlocks())
+	overwrite(t, "keys", []byte("keys"))
+	for _, line := range []string{
+		"extract --offset 0 a.bz2", "index a.bz2", "extract --offset 0 a.bz2", "extract --part 1/2 a.bz2", "recover a.bz2",
+		"verify a.bz2", "sort --type uint8 keys -o out", "bench decode --size 1kB a.bz2", "bench sort --lengths 1000",
+	} {
+		blocksort(t, cli.Done, strings.Fields(line+" --device host --memory 1")...)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/blocksort/blocksort/cmd/internal/cmdtest"
 )
 
 // The script is the manual's own.
@@ -22,14 +24,10 @@ func TestPartsUnderGNUParallel(t *testing.T) {
 	file, text := textArchive(1)
 	path := writeFile(t, "dump.bz2", file)
 	dir := filepath.Dir(path)
-	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", dir, ".")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is shipped, whatever the tests are built with
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	programDir := filepath.Dir(cmdtest.Build(t, "blocksort"))
 	runScript := func() (string, error) {
 		shell := exec.CommandContext(t.Context(), "bash", "-c", string(script[1]))
-		shell.Dir, shell.Env = dir, append(os.Environ(), "HOME="+dir, "PATH="+dir+":"+os.Getenv("PATH"))
+		shell.Dir, shell.Env = dir, append(os.Environ(), "HOME="+dir, "PATH="+programDir+":"+os.Getenv("PATH"))
 		output, err := shell.Output()
 		return string(output), err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"archive/zip"
 	"bytes"
 	"cmp"
 	"encoding/binary"
@@ -74,6 +75,35 @@ func sortTies[K float32 | float64](t *testing.T, signalling K) {
 	}
 }
 
+func TestSortRefusesFilesWithAFormat(t *testing.T) {
+	var npz bytes.Buffer
+	zipper := zip.NewWriter(&npz)
+	if _, err := zipper.Create("arr_0.npy"); err != nil || zipper.Close() != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(t.TempDir())
+	for kind, data := range map[string][]byte{
+		".npy":  fmt.Appendf(nil, "\x93NUMPY\x01\x00\x76\x00%-117s\n8 bytes.", "{'descr': '<u8', 'fortran_order': False, 'shape': (1,), }"),
+		".npz":  npz.Bytes(),
+		"bzip2": threeBlocks(),
+	} {
+		overwrite(t, "in", data)
+		_, stderr := blocksort(t, cli.Trouble, strings.Fields("sort --device host --type uint8 in -fo in")...)
+		wantText(t, stderr, kind)
+		wantFileToHold(t, "in", data)
+	}
+	for _, raw := range []string{"\x93NUM", "PK\x03\x04", "BZh9"} { // raw keys may start so by chance
+		overwrite(t, "in", []byte(raw))
+		blocksort(t, cli.Done, strings.Fields("sort --device host --type uint8 in -fo in")...)
+	}
+}
+
+func TestSortTakesTheLastOfARepeatedFlag(t *testing.T) {
+	data := unsortedFile(t, 100)
+	blocksort(t, cli.Done, strings.Fields("sort --type int64 --type uint8 --record-size 3 --record-size 2 --key-offset 1 --key-offset 1 in -o x -o out")...)
+	wantFileToHold(t, "out", sortedRecords(data, 2, func(r []byte) int64 { return int64(r[1]) }))
+}
+
 func TestSortRefusesMistakes(t *testing.T) {
 	data := unsortedFile(t, 100)
 	for line, want := range map[string]string{
@@ -88,7 +118,9 @@ func TestSortRefusesMistakes(t *testing.T) {
 		"in -fo . --type uint32":                  "not a regular file",
 		". -o out --type uint32":                  "not a regular file",
 		"missing -o out --type uint32":            "missing",
-		"in -o nowhere/out --type uint32":         "nowhere/out",
+		"- -o out --type uint32":                  "cannot be standard input",
+		"in -o out --type uint8 --record-size 4 --key-offset 0 --key-offset 2": "only one key",
+		"in -o nowhere/out --type uint32":                                      "nowhere/out",
 	} {
 		_, stderr := blocksort(t, cli.Trouble, strings.Fields("sort --device host "+line)...)
 		wantText(t, stderr, want)

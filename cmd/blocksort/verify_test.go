@@ -13,7 +13,7 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 )
 
-// amongFilesToVerify moves to a directory with a file of each kind, and has the test's device stand in as the best GPU.
+// amongFilesToVerify changes to a directory with a file of each kind, and makes the test's device the best GPU.
 func amongFilesToVerify(t *testing.T) *gpu.Device {
 	t.Helper()
 	d, best := gputest.Device(t), gpu.Best

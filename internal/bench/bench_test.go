@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/blocksort/blocksort/bzip2"
@@ -30,6 +31,16 @@ func TestWrongOutputGivesNoFigure(t *testing.T) {
 				t.Errorf("a wrong %s in the mode %s gave %v", name, mode, err)
 			}
 		}
+	}
+}
+
+func TestTheOriginalOutputHasALimit(t *testing.T) {
+	file := synth.Blocks(make([]byte, 1000))
+	if _, decoded, err := periodSize(file, 1000); decoded != 1000 || err != nil {
+		t.Errorf("at the limit: %d bytes, and %v", decoded, err)
+	}
+	if _, _, err := periodSize(file, 999); err == nil || !strings.Contains(err.Error(), "more than 999 bytes") {
+		t.Errorf("over the limit: %v", err)
 	}
 }
 

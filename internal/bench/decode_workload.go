@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"runtime"
@@ -39,7 +40,7 @@ func NewDecodeWorkload(name string, size int64) (*DecodeWorkload, error) {
 	if err != nil {
 		return nil, err
 	}
-	compressed, decoded, err := periodSize(file)
+	compressed, decoded, err := periodSize(file, maxPeriod)
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +51,7 @@ func NewDecodeWorkload(name string, size int64) (*DecodeWorkload, error) {
 		return nil, err
 	}
 
+	runtime.GC() // of the blocks that periodSize decoded
 	w := &DecodeWorkload{period: make([]byte, decoded)}
 	r := bzip2.NewReader(bytes.NewReader(file), bzip2.HostOnly())
 	defer r.Close()
@@ -91,13 +93,14 @@ func readFile(name string) ([]byte, error) {
 }
 
 // periodSize decodes a file, and returns the sizes in bytes of the part that repeat.Blocks repeats. That is the whole
-// file, except that a single stream of several blocks loses its last, shorter block.
-func periodSize(file []byte) (compressed, decoded int64, err error) {
-	r := bzip2.NewReader(bytes.NewReader(file), bzip2.HostOnly(), bzip2.WithMaxOutput(maxPeriod))
+// file, except that a single stream of several blocks loses its last, shorter block. It refuses a file that decodes to
+// more than limit bytes.
+func periodSize(file []byte, limit int64) (compressed, decoded int64, err error) {
+	r := bzip2.NewReader(bytes.NewReader(file), bzip2.HostOnly(), bzip2.WithMaxOutput(limit))
 	var last bzip2.Block
 	for block, err := range r.Blocks() {
 		if err == bzip2.ErrMaxOutput {
-			return 0, 0, errors.New("decodes to more than 4 GiB, which is the most that the benchmark takes")
+			return 0, 0, fmt.Errorf("decodes to more than %d bytes, which is the most that the benchmark takes", limit)
 		} else if err != nil {
 			return 0, 0, &InputError{err, r.Stats()}
 		}

@@ -118,6 +118,9 @@ func (b *Sort) checkMemory() error {
 	if b.Device == nil && !slices.Equal(b.Algorithms, []string{StdAlgorithm}) {
 		copies++ // the scratch memory of the host's sort or merge
 	}
+	if b.Device != nil && !b.Device.Info().GPU {
+		copies += 3 // the two buffers and the scratch memory of a CPU's device
+	}
 	length := slices.Max(b.Lengths)
 	for _, name := range b.Types {
 		entrySize := keyTypes[name].size

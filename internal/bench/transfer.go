@@ -43,7 +43,14 @@ type TransferResult struct {
 
 // Run measures every kind of copy.
 func (b *Transfer) Run(ctx context.Context) ([]TransferResult, error) {
-	if err := hostmem.Check(2 * float64(b.Size) * float64(len(b.Devices))); err != nil {
+	copies := 0 // of the data, in the host's memory
+	for _, d := range b.Devices {
+		copies += 2
+		if !d.Info().GPU {
+			copies += 2 // the buffers of a CPU's device
+		}
+	}
+	if err := hostmem.Check(float64(copies) * float64(b.Size)); err != nil {
 		return nil, fmt.Errorf("timing copies of %d bytes %w", b.Size, err)
 	}
 	var links []*link

@@ -18,8 +18,8 @@ type File struct {
 }
 
 var (
-	// names is held while a temporary file is made, renamed or removed. Abandon takes it for good.
-	names       sync.Mutex
+	// mu is held while a temporary file is created, renamed or removed. Abandon locks it and never unlocks it.
+	mu          sync.Mutex
 	uncommitted = map[*File]bool{}
 )
 
@@ -27,11 +27,11 @@ var (
 // The caller should defer Discard.
 func Create(target string, perm fs.FileMode) (*File, error) {
 	watchSignals()
-	// filepath.Dir would resolve "link/.." by its spelling, and so could choose another file system.
+	// filepath.Dir would drop "link/.." without following the link, and so could choose another file system.
 	dir, _ := filepath.Split(target)
 	name := fmt.Sprintf("%s.blocksort-%016x.tmp", dir, rand.Uint64())
-	names.Lock()
-	defer names.Unlock()
+	mu.Lock()
+	defer mu.Unlock()
 	temporary, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return nil, err
@@ -41,14 +41,14 @@ func Create(target string, perm fs.FileMode) (*File, error) {
 	return f, nil
 }
 
-// Commit closes the file and gives it its name. Unless replace is set, it fails with fs.ErrExist if that is taken.
-// A caller that gives up other data for this file, by replacing or removing it, must Sync first.
+// Commit closes the file and gives it its name. Unless replace is set, it fails with fs.ErrExist if that name
+// is taken. A caller that replaces or removes another file because this one exists must call Sync first.
 func (f *File) Commit(replace bool) error {
 	if err := f.Close(); err != nil {
 		return err
 	}
-	names.Lock()
-	defer names.Unlock()
+	mu.Lock()
+	defer mu.Unlock()
 	if !replace {
 		if err := CheckAbsent(f.target); err != nil {
 			return err
@@ -63,20 +63,20 @@ func (f *File) Commit(replace bool) error {
 
 // Discard removes the file, unless it was committed.
 func (f *File) Discard() {
-	names.Lock()
-	defer names.Unlock()
+	mu.Lock()
+	defer mu.Unlock()
 	if uncommitted[f] {
 		f.remove()
 	}
 }
 
 func (f *File) remove() {
-	f.Close() // Windows removes no open file
+	f.Close() // Windows cannot remove an open file
 	os.Remove(f.Name())
 	delete(uncommitted, f)
 }
 
-// CheckAbsent returns fs.ErrExist if anything has this name, even a link to nowhere.
+// CheckAbsent returns fs.ErrExist if anything has this name, even a dangling link.
 func CheckAbsent(name string) error {
 	_, err := os.Lstat(name)
 	switch {

@@ -1,45 +1,41 @@
 package progress
 
-import (
-	"sync"
+import "sync"
 
-	"github.com/blocksort/blocksort/bzip2"
-)
-
-// A Meter adds up the work of Readers, those that run and those that have ended. The zero value is ready for use.
+// A Meter adds up the positions of many pieces of work, both running and ended. The zero value is ready for use.
 type Meter struct {
 	mu      sync.Mutex
-	running map[*bzip2.Reader]bool
-	in, out int64
+	running map[*Position]bool
+	in, out int64 // of the work that has ended
 }
 
-// Watch counts r's work from now on. Call done when it has ended.
-func (m *Meter) Watch(r *bzip2.Reader) (done func()) {
+// Watch counts a piece of work from now on. Call done when it has ended.
+func (m *Meter) Watch(position Position) (done func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.running == nil {
-		m.running = map[*bzip2.Reader]bool{}
+		m.running = map[*Position]bool{}
 	}
-	m.running[r] = true
+	m.running[&position] = true
 	return func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		stats := r.Stats()
-		m.in += stats.InputOffset
-		m.out += stats.OutputOffset
-		delete(m.running, r)
+		in, out := position()
+		m.in += in
+		m.out += out
+		delete(m.running, &position)
 	}
 }
 
-// Position is the [Position] of all the Readers together.
+// Position is the [Position] of all the work together.
 func (m *Meter) Position() (in, out int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	in, out = m.in, m.out
-	for r := range m.running {
-		stats := r.Stats()
-		in += stats.InputOffset
-		out += stats.OutputOffset
+	for position := range m.running {
+		moreIn, moreOut := (*position)()
+		in += moreIn
+		out += moreOut
 	}
 	return in, out
 }

@@ -19,7 +19,7 @@ const (
 	interval = 200 * time.Millisecond
 )
 
-// Unknown is the total of an input whose size cannot be told, such as a pipe.
+// Unknown is the total of an input whose size is not known, such as a pipe.
 const Unknown = -1
 
 // A Position tells how many bytes of input the work has consumed, and how many of output it has made.
@@ -63,7 +63,7 @@ func (b *Bar) Write(p []byte) (int, error) {
 	return b.screen.Write(p)
 }
 
-// Stop erases the bar for good.
+// Stop erases the bar, and keeps it from being drawn again.
 func (b *Bar) Stop() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -81,7 +81,8 @@ func (b *Bar) tick() {
 		return
 	}
 	b.timer.Reset(interval)
-	// Work that stands still may be waiting on a pager, which owns the screen. So the first tick only looks.
+	// Draw only if the output has grown since the last tick. Work that stands still may be waiting on a pager, which is
+	// using the screen.
 	in, out := b.position()
 	if b.lastOut > 0 && out > b.lastOut {
 		b.draw(in, out, time.Since(b.start))
@@ -101,10 +102,10 @@ func (b *Bar) draw(in, out int64, took time.Duration) {
 	}
 	text := cli.Bytes(out) + " at " + cli.Rate(out, took)
 	if b.total > 0 && in > 0 {
-		in = min(in, b.total-1) // a bar that has been full is never drawn again
+		in = min(in, b.total-1) // package progressbar stops drawing a bar once it has been full
 		left := time.Duration(float64(took) * float64(b.total-in) / float64(in))
 		text += fmt.Sprintf(", %v left", left.Round(time.Second))
-		_ = b.bar.Set64(in) // the work does not depend on the terminal
+		_ = b.bar.Set64(in) // an error of the terminal must not stop the work
 	}
 	b.bar.Describe(text)
 }

@@ -1,4 +1,4 @@
-package main
+package bzcmd
 
 import (
 	"errors"
@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/atomicfile"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 )
@@ -35,7 +34,7 @@ func outputName(input string) (name string, known bool) {
 	return input + ".out", false
 }
 
-// An inputFile is an open file, with what it was like before we read it.
+// An inputFile is an open file, with its metadata from before it was read.
 type inputFile struct {
 	*os.File
 	info fs.FileInfo
@@ -44,7 +43,7 @@ type inputFile struct {
 
 // An inode holds what fs.FileInfo does not tell on every system.
 type inode struct {
-	linked     bool // it has other names too
+	linked     bool // it has other hard links
 	uid, gid   int
 	accessTime time.Time
 }
@@ -59,17 +58,20 @@ func (j *job) replaceFile() error {
 	defer input.Close()
 
 	name, known := outputName(j.name)
-	if !known {
-		j.warn("unknown suffix; writing %s", cli.Name(name))
-	}
 	if !j.force {
 		if err := atomicfile.CheckAbsent(name); err != nil {
-			return outputError(name, err)
+			return j.outputError(name, err)
 		}
 	}
 	trailing, err := j.writeFile(name, input)
-	if err != nil || j.keep {
+	if err != nil {
 		return err
+	}
+	if !known {
+		j.warn("unknown suffix; the output is %s", cli.Name(name))
+	}
+	if j.keep {
+		return nil
 	}
 
 	switch {
@@ -78,7 +80,7 @@ func (j *job) replaceFile() error {
 	case input.changed():
 		j.warn("kept, because it changed while it was read")
 	default:
-		input.Close() // Windows removes no open file
+		input.Close() // Windows cannot remove an open file
 		if err := os.Remove(j.name); err != nil {
 			return fmt.Errorf("cannot remove it: %w", cli.Cause(err))
 		}
@@ -86,7 +88,8 @@ func (j *job) replaceFile() error {
 	return nil
 }
 
-// openForReplacing opens the input. Without -f it refuses one whose removal would not do what the user expects.
+// openForReplacing opens the input. Without -f it refuses links and special files, since removing those does not
+// free the data.
 func (j *job) openForReplacing() (*inputFile, error) {
 	if info, err := os.Stat(j.name); err != nil {
 		return nil, err
@@ -100,10 +103,7 @@ func (j *job) openForReplacing() (*inputFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	input := &inputFile{File: f}
-	if input.info, err = f.Stat(); err == nil {
-		input.inode, err = readInode(f)
-	}
+	input, err := describeInput(f)
 	if err == nil && input.linked && !j.force {
 		err = errors.New("has other hard links; use -c or -f")
 	}
@@ -114,28 +114,31 @@ func (j *job) openForReplacing() (*inputFile, error) {
 	return input, nil
 }
 
-// writeFile decodes input into the file called name, and returns what decode does.
+func describeInput(f *os.File) (*inputFile, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	inode, err := readInode(f)
+	return &inputFile{f, info, inode}, err
+}
+
+// writeFile decodes input into the file called name. It returns the offset of any trailing data, as decode does.
 func (j *job) writeFile(name string, input *inputFile) (trailing int64, err error) {
 	output, err := atomicfile.Create(name, 0o600)
 	if err != nil {
-		return 0, outputError(name, err)
+		return 0, j.outputError(name, err)
 	}
 	defer output.Discard()
 
-	trailing, err = j.decode(input.File, func(r *bzip2.Reader) (int64, error) {
-		n, err := r.WriteTo(output)
-		if e, ok := errors.AsType[*fs.PathError](err); ok && e.Path == output.Name() {
-			err = outputError(name, err)
-		}
-		return n, err
-	})
+	trailing, err = j.decode(input.File, fileWriter{j, output.File, name})
 	if err != nil {
 		return 0, err
 	}
 	if err := input.copyMetadataTo(output.File); err != nil { // as on FAT, and some network drives
 		j.warn("cannot give %s its mode and times: %v", cli.Name(name), cli.Cause(err))
 	}
-	// Waiting for the disk often takes longer than decoding, and protects nothing unless another file goes.
+	// Sync often takes longer than decoding. It is needed only if a file will be lost: the input, or an old output.
 	if !j.keep || atomicfile.CheckAbsent(name) != nil {
 		err = output.Sync()
 	}
@@ -143,12 +146,29 @@ func (j *job) writeFile(name string, input *inputFile) (trailing int64, err erro
 		err = output.Commit(j.force)
 	}
 	if err != nil {
-		return 0, outputError(name, err)
+		return 0, j.outputError(name, err)
 	}
 	return trailing, nil
 }
 
-func outputError(name string, err error) error {
+// A fileWriter writes a job's temporary file. Its errors speak of the output's real name.
+type fileWriter struct {
+	job  *job
+	file *os.File
+	name string
+}
+
+func (w fileWriter) Write(p []byte) (int, error) {
+	n, err := w.job.writeToDisk(w.file, p)
+	if err != nil {
+		err = w.job.outputError(w.name, err)
+	}
+	return n, err
+}
+
+// outputError rewords an error of creating or writing the output, and notes whether the disk was full.
+func (j *job) outputError(name string, err error) error {
+	j.diskFull = isDiskFull(err)
 	if err == fs.ErrExist {
 		return fmt.Errorf("%s already exists; use -f to replace it", cli.Name(name))
 	}
@@ -158,7 +178,7 @@ func outputError(name string, err error) error {
 // copyMetadataTo gives output the input's times and mode, and its owner as far as this user may.
 func (in *inputFile) copyMetadataTo(output *os.File) error {
 	timesErr := os.Chtimes(output.Name(), in.accessTime, in.info.ModTime())
-	// One at a time: a user who may not give a file away may still choose among their own groups.
+	// The group and the owner are set separately, since a user who may not change the owner may still change the group.
 	mode := in.info.Mode()
 	if output.Chown(-1, in.gid) != nil {
 		mode &^= fs.ModeSetgid
@@ -169,8 +189,8 @@ func (in *inputFile) copyMetadataTo(output *os.File) error {
 	return errors.Join(timesErr, output.Chmod(mode))
 }
 
-// changed tells whether the input's name now stands for other data than we read, as when a download was still
-// adding streams to it.
+// changed reports whether the input has been replaced or modified since it was opened, for example by a download that
+// was still running.
 func (in *inputFile) changed() bool {
 	now, err := os.Stat(in.Name())
 	if err != nil || !os.SameFile(in.info, now) {
@@ -179,7 +199,7 @@ func (in *inputFile) changed() bool {
 	return now.Mode().IsRegular() && (now.Size() != in.info.Size() || !now.ModTime().Equal(in.info.ModTime()))
 }
 
-// onlyZeros tells whether r can be read, and holds one or more zeros and nothing else.
+// onlyZeros reports whether r can be read, and holds one or more zeros and nothing else.
 func onlyZeros(r io.Reader) bool {
 	buffer := make([]byte, 32<<10)
 	for total := 0; ; {

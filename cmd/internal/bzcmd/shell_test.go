@@ -1,6 +1,6 @@
 //go:build linux
 
-package main
+package bzcmd
 
 import (
 	"bytes"
@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -21,12 +20,15 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/synth"
 )
 
-// standIns are the names by which the test binary is the command.
-var standIns = []string{"bunzip2", "bzcat"}
+// programNames are the programs that a script finds on its PATH: links to the test binary, or to bzip2's own.
+var programNames = []string{"bunzip2", "bzcat"}
+
+// asCommand is set in a script's environment, and makes the test binary run the command.
+const asCommand = "BZCMD_TEST_AS_COMMAND"
 
 func TestMain(m *testing.M) {
-	if slices.Contains(standIns, filepath.Base(os.Args[0])) {
-		main()
+	if os.Getenv(asCommand) != "" {
+		Main()
 	}
 	os.Exit(m.Run())
 }
@@ -37,7 +39,7 @@ var fixtures = sync.OnceValue(func() map[string][]byte {
 	first, second := synth.FromData(a), synth.FromData(b)
 	second.CRC ^= 1
 	two := synth.Blocks(a, b)
-	long := bytes.Repeat([]byte("x"), 3<<20) // more than a pipe holds, or a job that waits for its turn
+	long := bytes.Repeat([]byte("x"), 3<<20) // more than fits in a pipe, or in a job that waits for its turn
 	return map[string][]byte{
 		"a": a, "a.bz2": synth.Blocks(a),
 		"b": b, "b.bz2": synth.Blocks(b),
@@ -68,7 +70,7 @@ func newShell(t *testing.T, ours bool) *shell {
 		sh.must(os.WriteFile(path, data, 0o644))
 		sh.must(os.Chtimes(path, fixtureTime, fixtureTime))
 	}
-	for _, name := range standIns {
+	for _, name := range programNames {
 		target, err := os.Executable()
 		if !ours {
 			target, err = exec.LookPath(name)
@@ -77,7 +79,7 @@ func newShell(t *testing.T, ours bool) *shell {
 		sh.must(os.Symlink(target, filepath.Join(tools, name)))
 	}
 	sh.env = append(os.Environ(), "F="+tools, "PATH="+tools+":"+os.Getenv("PATH"),
-		"BZIP2=", "BZIP=", "BLOCKSORT_DEVICE=", "GORACE=atexit_sleep_ms=0")
+		asCommand+"=1", "BZIP2=", "BZIP=", "BLOCKSORT_DEVICE=", "GORACE=atexit_sleep_ms=0")
 	sh.must(sh.command(`cp -p $F/a.bz2 $F/b.bz2 .`).Run())
 	return sh
 }
@@ -116,7 +118,7 @@ func (sh *shell) run(script string) outcome {
 	return outcome{c.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 }
 
-// files lists the directory, as "name=content". Content is a fixture's name where it is a fixture's.
+// files lists the directory as "name=content", with each content as identify names it.
 func (sh *shell) files() string {
 	return sh.list(func(name, content string, _ fs.FileInfo) string { return name + "=" + content })
 }

@@ -1,10 +1,11 @@
-package main
+package bzcmd
 
 import (
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -28,8 +29,8 @@ Examples:
   clbunzip2 -tv --device gpu dump.xml.bz2  check a file on the GPU, and show the rate
   tar -I clbunzip2 -xf source.tar.bz2      unpack an archive
 
-Exit status: 0 done; 1 usage or a file's trouble; 2 damaged or not bzip2;
-3 a fault of this program or of the device.
+Exit status: 0 done; 1 wrong usage, or a file could not be read or written;
+2 damaged or not bzip2; 3 a fault of this program or of the device.
 `
 
 // settings are what the command line asks for.
@@ -40,8 +41,8 @@ type settings struct {
 	verbose, threads                 int
 	device                           *cli.DeviceFlags
 
-	help, version, compress bool
-	answer                  string // what to print in place of any work
+	help, version, compress, decompress bool
+	helpOrVersion                       string // if set, the command prints this and does nothing else
 }
 
 func (s *settings) flags() *pflag.FlagSet {
@@ -50,7 +51,7 @@ func (s *settings) flags() *pflag.FlagSet {
 	set.SortFlags = false
 
 	set.BoolVarP(&s.stdout, "stdout", "c", false, "write to standard output, and keep the input")
-	set.BoolP("decompress", "d", false, "decompress, which is all that it does")
+	set.BoolVarP(&s.decompress, "decompress", "d", false, "decompress, which is all that it does")
 	set.BoolVarP(&s.force, "force", "f", false, "replace outputs and accept links; with -c, pass other data through")
 	set.BoolVarP(&s.keep, "keep", "k", false, "keep the input")
 	set.BoolVarP(&s.test, "test", "t", false, "check the input, and write nothing")
@@ -62,7 +63,7 @@ func (s *settings) flags() *pflag.FlagSet {
 	set.BoolVarP(&s.version, "version", "V", false, "show the version")
 	set.BoolVarP(&s.version, "license", "L", false, "show the version and the licence")
 
-	// The rest are bzip2's own, which help leaves out.
+	// These are accepted because bzip2 has them. The help does not list them.
 	hidden := func(value *bool, name, short string) {
 		set.BoolVarP(value, name, short, false, "")
 		set.Lookup(name).Hidden = true
@@ -79,7 +80,11 @@ func (s *settings) flags() *pflag.FlagSet {
 	return set
 }
 
-// parseCommandLine reads the flags in the environment, and then args, whose first is the program's name.
+// compressorNames are programs that compress unless they are given -d or -t. A link with such a name may lead to this
+// program, and it must then not decompress, or copy its input, for a caller that expects compression.
+var compressorNames = []string{"bzip2", "lbzip2", "pbzip2", "clbzip2"}
+
+// parseCommandLine reads the flags in the environment, and then args, which starts with the program's name.
 func parseCommandLine(args []string, getenv func(string) string) (*settings, error) {
 	s := new(settings)
 	set := s.flags()
@@ -92,23 +97,26 @@ func parseCommandLine(args []string, getenv func(string) string) (*settings, err
 	if err := set.Parse(args[1:]); err != nil {
 		return nil, err
 	}
-	if len(args) > 1 { // given nothing, Parse leaves the last call's words in place
+	if len(args) > 1 { // after Parse of an empty list, Args would still return the words of $BZIP
 		s.files = set.Args()
 	}
 	if len(s.files) == 0 {
 		s.files = []string{standardInput}
 	}
-	if name := strings.ToLower(filepath.Base(args[0])); strings.Contains(name, "zcat") || strings.Contains(name, "z2cat") {
+	name := strings.TrimSuffix(strings.ToLower(filepath.Base(args[0])), ".exe")
+	if strings.Contains(name, "zcat") || strings.Contains(name, "z2cat") {
 		s.stdout = true
 	}
 
 	switch {
 	case s.help:
-		s.answer = fmt.Sprintf(helpText, cli.TidyUsage(set.FlagUsagesWrapped(88)))
+		s.helpOrVersion = fmt.Sprintf(helpText, cli.TidyUsage(set.FlagUsagesWrapped(88)))
 	case s.version:
-		s.answer = fmt.Sprintf("%s %s\nPart of blocksort, which is free software under the MIT licence.\n", program, cli.Version())
+		s.helpOrVersion = fmt.Sprintf("%s %s\nPart of blocksort, which is free software under the MIT licence.\n", program, cli.Version())
 	case s.compress:
 		return nil, errors.New("this program only decompresses; to compress, use bzip2 or lbzip2")
+	case slices.Contains(compressorNames, name) && !s.decompress && !s.test:
+		return nil, fmt.Errorf("called as %s without -d or -t, which means to compress, but this program only decompresses", name)
 	case set.Changed("threads") && s.threads < 1:
 		return nil, errors.New("-n needs at least 1 thread")
 	}

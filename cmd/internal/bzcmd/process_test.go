@@ -1,6 +1,6 @@
 //go:build linux
 
-package main
+package bzcmd
 
 import (
 	"fmt"
@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/sys/unix"
 
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 )
@@ -39,9 +40,19 @@ func startPartWay(sh *shell, script string) (c *exec.Cmd, pipe *os.File) {
 	_, err = pipe.Write(fixtures()["long.bz2"])
 	sh.must(err)
 
+	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	sh.must(err)
+	writes := os.NewFile(uintptr(fd), "inotify")
+	defer writes.Close()
+	_, err = unix.InotifyAddWatch(fd, sh.dir, unix.IN_MODIFY)
+	sh.must(err)
+	sh.must(writes.SetReadDeadline(time.Now().Add(time.Minute)))
+
 	c = sh.command(script)
 	sh.must(c.Start())
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+	for {
+		_, err := writes.Read(make([]byte, 4096)) // waits until a file in the directory is written
+		sh.must(err)
 		partial, _ := filepath.Glob(filepath.Join(sh.dir, ".*"))
 		for _, name := range partial {
 			if info, err := os.Stat(name); err == nil && info.Size() > 0 {
@@ -52,8 +63,6 @@ func startPartWay(sh *shell, script string) (c *exec.Cmd, pipe *os.File) {
 			}
 		}
 	}
-	sh.t.Fatal("no output came")
-	return nil, nil
 }
 
 func TestASignalLosesNothing(t *testing.T) {
@@ -95,6 +104,23 @@ func TestFilesThatAppearMeanwhileAreKept(t *testing.T) {
 	}
 }
 
+// The first message is printed while the later files are still being written.
+func TestAClosedStandardErrorStopsNothing(t *testing.T) {
+	sh := newShell(t, true)
+	reader, closed, err := os.Pipe()
+	sh.must(err)
+	reader.Close()
+	defer closed.Close()
+	c := sh.command(`cp $F/long.bz2 .; bunzip2 missing a.bz2 long.bz2 - <b.bz2 >b`)
+	c.Stderr = closed
+	if err := c.Run(); c.ProcessState.ExitCode() != 1 {
+		t.Errorf("ended with %v", err)
+	}
+	if got, want := sh.files(), "a=a b=b b.bz2=b.bz2 long=long"; got != want {
+		t.Errorf("left %s, want %s", got, want)
+	}
+}
+
 func TestATerminalIsRefusedAsInput(t *testing.T) {
 	expectation{script: "bunzip2 <>/dev/ptmx", status: 1, stderr: ".*not read from a terminal.*", files: untouched}.check(t)
 }
@@ -112,7 +138,7 @@ func TestANamedDevice(t *testing.T) {
 	})
 }
 
-// The loader prints the libraries that it opens, when asked.
+// With LD_DEBUG=files, the dynamic loader prints each library that it opens.
 func TestSmallInputDoesNotLoadOpenCL(t *testing.T) {
 	sh := newShell(t, true)
 	loads := func(flags string) bool {
@@ -124,7 +150,7 @@ func TestSmallInputDoesNotLoadOpenCL(t *testing.T) {
 }
 
 func TestTheManualHasEveryFlag(t *testing.T) {
-	for _, path := range []string{"../../docs/commands.md", "../../docs/clbunzip2.1"} {
+	for _, path := range []string{"../../../docs/commands.md", "../../../docs/clbunzip2.1"} {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

@@ -1,8 +1,9 @@
 //go:build unix
 
-package main
+package bzcmd
 
 import (
+	"errors"
 	"math"
 	"os"
 	"time"
@@ -22,6 +23,8 @@ func readInode(f *os.File) (inode, error) {
 		accessTime: time.Unix(stat.Atim.Unix()),
 	}, nil
 }
+
+func isDiskFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
 
 func openFileLimit() int64 {
 	var limit unix.Rlimit

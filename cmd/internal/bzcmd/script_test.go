@@ -1,6 +1,6 @@
 //go:build linux
 
-package main
+package bzcmd
 
 import (
 	"regexp"
@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// sameAsBunzip2 has a script a line, on which we and bunzip2 must agree: in status, output, files, and in whether
-// anything is said on standard error. Each starts among a.bz2 and b.bz2.
+// sameAsBunzip2 has one script on each line. For each, this command and bunzip2 must agree: in status, output, files, and in whether
+// anything is said on standard error. Each starts in a directory with a.bz2 and b.bz2.
 const sameAsBunzip2 = `
 bunzip2 a.bz2
 bunzip2 a.bz2 b.bz2
@@ -78,9 +78,9 @@ bunzip2 a.bz2 ./a.bz2
 bunzip2 -k a.bz2 a.bz2
 mv b.bz2 a.bz; bunzip2 a.bz2 a.bz
 cp -p $F/long.bz2 a.bz; bunzip2 -f a.bz a.bz2
-bzip2 -f a.bz2; bunzip2 a.bz2.bz2 a.bz2
+bzip2 <a.bz2 >a.bz2.bz2; rm a.bz2; bunzip2 a.bz2.bz2 a.bz2
 bzip2 <b.bz2 >a.bz2.bz2; bunzip2 a.bz2 a.bz2.bz2
-bzip2 -f a.bz2; bunzip2 a.bz2.bz2 $PWD/a.bz2
+bzip2 <a.bz2 >a.bz2.bz2; rm a.bz2; bunzip2 a.bz2.bz2 $PWD/a.bz2
 mv b.bz2 c; bzip2 c; mv c.bz2 a.bz2.bz2; ln -s . here; bunzip2 -f a.bz2.bz2 here/a.bz2
 for i in {100..400}; do echo $i; done | split -l1 --filter='bzip2 >$FILE.bz2'; ulimit -n 40; bzcat x*; bunzip2 x*
 
@@ -194,6 +194,20 @@ func TestIntendedDifferences(t *testing.T) {
 	})
 }
 
+func TestUnderTheNameOfACompressor(t *testing.T) {
+	for _, name := range []string{"bzip2", "lbzip2", "pbzip2", "clbzip2", "BZIP2.EXE"} {
+		link := `ln -s $F/bunzip2 $F/` + name + `; z=$F/` + name + `; `
+		checkAll(t, map[string]expectation{
+			name + " refuses to compress": {
+				script: link + `$z -9cf $F/a || $z a.bz2 || $z -f <$F/a || $z -dz a.bz2`,
+				status: 1, stderr: "(.*only decompresses.*){4}", files: untouched},
+			name + " decompresses": {
+				script: link + `$z -t a.bz2 && $z --help >/dev/null && $z -dcf $F/a && BZIP2=-d $z b.bz2`,
+				stdout: "a", files: "a.bz2=a.bz2 b=b"},
+		})
+	}
+}
+
 func TestMessages(t *testing.T) {
 	checkAll(t, map[string]expectation{
 		"damage": {
@@ -210,6 +224,16 @@ func TestMessages(t *testing.T) {
 		"help that cannot be written": {
 			script: `bunzip2 --help >/dev/full || bunzip2 -V >/dev/full`, status: 1, files: untouched,
 			stderr: "(clbunzip2: cannot write to standard output: no space left on device\n){2}"},
+		"no output is named unless it was written": {
+			script: `bunzip2 $F/a`, status: 2, stderr: "[^\n]*: not a bzip2 file\n", files: untouched},
+		"a URL": {
+			script: `bunzip2 file:///a.bz2 || bunzip2 -t file:///a.bz2`, status: 1, stderr: "([^\n]*is a URL[^\n]*\n){2}", files: untouched},
+		"a path that looks like a URL": {
+			script: `mkdir file:; mv a.bz2 file:; bunzip2 file://a.bz2 file://c.bz2`, status: 1, stderr: ".*c.bz2: no such file.*", files: "b.bz2=b.bz2 file:/a=a"},
+		"a device's limit does not bind the host": {
+			script: `bunzip2 --device host --memory 1MiB -c a.bz2`, stdout: "a", files: untouched},
+		"the last of a repeated flag wins": {
+			script: `bunzip2 --device 99 --device host -n 0 -n 1 -c a.bz2`, stdout: "a", files: untouched},
 		"threads":        {script: `bunzip2 -cn1 a.bz2 && bunzip2 -t -n 99 a.bz2`, stdout: "a", files: untouched},
 		"no threads":     {script: `bunzip2 -n 0 a.bz2`, status: 1, stderr: ".*at least 1.*", files: untouched},
 		"its own output": {script: `bunzip2 -cf a.bz2 >>a.bz2`, status: 1, stderr: ".*also the output.*", files: untouched},

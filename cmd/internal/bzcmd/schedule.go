@@ -1,0 +1,201 @@
+package bzcmd
+
+import (
+	"io"
+	"os"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/term"
+
+	"github.com/blocksort/blocksort/bzip2"
+	"github.com/blocksort/blocksort/cmd/internal/atomicfile"
+	"github.com/blocksort/blocksort/cmd/internal/cli"
+	"github.com/blocksort/blocksort/cmd/internal/progress"
+	"github.com/blocksort/blocksort/internal/bz/decode"
+)
+
+// Small files are decoded many at a time, so that their blocks fill the host's cores or a device's batches. A job takes
+// one slot for each slotBytes of its input, which is about one compressed block. A job that needs more slots than there
+// are runs alone.
+//
+// The input's size says little about the output's, so three more limits bound the memory of the jobs that overlap:
+//
+//   - A job holds back at most heldPerSlot bytes of output for each of its slots.
+//   - A job gets threads in proportion to its slots, which limits how many blocks its pipeline decodes ahead.
+//   - Large blocks of the jobs whose turn has not come share a pool of largeBlocksPerThread for each thread.
+const (
+	slotBytes      = 256 << 10
+	slotsPerThread = 8
+	slotsForDevice = 256
+
+	heldPerSlot          = 1 << 20
+	largeBlocksPerThread = 32 << 20
+)
+
+// shared is what all jobs use.
+type shared struct {
+	*settings
+	config      decode.Config
+	meter       progress.Meter
+	largeBlocks *semaphore.Weighted                 // counts bytes
+	writeToDisk func(*os.File, []byte) (int, error) // a test replaces it to make the disk full
+}
+
+// A schedule runs a job for each file. The jobs overlap, but the user sees the same as if they ran in order. Each job
+// has a turn, which comes when the job before it has ended, and keeps its standard output and its messages until then.
+type schedule struct {
+	shared
+	jobs        []*job
+	totalWeight int64
+	names       fileNames
+
+	started    int // how many of the jobs have been started
+	retryUntil int // the jobs before this index were running when the disk became full
+
+	slots, slotsTaken, maxSlots int64
+}
+
+func newSchedule(s *settings, choice cli.Choice) (*schedule, error) {
+	options, err := choice.DecodeOptions()
+	if err != nil {
+		return nil, err
+	}
+	if s.threads > 0 {
+		options = append(options, bzip2.WithConcurrency(s.threads))
+	}
+	config, err := decode.Configure(options...)
+	if err != nil {
+		return nil, err
+	}
+	threads := int64(runtime.GOMAXPROCS(0))
+	sc := &schedule{
+		shared: shared{
+			settings:    s,
+			config:      config,
+			largeBlocks: semaphore.NewWeighted(largeBlocksPerThread * threads),
+			writeToDisk: (*os.File).Write,
+		},
+		names:    newFileNames(),
+		maxSlots: openFileLimit() / 4, // a job has two files open, and a driver needs some too
+	}
+	for _, name := range s.files {
+		j := newJob(&sc.shared, name)
+		sc.jobs = append(sc.jobs, j)
+		sc.totalWeight += j.weight()
+	}
+	sc.raiseSlots(slotsPerThread * threads)
+	if len(choice.Devices) > 0 {
+		sc.raiseSlots(slotsForDevice)
+	}
+	return sc, nil
+}
+
+func (sc *schedule) raiseSlots(slots int64) {
+	sc.slots = min(max(sc.slots, slots), sc.maxSlots)
+}
+
+// run does all the jobs and returns the highest status. The process must then exit, since after a fatal error some jobs
+// are still running.
+func (sc *schedule) run() cli.Status {
+	usesStdout := slices.ContainsFunc(sc.jobs, func(j *job) bool { return j.target == toStdout })
+	if usesStdout {
+		growPipe(os.Stdout)
+	}
+	outputOnScreen := usesStdout && term.IsTerminal(int(os.Stdout.Fd()))
+	bar := progress.Start(!sc.quiet && !outputOnScreen, sc.totalSize(), sc.meter.Position)
+	defer bar.Stop()
+	return sc.runJobs(bar)
+}
+
+func (sc *schedule) runJobs(messages io.Writer) cli.Status {
+	status := cli.Done
+	for i := range sc.jobs {
+		j := sc.finish(i)
+		if j.messages != nil {
+			_, _ = messages.Write(j.messages) // there is nowhere to report this error
+		}
+		status = max(status, j.status)
+		if j.fatal {
+			atomicfile.Abandon()
+			break
+		}
+		if j.usedDevice {
+			sc.raiseSlots(slotsForDevice)
+		}
+	}
+	return status
+}
+
+// finish gives job i its turn, and returns it when it has ended.
+//
+// Jobs that overlap need more of the disk than they would in order, since each keeps its input until its output is
+// whole. So when one of them finds the disk full, all are stopped, and those that did not succeed are run again one at
+// a time. After those, jobs overlap again.
+func (sc *schedule) finish(i int) *job {
+	j := sc.jobs[i]
+	if i >= sc.retryUntil {
+		sc.startJobs()
+		j.turn.give()
+		<-j.done
+		if j.diskFull && j.overlapped {
+			stop(sc.jobs[i+1 : sc.started])
+			sc.retryUntil = sc.started
+		}
+	}
+	sc.slotsTaken -= j.weight()
+	if i < sc.retryUntil && (j.diskFull || j.postponed) {
+		j = newJob(&sc.shared, j.name)
+		j.turn.give()
+		j.run(true)
+	}
+	return j
+}
+
+// stop waits for running jobs to end. Any of them that needs its turn gives up.
+func stop(jobs []*job) {
+	for _, j := range jobs {
+		j.turn.postpone()
+	}
+	for _, j := range jobs {
+		<-j.done
+	}
+}
+
+// startJobs starts as many jobs as there are slots for. A job whose input or output has the name of an earlier job's
+// waits for its turn, so that it finds the files as that job leaves them.
+func (sc *schedule) startJobs() {
+	for _, j := range sc.jobs[sc.started:] {
+		if sc.slotsTaken > 0 {
+			if sc.slotsTaken+j.weight() > sc.slots {
+				return
+			}
+			j.overlapped = true
+			sc.jobs[sc.started-1].overlapped = true
+		}
+		sc.started++
+		sc.slotsTaken += j.weight()
+		j.maxThreads = sc.threadsFor(j)
+		inOrder := j.target == toFile && sc.names.add(j.name)
+		go j.run(inOrder)
+	}
+}
+
+// threadsFor gives a job one thread for each of its slots, and at least two. If all the jobs together leave slots free,
+// those are divided among them too, so that a few small files can still use every core.
+func (sc *schedule) threadsFor(j *job) int {
+	return int(max(2, j.weight()*max(1, sc.slots/sc.totalWeight)))
+}
+
+// totalSize returns the size of all inputs, or progress.Unknown.
+func (sc *schedule) totalSize() int64 {
+	var total int64
+	for _, j := range sc.jobs {
+		if j.size == progress.Unknown {
+			return progress.Unknown
+		}
+		total += j.size
+	}
+	return total
+}
