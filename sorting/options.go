@@ -25,7 +25,7 @@ func Descending() Option {
 }
 
 // WithSegments sorts many segments in one call, each on its own. Segment i runs from offsets[i] up to offsets[i+1].
-// The offsets start at 0, never fall, and end at the length of the data.
+// The offsets start at 0, never decrease, and end at the length of the data.
 func WithSegments(offsets []int) Option {
 	return Option{func(c *config.Config) error {
 		if len(offsets) == 0 || offsets[0] != 0 {
@@ -45,8 +45,8 @@ func WithSegments(offsets []int) Option {
 }
 
 // WithDevices sorts slices on these devices, whatever their length; see [Strategy]. The failure of any is an error:
-// there is no quiet fallback. Segments and comparisons use the first alone, and a buffer is sorted where it is, which
-// must be one of them. No device, or one twice, is an error.
+// there is no quiet fallback. A sort with segments or a comparison uses only the first. A buffer is sorted on its own
+// device, which must be among them. It is an error to name no device, or one device twice.
 func WithDevices(devices ...*ocl.Device) Option {
 	inner := make([]*gpu.Device, len(devices))
 	for i, d := range devices {
@@ -80,20 +80,22 @@ func OnFallback(report func(reason error)) Option {
 // transfer takes up to eight threads of its own.
 func WithConcurrency(n int) Option {
 	return Option{func(c *config.Config) error {
-		if c.Threads = n; n < 1 {
+		c.Threads = n
+		if n < 1 {
 			return fmt.Errorf("the concurrency must be at least 1, not %d", n)
 		}
 		return nil
 	}}
 }
 
-// WithDeviceMemoryLimit allocates at most so many bytes on each device, not counting buffers that the caller passes.
+// WithDeviceMemoryLimit allocates at most this many bytes on each device, not counting buffers that the caller passes.
 // By default a call may take a device's whole budget. Slices that need more are sorted in chunks, unless they have
 // segments, a comparison or the strategy [P2P]. The error for a limit that is too small matches [ErrOption], and says
 // how much the sort needs.
 func WithDeviceMemoryLimit(bytes int64) Option {
 	return Option{func(c *config.Config) error {
-		if c.MemoryLimit = bytes; bytes < 1 {
+		c.MemoryLimit = bytes
+		if bytes < 1 {
 			return fmt.Errorf("the limit on device memory must be above zero, not %d", bytes)
 		}
 		return nil
@@ -104,7 +106,8 @@ func WithDeviceMemoryLimit(bytes int64) Option {
 // download of their result.
 func WithContext(ctx context.Context) Option {
 	return Option{func(c *config.Config) error {
-		if c.Context = ctx; ctx == nil {
+		c.Context = ctx
+		if ctx == nil {
 			return errors.New("the context is nil")
 		}
 		return nil

@@ -70,7 +70,8 @@ func SortPairs[K Key, V any](keys []K, values []V, opts ...Option) error {
 	return sortPairs(c, keys, values, true)
 }
 
-// SortBy sorts items by a key. It calls key once for each item, in order, on the caller's goroutine.
+// SortBy sorts items by a key. It calls key once for each item, in order, on the caller's goroutine. No item
+// moves before the last of those calls, so if key panics, items are as they were.
 func SortBy[T any, K Key](items []T, key func(T) K, opts ...Option) error {
 	if key == nil {
 		return errors.New("sorting: the key function is nil")
@@ -79,8 +80,12 @@ func SortBy[T any, K Key](items []T, key func(T) K, opts ...Option) error {
 	if err != nil {
 		return err
 	}
+	const keysBetweenChecks = 1 << 10
 	keys := make([]K, len(items))
 	for i, item := range items {
+		if i%keysBetweenChecks == 0 && c.Context.Err() != nil {
+			return c.Context.Err()
+		}
 		keys[i] = key(item)
 	}
 	return sortPairs(c, keys, items, false)
@@ -117,7 +122,9 @@ func Argsort[K Key](keys []K, opts ...Option) ([]int, error) {
 	return order, nil
 }
 
-// sortPairs sends small values without pointers to a device. For others it sends positions, and permutes on the host.
+// sortPairs sorts values by their keys. Unless keysWanted is set, it may leave the keys in any order. A device gets the
+// values themselves only if they are small and hold no pointers. Otherwise it sorts positions, and the host moves the
+// values.
 func sortPairs[K Key, V any](c *call, keys []K, values []V, keysWanted bool) error {
 	job := keyJob[K](c)
 	job.ValueSize = gpu.SizeOf[V]()
@@ -137,7 +144,8 @@ func sortPairs[K Key, V any](c *call, keys []K, values []V, keysWanted bool) err
 	return placeSort(c, job, keys, onDevices, func() error { return host.SortPairs(c.hostJob(), keys, values) })
 }
 
-// positionsOn returns the positions of keys in sorted order, and sorts the keys themselves only if they are wanted.
+// positionsOn has devices find the positions of keys in sorted order. It overwrites keys with the sorted keys only if
+// keysWanted is set.
 func positionsOn[K Key](on []*gpu.Device, c *call, keys []K, keysWanted bool) ([]uint32, error) {
 	positions := make([]uint32, len(keys))
 	data := multi.Slices{Keys: gpu.Bytes(keys), Values: gpu.Bytes(positions), OnlyValues: !keysWanted}
@@ -148,6 +156,7 @@ func unequalLengths(keys, values int) error {
 	return fmt.Errorf("sorting: there are %d keys and %d values", keys, values)
 }
 
+// overlap reports whether two slices share memory.
 func overlap(a, b []byte) bool {
 	startA, startB := reflect.ValueOf(a).Pointer(), reflect.ValueOf(b).Pointer()
 	return max(startA, startB) < min(startA+uintptr(len(a)), startB+uintptr(len(b)))

@@ -9,124 +9,134 @@ import (
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
-// The multiway merge reads and writes memory once, however many runs there are. The output is cut into a stretch for
-// each thread, and a search finds the part of each run that belongs to it. A thread then takes a block from the fronts
-// of its runs, small enough for its cache, and merges neighbours there until one run is left.
+// The multiway merge reads and writes main memory once, however many runs there are. The output is cut into chunks, which
+// the threads share, and a search finds the part of each run that belongs to a chunk. A thread then works through its
+// chunk one window at a time. A window is the next entries of the output, few enough to fit the thread's cache. They come
+// from the fronts of the runs, and are merged in the cache, two runs at a time, until one run is left.
 
 const (
-	// blockLen is how many elements a block has at most, unless there are very many runs.
-	blockLen = 1 << 15
-	// leastStep is the fewest elements of a run that are worth the search for a block's end.
+	// windowLen is how many entries a window holds, unless there are very many runs.
+	windowLen = 1 << 15
+	// leastStep is how many entries a window holds for each run at least, so that the search of each run pays.
 	leastStep = 64
-	// leastFill says that a block must be at least a quarter full.
+	// leastFill says that a window must be at least a quarter full.
 	leastFill = 4
-	// stretchesPerThread evens out threads of different speeds.
-	stretchesPerThread = 4
+	// chunksPerThread is more than one so that a fast thread can take over work from a slow one.
+	chunksPerThread = 4
 )
 
 // Merge merges sorted runs into dst. Of equal keys, those of earlier runs come first. If dst.Keys is nil, only the
-// values are written. It ignores cancellation, which would leave dst with some elements twice and others missing.
-func (f Format) Merge(w *workers.Team, dst Table, runs []Table) {
-	switch f.Order.Size {
+// values are written. It ignores cancellation, which would leave dst with some entries twice and others missing.
+func (l Layout) Merge(w *workers.Team, dst Entries, runs []Entries) {
+	switch l.Order.Size {
 	case 1:
-		merger[uint8]{f, rankerOf[uint8](f)}.merge(w, dst, runs)
+		merger[uint8]{l, coderOf[uint8](l)}.merge(w, dst, runs)
 	case 2:
-		merger[uint16]{f, rankerOf[uint16](f)}.merge(w, dst, runs)
+		merger[uint16]{l, coderOf[uint16](l)}.merge(w, dst, runs)
 	case 4:
-		merger[uint32]{f, rankerOf[uint32](f)}.merge(w, dst, runs)
+		merger[uint32]{l, coderOf[uint32](l)}.merge(w, dst, runs)
 	default:
-		merger[uint64]{f, rankerOf[uint64](f)}.merge(w, dst, runs)
+		merger[uint64]{l, coderOf[uint64](l)}.merge(w, dst, runs)
 	}
 }
 
+// A merger merges runs whose keys are as wide as C.
 type merger[C key.Code] struct {
-	Format
-	ranker ranker[C]
+	Layout
+	coder coder[C]
 }
 
-func (m merger[C]) len(t Table) int { return len(t.Keys) / gpu.SizeOf[C]() }
+func (m merger[C]) len(t Entries) int { return len(t.Keys) / gpu.SizeOf[C]() }
 
-func (m merger[C]) merge(w *workers.Team, dst Table, runs []Table) {
+func (m merger[C]) merge(w *workers.Team, dst Entries, runs []Entries) {
 	n := 0
 	for _, run := range runs {
 		n += m.len(run)
 	}
-	stretches := stretchesPerThread * w.Chunks(n)
-	size := gpu.DivideUp(n, stretches)
-	w.Each(stretches, n, func(i int) {
+	chunks := chunksPerThread * w.Chunks(n)
+	size := gpu.DivideUp(n, chunks)
+	w.Each(chunks, n, func(i int) {
 		start, end := min(i*size, n), min((i+1)*size, n)
 		starts, ends := m.split(runs, start), m.split(runs, end)
-		parts := make([]Table, len(runs))
+		parts := make([]Entries, len(runs))
 		for r, run := range runs {
 			parts[r] = m.Slice(run, starts[r], ends[r])
 		}
-		m.mergeStretch(m.Slice(dst, start, end), parts, end-start)
+		m.mergeChunk(m.Slice(dst, start, end), parts, end-start)
 	})
 }
 
-// split returns how many of the first n elements of the output come from each run. It bisects the ranks for that of
-// the last of them, and shares the keys of that rank out in the order of the runs.
-func (m merger[C]) split(runs []Table, n int) []int {
+// split returns how many of the output's first n entries come from each run.
+//
+// It finds the code of the last of those entries by bisection. In each run, `below` counts the keys whose codes are under
+// `low`, and `through` those whose codes are at most `high`. When the two bounds meet, the keys between these counts are
+// all equal, and the earlier runs give theirs first.
+func (m merger[C]) split(runs []Entries, n int) []int {
 	below, through, middle := make([]int, len(runs)), make([]int, len(runs)), make([]int, len(runs))
 	for r, run := range runs {
 		through[r] = m.len(run)
 	}
 	for low, high := C(0), ^C(0); low < high; {
-		rank, total := low+(high-low)/2, 0
+		code := low + (high-low)/2
+		total := 0
 		for r, run := range runs {
-			middle[r] = below[r] + m.countBefore(view[C](run.Keys)[below[r]:through[r]], rank, true)
+			middle[r] = below[r] + m.countBefore(view[C](run.Keys)[below[r]:through[r]], code, true)
 			total += middle[r]
 		}
 		if total < n {
-			low, below, middle = rank+1, middle, below
+			low = code + 1
+			below, middle = middle, below
 		} else {
-			high, through, middle = rank, middle, through
+			high = code
+			through, middle = middle, through
 		}
 	}
 	for _, count := range below {
 		n -= count
 	}
 	for r := range runs {
-		ties := min(n, through[r]-below[r])
-		below[r], n = below[r]+ties, n-ties
+		equal := min(n, through[r]-below[r])
+		below[r] += equal
+		n -= equal
 	}
 	return below
 }
 
-// countBefore returns how many sorted keys rank below a bound, or with `ties` not above it.
-func (m merger[C]) countBefore(keys []C, bound C, ties bool) int {
+// countBefore returns how many of the sorted keys have a code under the bound, or with orEqual at most the bound.
+func (m merger[C]) countBefore(keys []C, bound C, orEqual bool) int {
 	return sort.Search(len(keys), func(i int) bool {
-		rank := m.ranker.rank(keys[i])
-		return rank > bound || rank == bound && !ties
+		code := m.coder.code(keys[i])
+		return code > bound || code == bound && !orEqual
 	})
 }
 
-// mergeStretch merges runs of n elements in all, on one thread.
-func (m merger[C]) mergeStretch(dst Table, runs []Table, n int) {
-	capacity := min(n, max(blockLen, leastStep*len(runs)))
-	b := newBlock(m, capacity)
+// mergeChunk merges runs that have n entries in all, on one thread.
+func (m merger[C]) mergeChunk(dst Entries, runs []Entries, n int) {
+	capacity := min(n, max(windowLen, leastStep*len(runs)))
+	w := newWindow(m, capacity)
 	for done := 0; done < n; {
-		runs = slices.DeleteFunc(runs, func(run Table) bool { return len(run.Keys) == 0 })
-		for r, count := range m.nextBlock(runs, n-done, capacity) {
-			b.add(m.Slice(runs[r], 0, count))
+		runs = slices.DeleteFunc(runs, func(run Entries) bool { return len(run.Keys) == 0 })
+		for r, count := range m.nextWindow(runs, n-done, capacity) {
+			w.add(m.Slice(runs[r], 0, count))
 			runs[r] = m.Slice(runs[r], count, m.len(runs[r]))
 		}
-		count := b.len()
-		b.flush(m.Slice(dst, done, done+count))
+		count := w.len()
+		w.flush(m.Slice(dst, done, done+count))
 		done += count
 	}
 }
 
-// nextBlock returns how many elements each run gives to the next block, when so many are left in all.
+// nextWindow returns how many entries each run gives to the next window. The runs have `left` entries in all.
 //
-// Allowing each run an even share takes one search of each, and nearly fills the block if the runs interleave. With
-// ties or nearly sorted input one run supplies almost all, and only the dearer split keeps blocks from being tiny.
-func (m merger[C]) nextBlock(runs []Table, left, capacity int) []int {
+// It first tries a cheap way, with one search of each run: no run may give more than an equal share, `step`. That nearly
+// fills the window if the runs interleave evenly. With many equal keys or nearly sorted input, one run supplies almost
+// everything, and the window would be tiny. It then pays for split, which fills the window exactly.
+func (m merger[C]) nextWindow(runs []Entries, left, capacity int) []int {
 	step := left
 	if left > capacity {
 		step = capacity / len(runs)
 	}
-	last, bound := m.blockEnd(runs, step)
+	last, bound := m.windowEnd(runs, step)
 	counts, total := make([]int, len(runs)), 0
 	for r, run := range runs {
 		counts[r] = min(step, m.len(run))
@@ -141,14 +151,15 @@ func (m merger[C]) nextBlock(runs []Table, left, capacity int) []int {
 	return counts
 }
 
-// blockEnd finds the first element of the output that is the step-th of its run, and has more behind it. No run has
-// more than step elements up to there. If there is none, last is len(runs).
-func (m merger[C]) blockEnd(runs []Table, step int) (last int, bound C) {
+// windowEnd looks at the runs that have more than `step` entries, and finds the one whose step-th entry comes first in
+// the output. It returns that run and that entry's code. If the window ends there, no run gives more than `step` entries.
+// If no run is that long, last is len(runs).
+func (m merger[C]) windowEnd(runs []Entries, step int) (last int, bound C) {
 	last = len(runs)
 	for r, run := range runs {
 		if keys := view[C](run.Keys); len(keys) > step {
-			if rank := m.ranker.rank(keys[step-1]); last == len(runs) || rank < bound {
-				last, bound = r, rank
+			if code := m.coder.code(keys[step-1]); last == len(runs) || code < bound {
+				last, bound = r, code
 			}
 		}
 	}

@@ -29,20 +29,20 @@ func checkMerge[K key.Key, V any](t *testing.T, keys []K, runs int, descending b
 	}
 	slices.Sort(bounds)
 
-	f := Format{key.OrderOf[K](descending), gpu.SizeOf[V]()}
-	sorted := func(start, end int) Table {
+	l := Layout{key.OrderOf[K](descending), gpu.SizeOf[V]()}
+	sorted := func(start, end int) Entries {
 		k, v := slices.Clone(keys[start:end]), slices.Clone(values[start:end])
 		if err := SortPairs(job, k, v); err != nil {
 			t.Fatal(err)
 		}
-		return Table{gpu.Bytes(k), gpu.Bytes(v)}
+		return Entries{gpu.Bytes(k), gpu.Bytes(v)}
 	}
-	var tables []Table
+	var sortedRuns []Entries
 	for r := range runs {
-		tables = append(tables, sorted(bounds[r], bounds[r+1]))
+		sortedRuns = append(sortedRuns, sorted(bounds[r], bounds[r+1]))
 	}
-	got, want := f.Make(n), sorted(0, n)
-	f.Merge(job.Workers, got, tables)
+	got, want := l.Make(n), sorted(0, n)
+	l.Merge(job.Workers, got, sortedRuns)
 	if !bytes.Equal(got.Keys, want.Keys) || !bytes.Equal(got.Values, want.Values) {
 		t.Errorf("%d of %T with %T in %d runs, descending %t: wrong result", n, keys, values, runs, descending)
 	}
@@ -77,23 +77,23 @@ func TestMergeTiesEqualFloats(t *testing.T) {
 	checkMerge[float64, uint32](t, keys, 5, true)
 }
 
-// Each block costs a search of every run, so tiny blocks would make the time grow with the number of runs.
-func TestMergeFillsItsBlocks(t *testing.T) {
+// Each window costs a search of every run, so tiny windows would make the time grow with the number of runs.
+func TestMergeFillsItsWindows(t *testing.T) {
 	const runs, length, capacity = 128, 2048, 128 * leastStep
-	f := Format{Order: key.OrderOf[uint32](false)}
-	m := merger[uint32]{f, rankerOf[uint32](f)}
+	l := Layout{Order: key.OrderOf[uint32](false)}
+	m := merger[uint32]{l, coderOf[uint32](l)}
 	for _, d := range input.Distributions {
-		var tables []Table
+		var sortedRuns []Entries
 		for run := range slices.Chunk(input.Make[uint32](d, runs*length, 1), length) {
 			slices.Sort(run)
-			tables = append(tables, Table{Keys: gpu.Bytes(run)})
+			sortedRuns = append(sortedRuns, Entries{Keys: gpu.Bytes(run)})
 		}
 		total := 0
-		for _, count := range m.nextBlock(tables, runs*length, capacity) {
+		for _, count := range m.nextWindow(sortedRuns, runs*length, capacity) {
 			total += count
 		}
 		if total < capacity/4 || total > capacity {
-			t.Errorf("%s: a block for %d elements gets %d", d.Name, capacity, total)
+			t.Errorf("%s: a window for %d elements gets %d", d.Name, capacity, total)
 		}
 	}
 }
@@ -108,19 +108,19 @@ func BenchmarkMerge(b *testing.B) {
 
 func benchmarkMerge[K key.Key, V any](b *testing.B) {
 	const n = 1 << 25
-	job, f := Job{Workers: workers.NewTeam(b.Context(), 1)}, Format{key.OrderOf[K](false), gpu.SizeOf[V]()}
+	job, l := Job{Workers: workers.NewTeam(b.Context(), 1)}, Layout{key.OrderOf[K](false), gpu.SizeOf[V]()}
 	for _, runs := range []int{1, 32, 1024} {
 		b.Run(fmt.Sprint(runs), func(b *testing.B) {
-			keys, values, dst := input.Make[K](input.Uniform, n, 0), make([]V, n), f.Make(n)
-			var tables []Table
+			keys, values, dst := input.Make[K](input.Uniform, n, 0), make([]V, n), l.Make(n)
+			var sortedRuns []Entries
 			for start := 0; start < n && runs > 1; start += n / runs {
 				k, v := keys[start:][:n/runs], values[start:][:n/runs]
 				_ = SortPairs(job, k, v) // fails only by cancellation
-				tables = append(tables, Table{gpu.Bytes(k), gpu.Bytes(v)})
+				sortedRuns = append(sortedRuns, Entries{gpu.Bytes(k), gpu.Bytes(v)})
 			}
 			once := func() {
 				if runs > 1 {
-					f.Merge(job.Workers, dst, tables)
+					l.Merge(job.Workers, dst, sortedRuns)
 				} else {
 					copy(view[K](dst.Keys), keys)
 					_ = SortPairs(job, view[K](dst.Keys), values)

@@ -2,7 +2,7 @@ package host
 
 import "github.com/blocksort/blocksort/internal/workers"
 
-// Permute puts items in the order of positions.
+// Permute reorders items, so that item i is the one that was at positions[i].
 func Permute[T any, P int | uint32](w *workers.Team, items []T, positions []P) {
 	ordered := make([]T, len(items))
 	w.EachChunk(len(items), func(_, start, end int) {

@@ -8,18 +8,23 @@ import (
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
+// The radix sort is stable, and moves entries back and forth between the caller's arrays and spare ones of the same
+// length. It partitions a range by its most significant digit (MSD) until the parts fit a core's cache, and sorts those
+// from the least significant digit (LSD) up. Throughout, `width` is the number of low bits in which a range's codes may
+// still differ.
+
 const (
-	digitBits = 8
-	digits    = 1 << digitBits
-	// insertionLen is the length up to which insertion beats a pass over all the digits' counters.
+	digitBits   = 8
+	digitValues = 1 << digitBits
+	// insertionLen is the length up to which an insertion sort is faster than a pass with its 256 counters.
 	insertionLen = 40
 	// cachedLen is the length up to which a range and its spare stay in a core's cache.
 	cachedLen = 1 << 17
-	// leastTurns bounds how much of a range one thread sorts before other calls get their turn.
-	leastTurns = 32
+	// leastShares says that one thread sorts at most a 32nd of a range in one go, so other calls soon get their turn.
+	leastShares = 32
 )
 
-// columns are codes and their values. For keys alone V is empty, and moving it costs nothing.
+// columns are codes and their values. For keys alone V is an empty struct, and moving it costs nothing.
 type columns[C key.Code, V any] struct {
 	codes  []C
 	values []V
@@ -29,144 +34,177 @@ func (c columns[C, V]) slice(start, end int) columns[C, V] {
 	return columns[C, V]{c.codes[start:end], c.values[start:end]}
 }
 
-// A span is a range that is being sorted. It lies in `from`, and `to` is the same range of the other array.
+// A span is a range that is being sorted. Its entries are in `from`, and `to` is the same range of the other arrays.
+// Every method that sorts a span leaves the entries in the caller's arrays.
 type span[C key.Code, V any] struct {
 	from, to columns[C, V]
-	away     bool // `from` is the spare array
+	inSpare  bool // `from` is part of the spare arrays
 }
 
 func (s span[C, V]) slice(start, end int) span[C, V] {
-	return span[C, V]{s.from.slice(start, end), s.to.slice(start, end), s.away}
+	return span[C, V]{s.from.slice(start, end), s.to.slice(start, end), s.inSpare}
 }
 
-func (s span[C, V]) moved() span[C, V] { return span[C, V]{s.to, s.from, !s.away} }
+// afterPass returns the span as it is once a pass has moved its entries to the other arrays.
+func (s span[C, V]) afterPass() span[C, V] { return span[C, V]{s.to, s.from, !s.inSpare} }
 
-func (s span[C, V]) bringHome() {
-	if s.away {
+// copyBack copies the entries to the caller's arrays, unless they are there already.
+func (s span[C, V]) copyBack() {
+	if s.inSpare {
 		copy(s.to.codes, s.from.codes)
 		copy(s.to.values, s.from.values)
 	}
 }
 
-// sortParts sorts the part between each two bounds. A long one gets all the threads, and each of the others one.
-func (s span[C, V]) sortParts(w *workers.Team, bounds []int, width int) {
+func (s span[C, V]) copyBackInParallel(w *workers.Team) {
+	w.EachChunk(len(s.from.codes), func(_, start, end int) { s.slice(start, end).copyBack() })
+}
+
+// eachPart sorts the part between each two bounds. It calls withTeam for each long part in turn, and then shares the other
+// parts out among the threads, which call onOneThread. After a cancellation it only copies those others back.
+func (s span[C, V]) eachPart(w *workers.Team, bounds []int, withTeam, onOneThread func(start, end int)) {
 	n, parts := len(s.from.codes), len(bounds)-1
-	longest := max(cachedLen, n/max(leastTurns, 2*w.Threads()))
+	longest := max(cachedLen, n/max(leastShares, 2*w.Threads()))
 	for i := range parts {
 		if length := bounds[i+1] - bounds[i]; length > longest {
-			s.slice(bounds[i], bounds[i+1]).sortInParallel(w, width)
+			withTeam(bounds[i], bounds[i+1])
 			n -= length
 		}
 	}
 	w.Each(parts, n, func(i int) {
-		if bounds[i+1]-bounds[i] <= longest {
-			s.slice(bounds[i], bounds[i+1]).sort(w, width)
+		switch start, end := bounds[i], bounds[i+1]; {
+		case end-start > longest: // sorted above
+		case w.Err() != nil:
+			s.slice(start, end).copyBack()
+		default:
+			onOneThread(start, end)
 		}
 	})
 }
 
-// sort is a stable radix sort, on one thread, of codes that differ only in their low `width` bits. It partitions from
-// the top digit down until a range fits the cache. After a cancellation it only brings the elements home.
+// sortParts sorts the part between each two bounds.
+func (s span[C, V]) sortParts(w *workers.Team, bounds []int, width int) {
+	s.eachPart(w, bounds,
+		func(start, end int) { s.slice(start, end).sortInParallel(w, width) },
+		func(start, end int) { s.slice(start, end).sort(w, width) })
+}
+
+// sort sorts the span on one thread. After a cancellation it only copies a long span back.
 func (s span[C, V]) sort(w *workers.Team, width int) {
 	switch n := len(s.from.codes); {
 	case n <= insertionLen:
-		s.finishByInsertion()
+		s.insertionSort()
 	case width == 0 || n >= workers.MinElements && w.Err() != nil:
-		s.bringHome()
+		s.copyBack()
 	case n <= cachedLen && width <= bits.Len(uint(n))+2*digitBits:
-		s.sortUpwards(width)
+		// With more digits left than this, partitioning would reach tiny parts in fewer passes.
+		s.sortLSD(width)
 	default:
-		s.partition(w, width)
+		s.sortMSD(w, width)
 	}
 }
 
-// sortUpwards sorts by each digit, from the lowest up.
-func (s span[C, V]) sortUpwards(width int) {
+// sortLSD makes a pass for each digit that varies, from the lowest up.
+func (s span[C, V]) sortLSD(width int) {
 	for shift := 0; shift < width; shift += digitBits {
 		var places counters
 		if varying := count(s.from.codes, shift, s.from.codes[0], &places); uint8(varying>>shift) == 0 {
 			continue
 		}
-		places.toStarts()
+		scan(places[:])
 		scatter(s.from, s.to, shift, &places)
-		s = s.moved()
+		s = s.afterPass()
 	}
-	s.bringHome()
+	s.copyBack()
 }
 
-// partition deals the range out by its top digit, and sorts each part.
-func (s span[C, V]) partition(w *workers.Team, width int) {
-	var ends counters
+// sortMSD partitions the span by its top digit, and sorts each part.
+func (s span[C, V]) sortMSD(w *workers.Team, width int) {
+	var places counters
 	n, shift := len(s.from.codes), max(width-digitBits, 0)
-	if used := bits.Len64(uint64(count(s.from.codes, shift, s.from.codes[0], &ends))); used < width {
-		s.sort(w, used)
+	varying := count(s.from.codes, shift, s.from.codes[0], &places)
+	if realWidth := bits.Len64(uint64(varying)); realWidth < width {
+		s.sort(w, realWidth)
 		return
 	}
-	ends.toStarts()
-	scatter(s.from, s.to, shift, &ends)
+	scan(places[:])
+	scatter(s.from, s.to, shift, &places)
+	parts := s.afterPass()
 
-	// Short parts are sorted together with their neighbours, by one insertion in which no element has far to go.
-	dealt, start, short := s.moved(), 0, 0
-	for _, end := range &ends {
+	// Each digit's next place is now the end of its part. Consecutive short parts are left to one insertion sort, in
+	// which no entry has far to move.
+	start, firstUnsorted := 0, 0
+	for _, end := range &places {
 		if end-start > insertionLen {
-			dealt.slice(short, start).finishByInsertion()
-			dealt.slice(start, end).sort(w, shift)
-			short = end
+			parts.slice(firstUnsorted, start).insertionSort()
+			parts.slice(start, end).sort(w, shift)
+			firstUnsorted = end
 		}
 		start = end
 	}
-	dealt.slice(short, n).finishByInsertion()
+	parts.slice(firstUnsorted, n).insertionSort()
 }
 
-// sortInParallel is sort with a stretch of the range for each thread.
+// sortInParallel is sortMSD on all of the team's threads. Each counts and scatters one chunk of the span.
 func (s span[C, V]) sortInParallel(w *workers.Team, width int) {
 	n, shift := len(s.from.codes), max(width-digitBits, 0)
 	if width == 0 || w.Err() != nil {
-		w.EachChunk(n, func(_, start, end int) { s.slice(start, end).bringHome() })
+		s.copyBackInParallel(w)
 		return
 	}
 	places, varying := make([]counters, w.Chunks(n)), make([]C, w.Chunks(n))
-	w.EachChunk(n, func(part, start, end int) {
-		varying[part] = count(s.from.codes[start:end], shift, s.from.codes[0], &places[part])
+	w.EachChunk(n, func(chunk, start, end int) {
+		varying[chunk] = count(s.from.codes[start:end], shift, s.from.codes[0], &places[chunk])
 	})
-	if used := bits.Len64(uint64(slices.Max(varying))); used < width {
-		s.sortInParallel(w, used)
+	if realWidth := bits.Len64(uint64(slices.Max(varying))); realWidth < width {
+		s.sortInParallel(w, realWidth)
 		return
 	}
+	var bounds [digitValues + 1]int
+	scanChunks(places, bounds[:])
+	w.EachChunk(n, func(chunk, start, end int) { scatter(s.from.slice(start, end), s.to, shift, &places[chunk]) })
+	s.afterPass().sortParts(w, bounds[:], shift)
+}
 
-	var bounds [digits + 1]int
-	for digit := range digits {
-		sum := bounds[digit]
-		for part := range places {
-			places[part][digit], sum = sum, sum+places[part][digit]
+// counters have a number for each value of a digit. At first it is how many codes have that value. After a scan it is
+// the place to which the next such entry goes.
+type counters [digitValues]int
+
+// scan replaces counts by their exclusive prefix sum.
+func scan(counts []int) {
+	sum := 0
+	for digit, count := range counts {
+		counts[digit] = sum
+		sum += count
+	}
+}
+
+// scanChunks is scan for the counters of consecutive chunks. Among entries with the same digit, those of earlier chunks
+// get the earlier places. It scans the first len(bounds)-1 digits, and stores where each one's part ends in bounds[1:].
+func scanChunks(chunks []counters, bounds []int) {
+	sum := 0
+	for digit := range len(bounds) - 1 {
+		for chunk := range chunks {
+			count := chunks[chunk][digit]
+			chunks[chunk][digit] = sum
+			sum += count
 		}
 		bounds[digit+1] = sum
 	}
-	w.EachChunk(n, func(part, start, end int) { scatter(s.from.slice(start, end), s.to, shift, &places[part]) })
-	s.moved().sortParts(w, bounds[:], shift)
 }
 
-// counters have a count for each digit, and then the digit's next place.
-type counters [digits]int
-
-func (c *counters) toStarts() {
-	sum := 0
-	for digit, count := range c {
-		c[digit], sum = sum, sum+count
-	}
-}
-
-// count adds up the digits at a shift, and returns the bits in which any code differs from the reference.
+// count counts the values of the digit at a shift. It returns the bits in which any code differs from the reference.
 func count[C key.Code](codes []C, shift int, reference C, counts *counters) (varying C) {
 	for _, code := range codes {
-		counts[uint8(uint64(code)>>(shift&63))]++
+		counts[uint8(uint64(code)>>(shift&63))]++ // the mask spares the compiler a check for a shift of over 63
 		varying |= code ^ reference
 	}
 	return varying
 }
 
+// scatter moves each entry to the next place for its digit.
 func scatter[C key.Code, V any](from, to columns[C, V], shift int, places *counters) {
-	values, toValues := from.values[:len(from.codes)], to.values[:len(to.codes)]
+	values, toValues := from.values[:len(from.codes)], to.values[:len(to.codes)] // this saves two bounds checks in the loop
 	for i, code := range from.codes {
 		next := &places[uint8(uint64(code)>>(shift&63))]
 		place := *next
@@ -175,14 +213,15 @@ func scatter[C key.Code, V any](from, to columns[C, V], shift int, places *count
 	}
 }
 
-func (s span[C, V]) finishByInsertion() {
+func (s span[C, V]) insertionSort() {
 	codes, values := s.from.codes, s.from.values[:len(s.from.codes)]
 	for next := 1; next < len(codes); next++ {
-		code, value, at := codes[next], values[next], next
+		code, value := codes[next], values[next]
+		at := next
 		for ; at > 0 && codes[at-1] > code; at-- {
 			codes[at], values[at] = codes[at-1], values[at-1]
 		}
 		codes[at], values[at] = code, value
 	}
-	s.bringHome()
+	s.copyBack()
 }

@@ -114,7 +114,7 @@ func TestCancellationKeepsPairs(t *testing.T) {
 	for i := 0; i < len(keys); i += 5 {
 		keys[i] = oddFloats[i%len(oddFloats)]
 	}
-	for checks := range int64(3) {
+	for checks := range int64(8) {
 		ctx := &countdown{Context: t.Context()}
 		ctx.left.Store(checks)
 		got := slices.Clone(keys)
@@ -122,6 +122,43 @@ func TestCancellationKeepsPairs(t *testing.T) {
 		distinct := len(slices.Compact(slices.Sorted(slices.Values(positions))))
 		if !errors.Is(err, context.Canceled) || distinct != len(keys) || !paired(keys, got, positions) {
 			t.Errorf("after %d checks: error %v, %d positions left, paired %t", checks, err, distinct, paired(keys, got, positions))
+		}
+	}
+}
+
+// Segments that are each too short to look at the context must not all be sorted after a cancellation.
+func TestCancellationEndsASortOfShortSegments(t *testing.T) {
+	const length, segments, checks = 100, 1000, 10
+	keys, offsets := input.Make[uint32](input.Uniform, length*segments, 1), make([]int, segments+1)
+	for i := range offsets {
+		offsets[i] = i * length
+	}
+	ctx := &countdown{Context: t.Context()}
+	ctx.left.Store(checks)
+	err := Sort(Job{Workers: workers.NewTeam(ctx, 1), Segments: offsets}, keys)
+	sorted := 0
+	for segment := range slices.Chunk(keys, length) {
+		sorted += oneIf(slices.IsSorted(segment))
+	}
+	if !errors.Is(err, context.Canceled) || sorted > checks {
+		t.Errorf("%d segments were sorted, and the error is %v", sorted, err)
+	}
+}
+
+// Each way in which equal floats can differ, or not, at lengths for one thread and for several.
+func TestEqualFloatsKeepTheirOrder(t *testing.T) {
+	nan, minusZero := math.NaN(), math.Copysign(0, -1)
+	for i, equal := range [][]float64{{0, nan}, {minusZero, -nan}, {0, minusZero}, {nan, -nan}, oddFloats} {
+		for _, n := range []int{insertionLen, 5000, 3 * cachedLen} {
+			if testing.Short() && n > cachedLen && i < 4 {
+				continue
+			}
+			// Half of the keys are replaced. Those in the first chunk are all the same, and differ only from later ones.
+			keys := input.Make[float64](input.Uniform, n, 1)
+			for at := 0; at < n; at += 2 {
+				keys[at] = equal[(1+at/2*oneIf(at > n/2))%len(equal)]
+			}
+			wantStable(t, Job{Workers: workers.NewTeam(t.Context(), 2), Descending: (i+n)%2 == 1}, keys)
 		}
 	}
 }

@@ -14,13 +14,14 @@ import (
 // A Distribution is a kind of input.
 type Distribution struct {
 	Name string
-	// fraction places key i of n among all keys, from 0 to 2^64.
-	fraction func(i, n uint64, random *stream) uint64
+	// fraction says where key i of n lies in the range of its type, as a fraction of 2^64.
+	fraction func(i, n uint64, random *generator) uint64
 	// lowBits, if not zero, confines an integer to that many bits.
 	lowBits int
 }
 
-// sections is the number of processors in Helman, Bader and JáJá's bucketed and staggered inputs.
+// The bucketed and staggered inputs of Helman, Bader and JáJá cut the array and the range of keys into a section for
+// each processor. We use 128.
 const (
 	sectionBits = 7
 	sections    = 1 << sectionBits
@@ -28,33 +29,34 @@ const (
 
 // Distributions lists every kind of input, uniform first.
 var Distributions = []Distribution{
-	{Name: "uniform", fraction: func(_, _ uint64, r *stream) uint64 { return r.next() }},
-	{Name: "gaussian", fraction: func(_, _ uint64, r *stream) uint64 { return r.next()/4 + r.next()/4 + r.next()/4 + r.next()/4 }},
-	{Name: "zero", fraction: func(_, _ uint64, _ *stream) uint64 { return 0 }},
+	{Name: "uniform", fraction: func(_, _ uint64, r *generator) uint64 { return r.next() }},
+	{Name: "gaussian", fraction: func(_, _ uint64, r *generator) uint64 { return r.next()/4 + r.next()/4 + r.next()/4 + r.next()/4 }},
+	{Name: "zero", fraction: func(_, _ uint64, _ *generator) uint64 { return 0 }},
 	{Name: "sorted", fraction: rising},
-	{Name: "reversed", fraction: func(i, n uint64, r *stream) uint64 { return ^rising(i, n, r) }},
-	{Name: "nearly-sorted", fraction: func(i, n uint64, r *stream) uint64 {
+	{Name: "reversed", fraction: func(i, n uint64, r *generator) uint64 { return ^rising(i, n, r) }},
+	{Name: "nearly-sorted", fraction: func(i, n uint64, r *generator) uint64 {
 		if r.next()%100 == 0 {
 			return r.next()
 		}
 		return rising(i, n, r)
 	}},
-	{Name: "bucketed", fraction: func(i, n uint64, r *stream) uint64 { return inSection(i*sections*sections/n%sections, r) }},
-	{Name: "staggered", fraction: func(i, n uint64, r *stream) uint64 {
-		block := i * sections / n
-		if block < sections/2 {
-			return inSection(2*block+1, r)
+	{Name: "bucketed", fraction: func(i, n uint64, r *generator) uint64 { return inSection(i*sections*sections/n%sections, r) }},
+	{Name: "staggered", fraction: func(i, n uint64, r *generator) uint64 {
+		section := i * sections / n
+		if section < sections/2 {
+			return inSection(2*section+1, r)
 		}
-		return inSection(2*block-sections, r)
+		return inSection(2*section-sections, r)
 	}},
-	// Each of 24 octaves of ranks is as likely as the next, so a value's frequency falls as one over its rank.
-	{Name: "zipf", fraction: func(_, _ uint64, r *stream) uint64 {
-		octave := uint64(1) << (r.next() % 24)
-		return scramble(octave + r.next()%octave)
+	// This picks one of 24 powers of two, and then a number between it and the next. So the k-th commonest key has a
+	// frequency of about 1/k.
+	{Name: "zipf", fraction: func(_, _ uint64, r *generator) uint64 {
+		power := uint64(1) << (r.next() % 24)
+		return scramble(power + r.next()%power)
 	}},
-	{Name: "few-distinct", fraction: func(_, _ uint64, r *stream) uint64 { return scramble(r.next() % 16) }},
-	{Name: "narrow", fraction: func(_, _ uint64, r *stream) uint64 { return r.next() }, lowBits: 24},
-	{Name: "low-entropy", fraction: func(_, _ uint64, r *stream) uint64 {
+	{Name: "few-distinct", fraction: func(_, _ uint64, r *generator) uint64 { return scramble(r.next() % 16) }},
+	{Name: "narrow", fraction: func(_, _ uint64, r *generator) uint64 { return r.next() }, lowBits: 24},
+	{Name: "low-entropy", fraction: func(_, _ uint64, r *generator) uint64 {
 		first, second := r.next(), r.next()
 		return first & second & r.next()
 	}},
@@ -63,19 +65,20 @@ var Distributions = []Distribution{
 // Uniform is the distribution of the headline figures.
 var Uniform = Distributions[0]
 
-func rising(i, n uint64, r *stream) uint64 {
+// rising returns a random fraction in the i-th of n equal intervals.
+func rising(i, n uint64, r *generator) uint64 {
 	step := math.MaxUint64 / n
 	return i*step + r.next()%step
 }
 
-func inSection(section uint64, r *stream) uint64 {
+func inSection(section uint64, r *generator) uint64 {
 	return section<<(64-sectionBits) | r.next()>>sectionBits
 }
 
-// A stream is SplitMix64. Each key has its own, so that keys can be made in any order.
-type stream uint64
+// A generator is the random number generator SplitMix64. Each key has its own, so keys can be made in any order.
+type generator uint64
 
-func (s *stream) next() uint64 {
+func (s *generator) next() uint64 {
 	*s += 0x9e3779b97f4a7c15
 	return scramble(uint64(*s))
 }
@@ -94,9 +97,9 @@ func Make[K key.Key](d Distribution, n int, seed uint64) []K {
 	var workers sync.WaitGroup
 	for start := 0; start < n; start += share {
 		workers.Go(func() {
-			var random stream
+			var random generator
 			for i := start; i < min(start+share, n); i++ {
-				random = stream(scramble(bits.RotateLeft64(seed, 40) + uint64(i)))
+				random = generator(scramble(bits.RotateLeft64(seed, 40) + uint64(i)))
 				keys[i] = keyAt[K](d.fraction(uint64(i), uint64(n), &random), order, d.lowBits)
 			}
 		})
@@ -105,6 +108,8 @@ func Make[K key.Key](d Distribution, n int, seed uint64) []K {
 	return keys
 }
 
+// keyAt returns the key at a fraction of its type's range. With lowBits, the range is that many bits, and at most three
+// quarters of the type's.
 func keyAt[K key.Key](fraction uint64, order key.Order, lowBits int) K {
 	switch {
 	case lowBits > 0:

@@ -19,6 +19,18 @@ func TestMapKeepsTheOrder(t *testing.T) {
 	t.Run("float64", keepsOrder[float64, uint64])
 }
 
+func classOf[K Key](k K) string {
+	switch {
+	case k < 0:
+		return "negative"
+	case k == 0:
+		return "zero"
+	case k > 0:
+		return "positive"
+	}
+	return "NaN"
+}
+
 func keepsOrder[K Key, C Code](t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		order := OrderOf[K](rapid.Bool().Draw(t, "descending"))
@@ -40,9 +52,14 @@ func keepsOrder[K Key, C Code](t *testing.T) {
 				if order.Descending {
 					want = -want
 				}
-				byRank, byCode := cmp.Compare(m.Rank(m.Encode(a)), m.Rank(m.Encode(b))), cmp.Compare(m.Encode(a), m.Encode(b))
-				if byRank != want || want != 0 && byCode != want {
-					t.Fatalf("%v against %v: ranks say %d and codes %d, want %d", keys[i], keys[j], byRank, byCode, want)
+				classA, classB := m.ClassStarts().Class(m.Encode(a)), m.ClassStarts().Class(m.Encode(b))
+				sameClass := classOf(keys[i]) == classOf(keys[j])
+				if order.Float && (sameClass != (classA == classB) || want < 0 && classA > classB) {
+					t.Fatalf("%v is of class %d, and %v of class %d", keys[i], classA, keys[j], classB)
+				}
+				byCanonical, byCode := cmp.Compare(m.Canonical(m.Encode(a)), m.Canonical(m.Encode(b))), cmp.Compare(m.Encode(a), m.Encode(b))
+				if byCanonical != want || want != 0 && byCode != want {
+					t.Fatalf("%v against %v: canonical codes say %d and codes %d, want %d", keys[i], keys[j], byCanonical, byCode, want)
 				}
 			}
 		}

@@ -50,7 +50,7 @@ func (j Job) planHeterogeneous() (Plan, error) {
 
 func (h heterogeneousSort) run(ctx context.Context, data Slices) error {
 	// Go clears reused memory on the thread that allocates it, so the runs are allocated on all threads.
-	runs := make([]host.Table, h.Chunks)
+	runs := make([]host.Entries, h.Chunks)
 	h.Workers.Each(h.Chunks, h.Len, func(chunk int) {
 		if ctx.Err() == nil {
 			runs[chunk] = h.format().Make(h.chunkLen(chunk))
@@ -78,8 +78,8 @@ func (h heterogeneousSort) run(ctx context.Context, data Slices) error {
 
 // A chunkSource hands each chunk of the input to the first slot that asks for one.
 type chunkSource struct {
-	input     host.Table
-	runs      []host.Table // where each chunk goes once it is sorted
+	input     host.Entries
+	runs      []host.Entries // where each chunk goes once it is sorted
 	taken     atomic.Int64
 	exhausted func() // is called when a slot finds no chunk left
 }
@@ -95,7 +95,7 @@ func (s *chunkSource) take() (chunk int, ok bool) {
 
 // sortChunks has the devices fill all the runs. A device that is still waiting for memory when no chunk is left takes no
 // part.
-func (h heterogeneousSort) sortChunks(ctx context.Context, input host.Table, runs []host.Table) error {
+func (h heterogeneousSort) sortChunks(ctx context.Context, input host.Entries, runs []host.Entries) error {
 	devices, working := errgroup.WithContext(ctx)
 	memoryWanted, stopWaiting := context.WithCancel(working)
 	defer stopWaiting()

@@ -178,7 +178,7 @@ func (p p2pSort) countToExchange(ctx context.Context, left, right row) (count in
 			s, at := r.find(i)
 			err = p.step(ctx, Merge, s.device(), func() error { return s.Keys.Download(ctx, key, int64(at)*int64(len(key))) })
 		}
-		return p.format().Rank(key)
+		return p.format().FirstCode(key)
 	}
 	last := left.len() - 1
 	count = sort.Search(min(left.len(), right.len()), func(i int) bool { return codeAt(left, last-i) <= codeAt(right, i) })
@@ -210,10 +210,10 @@ func (p p2pSort) exchange(ctx context.Context, left, right row, count int) error
 }
 
 // deliver downloads the result. Once any device has begun to overwrite the caller's slices, all must finish.
-func (p p2pSort) deliver(ctx context.Context, shards row, output host.Table) error {
+func (p p2pSort) deliver(ctx context.Context, shards row, output host.Entries) error {
 	// Positions overwrite nothing of the caller's. They come first, so that an error in them still leaves the keys whole.
 	if p.Numbered {
-		positions := host.Table{Values: output.Values}
+		positions := host.Entries{Values: output.Values}
 		err := shards.each(ctx, func(ctx context.Context, s shard) error {
 			return p.download(ctx, p.chunkOf(positions, s.chunk), s.Data)
 		})

@@ -20,23 +20,23 @@ type Slices struct {
 }
 
 // input returns the memory that a sort reads.
-func (s Slices) input() host.Table { return host.Table{Keys: s.Keys, Values: s.Values} }
+func (s Slices) input() host.Entries { return host.Entries{Keys: s.Keys, Values: s.Values} }
 
 // output returns the memory that a sort writes. Its Keys is nil if they are not wanted.
-func (s Slices) output() host.Table {
+func (s Slices) output() host.Entries {
 	if s.OnlyValues {
-		return host.Table{Values: s.Values}
+		return host.Entries{Values: s.Values}
 	}
 	return s.input()
 }
 
 // chunkOf returns one chunk of a table of all the job's elements.
-func (p Plan) chunkOf(whole host.Table, chunk int) host.Table {
+func (p Plan) chunkOf(whole host.Entries, chunk int) host.Entries {
 	return p.format().Slice(whole, p.chunkStart(chunk), p.chunkStart(chunk+1))
 }
 
 // upload is the step that copies a chunk to a device.
-func (p Plan) upload(ctx context.Context, to device.Data, chunk host.Table) error {
+func (p Plan) upload(ctx context.Context, to device.Data, chunk host.Entries) error {
 	return p.step(ctx, Upload, to.Keys.Device(), func() error {
 		if err := to.Keys.Upload(ctx, 0, chunk.Keys); err != nil {
 			return err
@@ -49,7 +49,7 @@ func (p Plan) upload(ctx context.Context, to device.Data, chunk host.Table) erro
 }
 
 // download is the step that copies a chunk from a device, into memory whose old contents do not matter.
-func (p Plan) download(ctx context.Context, chunk host.Table, from device.Data) error {
+func (p Plan) download(ctx context.Context, chunk host.Entries, from device.Data) error {
 	return p.step(ctx, Download, from.Keys.Device(), func() error {
 		if err := from.Keys.Download(ctx, chunk.Keys, 0); err != nil {
 			return err
@@ -60,7 +60,7 @@ func (p Plan) download(ctx context.Context, chunk host.Table, from device.Data) 
 
 // overwrite is the step that copies a chunk from a device over the caller's slices. They are the only other copy of the
 // data, so it ignores cancellation, and tries a failed transfer again.
-func (p Plan) overwrite(ctx context.Context, chunk host.Table, from device.Data) error {
+func (p Plan) overwrite(ctx context.Context, chunk host.Entries, from device.Data) error {
 	ctx = context.WithoutCancel(ctx)
 	return p.step(ctx, Download, from.Keys.Device(), func() error {
 		if err := downloadWithRetries(ctx, chunk.Keys, from.Keys); err != nil {

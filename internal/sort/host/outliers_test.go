@@ -32,46 +32,46 @@ func TestReversedKeysAreFlippedInPlace(t *testing.T) {
 	}
 }
 
-// withStrays draws keys that rise or fall, but for some that are put in anywhere.
-func withStrays(t *rapid.T, least, most int) []float64 {
+// withOutliers draws keys that rise or fall, with some others inserted at random places.
+func withOutliers(t *rapid.T, least, most int) []float64 {
 	keys := slices.Sorted(slices.Values(append(input.Make[float64](input.Uniform, shortLen, 1), oddFloats...)))
 	if rapid.Bool().Draw(t, "falling") {
 		slices.Reverse(keys)
 	}
-	for _, stray := range rapid.SliceOfN(rapid.SampledFrom(oddFloats), least, most).Draw(t, "strays") {
-		keys = slices.Insert(keys, rapid.OneOf(rapid.IntRange(0, len(keys)), rapid.Just(len(keys))).Draw(t, "at"), stray)
+	for _, outlier := range rapid.SliceOfN(rapid.SampledFrom(oddFloats), least, most).Draw(t, "outliers") {
+		keys = slices.Insert(keys, rapid.OneOf(rapid.IntRange(0, len(keys)), rapid.Just(len(keys))).Draw(t, "at"), outlier)
 	}
 	return keys
 }
 
-func TestFewStraysNeedNoRadixSort(t *testing.T) {
+func TestFewOutliersNeedNoRadixSort(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		job := Job{Workers: workers.NewTeam(t.Context(), 1), Descending: rapid.Bool().Draw(t, "descending")}
-		keys := withStrays(t, 0, mostTurns)
-		if !sortByStrays(job, slices.Clone(keys)) {
-			t.Error("too many strays")
+		keys := withOutliers(t, 0, mostContrarySteps)
+		if !sortNearlySorted(job, slices.Clone(keys)) {
+			t.Error("too many outliers")
 		}
 		wantStable(t, job, keys)
 	})
 }
 
-func TestManyStraysAreAllPutBack(t *testing.T) {
+func TestManyOutliersAreAllPutBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		job := Job{Workers: workers.NewTeam(t.Context(), 1), Descending: rapid.Bool().Draw(t, "descending")}
-		wantStable(t, job, withStrays(t, shortLen/keysPerStray/4, 2*shortLen/keysPerStray))
+		wantStable(t, job, withOutliers(t, shortLen/keysPerOutlier/4, 2*shortLen/keysPerOutlier))
 	})
 }
 
-func TestUnorderedKeysAreNotSearchedForStrays(t *testing.T) {
+func TestUnorderedKeysAreNotSearchedForOutliers(t *testing.T) {
 	keys := input.Make[uint32](input.Uniform, shortLen, 1)
 	got := slices.Clone(keys)
-	if sortByStrays(Job{Workers: workers.NewTeam(t.Context(), 1)}, got) || !slices.Equal(got, keys) {
+	if sortNearlySorted(Job{Workers: workers.NewTeam(t.Context(), 1)}, got) || !slices.Equal(got, keys) {
 		t.Error("the keys were touched")
 	}
 }
 
-func TestCancellationKeepsTheStrays(t *testing.T) {
-	keys := input.Make[uint32](input.Uniform, 4*keysPerStray*shortLen, 1)
+func TestCancellationKeepsTheOutliers(t *testing.T) {
+	keys := input.Make[uint32](input.Uniform, 4*keysPerOutlier*shortLen, 1)
 	slices.Sort(keys[:len(keys)-shortLen])
 	want := slices.Sorted(slices.Values(keys))
 	ctx, cancel := context.WithCancel(t.Context())

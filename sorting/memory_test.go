@@ -1,0 +1,114 @@
+package sorting
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/gpu/gputest"
+	"github.com/blocksort/blocksort/internal/sort/input"
+	"github.com/blocksort/blocksort/ocl"
+)
+
+// bytesAllocated returns how much work allocates in all, which is at least its peak.
+func bytesAllocated(work func()) int {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return int(after.TotalAlloc - before.TotalAlloc)
+}
+
+// The bounds are those of docs/sorting.md.
+func TestHostMemoryStaysInItsBounds(t *testing.T) {
+	const (
+		n        = 1 << 18
+		overhead = 96 << 10 // for counters, and for the first few outliers
+		intSize  = 8
+	)
+	replacing := func(by func(i int) float32) []float32 {
+		keys := input.Make[float32](input.Uniform, n, 1)
+		for i := range keys {
+			if i%5 != 0 {
+				keys[i] = by(i)
+			}
+		}
+		return keys
+	}
+	// A sample finds these in order, and the search for outliers then gives up.
+	misleading := input.Make[float32](input.Uniform, n, 1)
+	slices.Sort(misleading)
+	for i := 1; i < n; i += 2 {
+		misleading[i] *= 0.99
+	}
+	inputs := map[string][]float32{
+		"ordinary":       input.Make[float32](input.Uniform, n, 1),
+		"zeros":          replacing(func(int) float32 { return 0 }),
+		"signed zeros":   replacing(func(i int) float32 { return math.Float32frombits(uint32(i) << 31) }),
+		"different NaNs": replacing(func(i int) float32 { return math.Float32frombits(uint32(i)<<31 | 0x7fc00000 | uint32(i)) }),
+		"misleading":     misleading,
+	}
+
+	small, large := make([]uint32, n), make([][3]uint64, n)
+	calls := []struct {
+		name     string
+		perEntry float64 // bytes
+		sort     func(keys []float32, opts ...Option) error
+	}{
+		{"Sort", 4 + 4.0/16, Sort[float32]},
+		{"SortPairs", 4 + 4, func(keys []float32, opts ...Option) error { return SortPairs(keys, small, opts...) }},
+		{"SortPairs of large values", 4 + 24 + 2*intSize, func(keys []float32, opts ...Option) error { return SortPairs(keys, large, opts...) }},
+		{"SortBy", 4 + 4 + 4, func(keys []float32, opts ...Option) error {
+			return SortBy(keys, func(k float32) float32 { return k }, opts...)
+		}},
+		{"Argsort", 4 + 4 + 2*intSize, func(keys []float32, opts ...Option) error {
+			_, err := Argsort(keys, opts...)
+			return err
+		}},
+	}
+	variants := map[string]Option{"ascending": {}, "descending": Descending(), "segments": WithSegments([]int{0, 7, n / 3, n})}
+	for inputName, original := range inputs {
+		for _, call := range calls {
+			for variantName, variant := range variants {
+				keys := slices.Clone(original)
+				got := bytesAllocated(func() { must(t, call.sort(keys, HostOnly(), WithConcurrency(2), variant)) })
+				if float64(got) > call.perEntry*n+overhead {
+					t.Errorf("%s, %s, %s: %.2f bytes for each entry, want %.2f", call.name, inputName, variantName, float64(got)/n, call.perEntry)
+				}
+			}
+		}
+	}
+}
+
+// Together these sorts need several times the budget, and the longest needs most of it.
+func TestConcurrentSortsShareTheBudget(t *testing.T) {
+	const budget = 2 << 20
+	d := (*ocl.Device)(gputest.Twin(t))
+	must(t, d.SetMemoryBudget(budget))
+	open, err := ocl.NewBuffer[byte](d, budget/8)
+	must(t, err)
+	defer open.Close()
+
+	lengths := []int{20_000, 40_000, 60_000, 80_000, 100_000, 180_000}
+	errs := make([]error, len(lengths))
+	var sorts sync.WaitGroup
+	for i, n := range lengths {
+		sorts.Go(func() {
+			keys := input.Make[uint32](input.Uniform, n, 1)
+			errs[i] = Sort(keys, WithDevices(d))
+			if errs[i] == nil && !slices.IsSorted(keys) {
+				errs[i] = fmt.Errorf("%d keys are not sorted", n)
+			}
+		})
+	}
+	sorts.Wait()
+	must(t, errors.Join(errs...))
+	if peak := (*gpu.Device)(d).Peak(); peak > budget {
+		t.Errorf("the peak was %d bytes, over the budget of %d", peak, budget)
+	}
+}
