@@ -2,10 +2,11 @@ package bzip2
 
 import (
 	"bytes"
+	"io"
 	"iter"
-	"runtime"
 
 	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/ocl"
 )
@@ -21,7 +22,7 @@ type Block struct {
 	CRC       uint32
 	Data      []byte // the bytes, which the caller owns; nil in a Batch
 
-	at decode.Position // for Checkpoint
+	at chain.Position // for Checkpoint
 }
 
 func publicBlock(b decode.Block) Block {
@@ -34,7 +35,7 @@ func publicBlock(b decode.Block) Block {
 // Blocks yields the remaining blocks in order, and then any error. If Read has taken part of a block, that one comes
 // first, whole. After a break the Reader goes on with the next block.
 func (r *Reader) Blocks() iter.Seq2[Block, error] {
-	return sequence(r, func() (Block, error) {
+	return sequence(func() (Block, error) {
 		inner, err := r.nextWhole(true)
 		if err != nil {
 			return Block{}, err
@@ -56,7 +57,7 @@ type Batch struct {
 // that matches [ocl.ErrDevice]. The batches count against the device's budget, and not against
 // [WithDeviceMemoryLimit].
 func (r *Reader) Batches() iter.Seq2[Batch, error] {
-	return sequence(r, func() (Batch, error) {
+	return sequence(func() (Batch, error) {
 		r.rest = nil
 		r.pipeline.Load().Eager()
 		inner, err := r.pipeline.Load().NextBatch()
@@ -74,7 +75,6 @@ func (r *Reader) Batches() iter.Seq2[Batch, error] {
 // Check decodes the remaining blocks and checks every CRC, as bzip2 -t does, and returns the size of their output. It
 // is faster than reading that, since the bytes never leave the device.
 func (r *Reader) Check() (size int64, err error) {
-	defer runtime.KeepAlive(r)
 	p := r.pipeline.Load()
 	for p.Eager(); ; p.Commit() {
 		block, err := r.nextWhole(false)
@@ -99,12 +99,11 @@ func (r *Reader) nextWhole(withData bool) (decode.Block, error) {
 }
 
 // sequence yields what next returns, up to the end or the first error.
-func sequence[T any](r *Reader, next func() (T, error)) iter.Seq2[T, error] {
+func sequence[T any](next func() (T, error)) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		defer runtime.KeepAlive(r)
 		for {
 			item, err := next()
-			if err != nil && unlessEOF(err) == nil || !yield(item, err) || err != nil {
+			if err == io.EOF || !yield(item, err) || err != nil {
 				return
 			}
 		}

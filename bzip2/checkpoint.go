@@ -7,13 +7,14 @@ import (
 
 	"github.com/blocksort/blocksort/internal/bz/archive/checkpoint"
 	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 )
 
 // A Checkpoint is a place from which [Resume] can decode a file. The zero Checkpoint is the file's start.
 //
 // It is saved as 56 bytes, or as text, which is what encoding/json uses. Every later release will load it.
 type Checkpoint struct {
-	at decode.Position
+	at chain.Position
 }
 
 // Checkpoint returns the place where b starts: a Reader that resumes there delivers b first.
@@ -28,12 +29,15 @@ func (c Checkpoint) OutputOffset() int64 { return c.at.Output }
 // Resume is like [NewReader] for a source r that starts at the byte from.InputOffset() of the file. The CRC of the
 // stream in which it starts is still checked. Offsets and counts, that of [WithMaxOutput] too, run from the start of
 // the file. After Reset the Reader takes a whole file.
+//
+// If r does not start with a block, as when a server has ignored a request for a range, the error matches
+// [ErrCheckpoint] and [StructuralError], and is no [DamageError].
 func Resume(r io.Reader, from Checkpoint, opts ...Option) *Reader {
 	z := new(Reader)
 	z.config, z.configErr = decode.Configure(opts...)
-	z.config.From = from.at
-	z.start(r)
-	z.config.From = decode.Position{}
+	resumed := z.config
+	resumed.From, resumed.Resumed = from.at, from != Checkpoint{}
+	z.start(r, resumed)
 	if from.at.Output > z.config.MaxOutput {
 		z.pipeline.Load().Abort(ErrMaxOutput)
 	}

@@ -3,10 +3,9 @@ package bzip2
 import (
 	"errors"
 	"io"
-	"runtime"
 
 	"github.com/blocksort/blocksort/internal/bz/archive/index"
-	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/caller"
 )
 
 // An Index says where each block of a file is, in 24 bytes a block. It never changes, and may be shared.
@@ -17,7 +16,6 @@ type Index struct {
 // BuildIndex decodes the whole source, as [Reader.Check] does and as fast, and returns its index. Nothing may have been
 // read from r yet. A file with trailing data needs [IgnoreTrailingData].
 func (r *Reader) BuildIndex() (*Index, error) {
-	defer runtime.KeepAlive(r)
 	if err := refuseSingleStream(r.config); err != nil {
 		return nil, err
 	}
@@ -42,13 +40,13 @@ func (r *Reader) BuildIndex() (*Index, error) {
 func ReadIndex(r io.Reader) (*Index, error) {
 	inner, err := index.Read(r)
 	if err != nil {
-		return nil, err
+		return nil, publicError(err)
 	}
 	return &Index{*inner}, nil
 }
 
 // WriteTo saves the index. It implements [io.WriterTo].
-func (x *Index) WriteTo(w io.Writer) (int64, error) { return decode.Write(w, x.inner.Marshal()) }
+func (x *Index) WriteTo(w io.Writer) (int64, error) { return caller.Write(w, x.inner.Marshal()) }
 
 // Blocks returns how many blocks the file has.
 func (x *Index) Blocks() int64 { return int64(len(x.inner.Entries)) }

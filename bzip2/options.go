@@ -52,9 +52,10 @@ func OnFallback(report func(reason error)) Option {
 // the default. With 1 the host path starts no goroutine, so cancelling cannot interrupt a read of the source.
 func WithConcurrency(n int) Option {
 	return Option{func(c *decode.Config) error {
-		if c.Concurrency, c.Serial = n, n == 1; n < 1 {
+		if n < 1 {
 			return fmt.Errorf("the concurrency must be at least 1, not %d", n)
 		}
+		c.Concurrency, c.Serial = n, n == 1
 		return nil
 	}}
 }
@@ -65,12 +66,14 @@ func WithDeviceMemoryLimit(bytes int64) Option {
 	return Option{func(c *decode.Config) error { return c.SetMemoryLimit(bytes) }}
 }
 
-// WithContext ends the work, and any call that is waiting for it, when ctx ends.
+// WithContext ends the work, and any call that is waiting for it, when ctx ends. A read of the source that is pending
+// then is left to end by itself, in memory that is used for nothing else.
 func WithContext(ctx context.Context) Option {
 	return Option{func(c *decode.Config) error {
-		if c.Context = ctx; ctx == nil {
+		if ctx == nil {
 			return errors.New("the context is nil")
 		}
+		c.Context = ctx
 		return nil
 	}}
 }
@@ -80,9 +83,10 @@ func WithContext(ctx context.Context) Option {
 // and 40 bytes of input can give 46 MB.
 func WithMaxOutput(bytes int64) Option {
 	return Option{func(c *decode.Config) error {
-		if c.MaxOutput = bytes; bytes < 0 {
+		if bytes < 0 {
 			return fmt.Errorf("the limit on the output must not be negative, as %d is", bytes)
 		}
+		c.MaxOutput = bytes
 		return nil
 	}}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/blocksort/blocksort/internal/bz/archive/part"
 	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/caller"
 )
 
 // A Part is one of several shares of a file. Shares are equal in compressed bytes, and a block goes with the share in
@@ -28,8 +29,8 @@ type Part struct {
 // data in which a part would start is damage, even with [IgnoreTrailingData].
 type PartReader struct {
 	decoder *part.Decoder
-	rest    []byte // of the current block
-	allowed int64  // bytes of output
+	rest    []byte // the bytes of the current block that have not been delivered
+	allowed int64  // how many more bytes may be
 }
 
 // NewPartReader returns a reader of a part of the compressed file r, which has size bytes. It reads nothing yet.
@@ -42,10 +43,7 @@ func NewPartReader(r io.ReaderAt, size int64, p Part, opts ...Option) (*PartRead
 	if p.Number < 1 || p.Number > p.Count || size < 0 {
 		return nil, fmt.Errorf("%w: there is no part %d of %d in %d bytes", ErrOption, p.Number, p.Count, size)
 	}
-	z := &PartReader{decoder: part.New(r, size, part.Part(p), config), allowed: config.MaxOutput}
-	// Aborting may wait for the source, which a cleanup must not.
-	runtime.AddCleanup(z, func(d *part.Decoder) { go d.Abort(decode.ErrClosed) }, z.decoder)
-	return z, nil
+	return &PartReader{decoder: part.New(r, size, part.Part(p), config), allowed: config.MaxOutput}, nil
 }
 
 // Read implements [io.Reader].
@@ -63,15 +61,17 @@ func (r *PartReader) WriteTo(w io.Writer) (written int64, err error) {
 		if err != nil {
 			return written, unlessEOF(err)
 		}
-		n, err := decode.Write(w, data)
+		n, err := caller.Write(w, data)
 		r.advance(int(n))
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}
 }
 
-// Close frees what the PartReader holds, after any pending read of the source. It returns nil.
+// Close frees what the PartReader holds. It waits for a pending read of the source, unless the context is cancelled. It
+// returns nil.
 func (r *PartReader) Close() error {
 	r.abort(decode.ErrClosed)
 	return nil
@@ -80,7 +80,6 @@ func (r *PartReader) Close() error {
 func (r *PartReader) abort(err error) {
 	r.rest = nil
 	r.decoder.Abort(err)
-	runtime.KeepAlive(r)
 }
 
 // peek returns the next bytes that may be delivered, or an error.
@@ -99,5 +98,5 @@ func (r *PartReader) peek() (data []byte, err error) {
 
 func (r *PartReader) advance(n int) {
 	r.rest, r.allowed = r.rest[n:], r.allowed-int64(n)
-	runtime.KeepAlive(r) // the bytes are the decoder's
+	runtime.KeepAlive(r) // until here, since a decoder that is dropped frees the bytes
 }

@@ -20,6 +20,9 @@
 //   - other data after a stream gives [ErrTrailingData];
 //   - an error of the source's comes back unchanged, and so does the context's.
 //
+// The source may be read on another goroutine. If it panics there, or calls [runtime.Goexit], the call that needs
+// those bytes does the same, on the caller's goroutine.
+//
 // After any of them [Reader.Stats] says where the Reader stopped.
 package bzip2
 
@@ -27,9 +30,9 @@ import (
 	"io"
 	"runtime"
 	"sync/atomic"
-	"weak"
 
 	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/caller"
 )
 
 // A Reader decompresses one source, which may hold many streams. It is for one goroutine at a time, but for Stats.
@@ -43,11 +46,9 @@ type Reader struct {
 	configErr error
 
 	pipeline atomic.Pointer[decode.Pipeline]
-	source   any // which the pipeline does not keep alive
-	cleanup  runtime.Cleanup
 
-	rest  []byte       // of the current block
-	taken atomic.Int64 // the offset in the output of rest, or less if that is empty
+	rest  []byte       // the bytes of the current block that have not been delivered
+	taken atomic.Int64 // the offset in the output just past the last byte that Read or WriteTo delivered
 	cut   bool         // the limit on the output ends the current block early
 }
 
@@ -56,21 +57,13 @@ func NewReader(r io.Reader, opts ...Option) *Reader {
 	return Resume(r, Checkpoint{}, opts...)
 }
 
-func (r *Reader) start(source io.Reader) {
-	config := r.config
-	if config.OnFallback != nil { // which may refer to r, and must not keep it alive
-		self := weak.Make(r)
-		config.OnFallback = func(reason error) { self.Value().config.OnFallback(reason) }
-	}
+func (r *Reader) start(source io.Reader, config decode.Config) {
 	p := decode.New(source, config)
 	if r.configErr != nil {
 		p.Abort(r.configErr)
 	}
-	r.source = p.Disown()
 	r.taken.Store(0)
 	r.pipeline.Store(p)
-	// The workers know the pipeline and not the Reader, so a Reader that is dropped becomes unreachable.
-	r.cleanup = runtime.AddCleanup(r, func(p *decode.Pipeline) { p.Abort(decode.ErrClosed) }, p)
 }
 
 // Reset is like Close, and then makes the Reader start on another source, with the same options, its context too.
@@ -79,17 +72,16 @@ func (r *Reader) Reset(source io.Reader) {
 		r.config = decode.Defaults() // the zero Reader
 	}
 	_ = r.Close()
-	r.start(source)
+	r.start(source, r.config)
 }
 
 // Close frees what the Reader holds. It waits for a pending read of the source, unless the context is cancelled,
-// and does not close the source. It returns nil. Later calls give an error that matches [io/fs.ErrClosed].
+// and does not close the source. So for a source that can stall, such as an HTTP body, cancel the context or close the
+// source first, as the example shows. It returns nil. Later calls give an error that matches [io/fs.ErrClosed].
 func (r *Reader) Close() error {
 	if p := r.pipeline.Load(); p != nil {
-		r.cleanup.Stop()
 		r.rest = nil
 		p.Close()
-		r.source = nil
 	}
 	return nil
 }
@@ -115,9 +107,10 @@ func (r *Reader) WriteTo(w io.Writer) (written int64, err error) {
 		if err := r.fill(); err != nil {
 			return written, unlessEOF(err)
 		}
-		n, err := decode.Write(w, r.rest)
+		n, err := caller.Write(w, r.rest)
 		r.advance(int(n))
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}
@@ -125,7 +118,6 @@ func (r *Reader) WriteTo(w io.Writer) (written int64, err error) {
 
 // fill gives r.rest at least one byte.
 func (r *Reader) fill() error {
-	defer runtime.KeepAlive(r)
 	if len(r.rest) > 0 {
 		return nil
 	}
@@ -146,8 +138,9 @@ func (r *Reader) fill() error {
 
 func (r *Reader) advance(n int) {
 	r.taken.Add(int64(n))
-	if r.rest = r.rest[n:]; len(r.rest) == 0 && !r.cut {
+	r.rest = r.rest[n:]
+	if len(r.rest) == 0 && !r.cut {
 		r.pipeline.Load().Commit()
 	}
-	runtime.KeepAlive(r) // the bytes are the pipeline's
+	runtime.KeepAlive(r) // until here, since a pipeline that is dropped frees the bytes
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/blocksort/blocksort/internal/bz/archive/salvage"
+	"github.com/blocksort/blocksort/internal/bz/archive/recovery"
 )
 
 // A Recovery says what [Recover] saved.
@@ -40,10 +40,10 @@ func Recover(w io.Writer, r io.ReaderAt, size int64, opts ...Option) (Recovery, 
 	if size < 0 {
 		return Recovery{}, fmt.Errorf("%w: the size %d is negative", ErrOption, size)
 	}
-	report, err := salvage.Run(w, r, size, config)
-	recovery := Recovery{Blocks: report.Blocks, Size: report.Size}
+	report, err := recovery.Run(w, r, size, config)
+	saved := Recovery{Blocks: report.Blocks, Size: report.Size}
 	for _, loss := range report.Lost {
-		recovery.Lost = append(recovery.Lost, Loss(loss))
+		saved.Lost = append(saved.Lost, Loss(loss))
 	}
-	return recovery, err
+	return saved, publicError(err)
 }

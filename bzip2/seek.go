@@ -35,7 +35,7 @@ func NewSeekReader(r io.ReaderAt, x *Index, opts ...Option) (*SeekReader, error)
 	}
 	inner, err := index.NewReader(r, &x.inner, config)
 	if err != nil {
-		return nil, err
+		return nil, publicError(err)
 	}
 	return &SeekReader{inner: inner, cursor: io.NewSectionReader(inner, 0, x.OutputSize())}, nil
 }
@@ -59,7 +59,7 @@ func (r *SeekReader) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 // WriteRange writes length bytes from an offset to w, or as many as there are. It streams at a Reader's speed, and
-// leaves the cache and the place of Read alone.
+// leaves the cache and the offset of Read alone.
 func (r *SeekReader) WriteRange(w io.Writer, offset, length int64) (int64, error) {
 	n, err := r.inner.WriteRange(w, offset, length)
 	return n, publicError(err)
@@ -70,13 +70,14 @@ func (r *SeekReader) Read(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	n, err := r.ReadAt(p, r.skip(0))
-	if r.skip(int64(n)); n > 0 {
+	r.skip(int64(n))
+	if n > 0 {
 		err = unlessEOF(err)
 	}
 	return n, err
 }
 
-// WriteTo implements [io.WriterTo], as WriteRange from the place of Read to the end.
+// WriteTo implements [io.WriterTo], as WriteRange from the offset of Read to the end.
 func (r *SeekReader) WriteTo(w io.Writer) (int64, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -92,8 +93,8 @@ func (r *SeekReader) Seek(offset int64, whence int) (int64, error) {
 	return r.cursor.Seek(offset, whence)
 }
 
-// skip moves the place of Read on, and returns it.
+// skip moves the offset of Read on, and returns it.
 func (r *SeekReader) skip(n int64) int64 {
-	offset, _ := r.cursor.Seek(n, io.SeekCurrent) // only a negative place fails
+	offset, _ := r.cursor.Seek(n, io.SeekCurrent) // only a negative offset fails
 	return offset
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
+	"github.com/blocksort/blocksort/internal/caller"
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
@@ -43,10 +45,10 @@ func Bzip2(src io.Reader, progress func(Bzip2Report), opts ...bzip2.Option) (Bzi
 	}
 	a := newAudit(src, config, progress)
 	err = a.run()
-	if damage, ok := err.(*decode.DamageError); ok {
+	if damage, ok := err.(*chain.DamageError); ok {
 		err = (*bzip2.DamageError)(damage)
 	}
-	return a.report, err
+	return a.report, caller.Surface(err)
 }
 
 // A decoder is what is on trial: the pipeline, or in tests one that lies.

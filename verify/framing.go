@@ -1,13 +1,13 @@
 package verify
 
 import (
-	"bufio"
 	"context"
 	"io"
 	"math/bits"
 	"sync"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/caller"
 )
 
 // The grammar is stated here a second time, on purpose: a mistake in the decoder's must not be repeated by its judge.
@@ -51,12 +51,10 @@ type framing struct {
 
 // Read passes over empty streams as they arrive. The decoder says nothing of them, and there may be gigabytes.
 func (f *framing) Read(p []byte) (int, error) {
-	n, err := f.source.Read(p)
+	n, err := caller.Read(f.source, p)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if n >= 0 && n <= len(p) { // the decoder refuses any other
-		f.tape.append(p[:n])
-	}
+	f.tape.append(p[:n])
 	f.sourceErr = err
 	f.advance()
 	return n, err
@@ -150,23 +148,13 @@ func (f *framing) rest() excerpt {
 // readOn is for when the decoder has been closed. It reads until it is clear what comes next, and inside a stream
 // until a whole block must be there.
 func (f *framing) readOn(ctx context.Context) (sight, error) {
-	done := make(chan struct{})
-	go func() { // so that cancelling need not wait for the source
-		defer close(done)
-		for r := bufio.NewReaderSize(f, pieceSize); ctx.Err() == nil && f.wantsMore(); r.Reset(f) {
-			if _, err := r.ReadByte(); err != nil {
-				return
-			}
+	return caller.Await(ctx, func() (sight, error) {
+		buffer := make([]byte, pieceSize)
+		for ctx.Err() == nil && f.wantsMore() {
+			_, _ = f.Read(buffer) // which keeps the bytes, and any error
 		}
-	}()
-	select {
-	case <-done:
-	case <-ctx.Done():
-	}
-	if err := ctx.Err(); err != nil {
-		return 0, err
-	}
-	return f.next, nil
+		return f.next, ctx.Err()
+	})
 }
 
 func (f *framing) wantsMore() bool {

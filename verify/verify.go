@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/place"
 )
 
 // ErrMismatch matches, through [errors.Is], every error that says a result of ours is wrong. The fault is then the
@@ -17,12 +18,11 @@ var ErrMismatch = errors.New("verify: mismatch")
 // library might choose the host, and a pass would then prove nothing.
 func placeOnTrial(named gpu.Choice) (gpu.Choice, error) {
 	choice, err := named.OrEnvironment()
-	if err != nil || !choice.Automatic() {
+	if err != nil || choice.Host {
 		return choice, err
 	}
-	best := gpu.Best()
-	if best == nil {
+	if choice.Devices = place.Devices(choice); len(choice.Devices) == 0 {
 		return choice, fmt.Errorf("%w: there is no GPU to verify, and no other device was named", gpu.ErrDevice)
 	}
-	return gpu.Choice{Devices: []*gpu.Device{best}}, nil
+	return choice, nil
 }

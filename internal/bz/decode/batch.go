@@ -17,121 +17,148 @@ type Batch struct {
 // NextBatch commits the next blocks, as many as are ready side by side on a device. Errors are as for Peek, and a
 // block that reaches past Config.MaxOutput is ErrMaxOutput.
 func (p *Pipeline) NextBatch() (Batch, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	if p.err != nil {
 		return Batch{}, p.err
 	}
-	err := p.requireDevice()
-	for err == nil {
-		if err = p.peekWhole(); err != nil {
-			break
-		}
-		gather := p.copyRun
-		if p.current.Device == nil {
-			gather = p.uploadCurrent
-		}
-		var batch Batch
-		if batch, err = gather(); err == nil && batch.Buffer != nil {
-			return batch, nil
-		}
+	b := batchBuilder{pipeline: p}
+	err := p.placement.requireDevice()
+	for err == nil && b.Buffer == nil {
+		err = b.build()
 	}
-	return Batch{}, p.fail(err)
+	if err != nil {
+		p.fail(err)
+		return Batch{}, err
+	}
+	return b.Batch, nil
 }
 
-func (p *Pipeline) peekWhole() error {
-	err := p.peek()
+// A batchBuilder makes one Batch out of a Pipeline's next blocks.
+type batchBuilder struct {
+	Batch
+	pipeline *Pipeline
+}
+
+// build leaves the Batch without a Buffer if the blocks' output was evicted, and must be made again first.
+func (b *batchBuilder) build() error {
+	if err := b.findWholeBlock(); err != nil {
+		return err
+	}
+	if b.pipeline.current.fromHost != nil {
+		return b.uploadBlock()
+	}
+	return b.copyBlocks()
+}
+
+func (b *batchBuilder) findWholeBlock() error {
+	p := b.pipeline
+	err := p.findBlock()
 	if err == nil && !p.config.Allows(p.current.Block) {
 		return ErrMaxOutput
 	}
 	return err
 }
 
-// take commits the current block as the batch's next.
-func (p *Pipeline) take(batch *Batch) {
-	block := p.current.Block
+// commit makes the current block the Batch's next.
+func (b *batchBuilder) commit() {
+	block := b.pipeline.current.Block
 	block.Data = nil
-	batch.Blocks, batch.Size = append(batch.Blocks, block), batch.Size+block.Size
-	p.commit()
+	b.Blocks = append(b.Blocks, block)
+	b.Size += block.Size
+	b.pipeline.Commit()
 }
 
-// uploadCurrent makes a batch of a block that the host took.
-func (p *Pipeline) uploadCurrent() (batch Batch, err error) {
-	c, ctx, d := &p.current, p.config.Context, p.route.shares[0].crew.engine.Device()
-	p.unlocked(func() {
-		if batch.Buffer, err = d.Keep(ctx, int64(c.Size)); err != nil {
-			return
-		}
-		if err = batch.Buffer.Upload(ctx, 0, c.decoded.Bytes(&c.spare)); err != nil {
-			batch.Buffer.Release()
-		}
-	})
-	if err == nil {
-		p.take(&batch)
+// uploadBlock makes a Batch of the current block alone, which the host has decoded.
+func (b *batchBuilder) uploadBlock() error {
+	p := b.pipeline
+	c, ctx := &p.current, p.config.Context
+	buffer, err := p.placement.devices[0].Keep(ctx, int64(c.Size))
+	if err != nil {
+		return err
 	}
-	return batch, err
+	if err := buffer.Upload(ctx, 0, c.fromHost.Bytes(&c.expanded)); err != nil {
+		buffer.Release()
+		return err
+	}
+	b.Buffer = buffer
+	b.commit()
+	return nil
 }
 
-// copyRun makes a batch of the current block and those that follow it in its output. The batch has no Buffer if that
-// output must be made again.
-func (p *Pipeline) copyRun() (batch Batch, err error) {
-	output, offset := p.tasks.head().output, p.tasks.head().blocks[0].Offset
-	d := output.Buffer.Device()
-	size, err := p.runSize(output)
-	if err == nil {
-		p.unlocked(func() { batch.Buffer, err = d.Keep(p.config.Context, size) })
-	}
+// copyBlocks makes a Batch of the current block and those that follow it in the same output.
+func (b *batchBuilder) copyBlocks() error {
+	p := b.pipeline
+	output, offset := p.current.fromDevice.output, p.current.fromDevice.candidates[0].Offset
+	size, err := b.sizeToCopy()
 	if err != nil {
-		return Batch{}, err
+		return err
 	}
-	if !output.Buffer.PreventEviction() {
-		batch.Buffer.Release()
-		p.redo(output)
-		p.current.clear()
-		return Batch{}, nil
-	}
-	p.unlocked(func() {
-		defer output.Buffer.AllowEviction()
-		queue := d.Queue()
-		queue.Copy(batch.Buffer, 0, output.Buffer, int64(offset), size)
-		err = queue.Close()
-	})
-	if err != nil {
-		batch.Buffer.Release()
-		return Batch{}, err
+	b.Buffer, err = b.copyOut(output, offset, size)
+	if err == errEvicted {
+		p.dispatcher.redo(sharing(output))
+		p.current.forget()
+		return nil
+	} else if err != nil {
+		return err
 	}
 
-	// Only the chain can tell which of the blocks that were copied are real.
-	for p.take(&batch); int64(batch.Size) < size; p.take(&batch) {
-		if err := p.peekWhole(); err != nil {
-			_ = p.end(err) // for the next call to report
+	// Only the chain can tell which of the candidates that were copied are real.
+	for b.commit(); b.Size < size; b.commit() {
+		if err := b.findWholeBlock(); err != nil {
+			p.Abort(err) // the next call reports it
 			break
 		}
-		if t := p.tasks.head(); p.current.Device == nil || t.output != output || t.blocks[0].Offset != offset+batch.Size {
+		next := p.current.fromDevice
+		if next == nil || next.output != output || next.candidates[0].Offset != offset+b.Size {
 			break
 		}
 	}
-	return batch, nil
+	return nil
 }
 
-// runSize returns how many bytes of good blocks stand end to end in the output, from the current one on. It leaves
-// room for the caller to hold them while the next are decoded.
-func (p *Pipeline) runSize(output *device.Output) (int64, error) {
-	d, first := output.Buffer.Device(), p.tasks.head().blocks[0]
-	room := d.Account(0).Room() - max(device.LeastMemory, output.Buffer.Size())
+// sizeToCopy returns how many bytes of good candidates stand end to end in the current block's output, from that block
+// on. It leaves the budget enough room to decode the next blocks while the caller holds these.
+func (b *batchBuilder) sizeToCopy() (int, error) {
+	current := b.pipeline.current.fromDevice
+	d, first := current.device, current.candidates[0]
+	room := d.Account(0).Room() - max(device.LeastMemory, current.output.Buffer.Size())
 	if room < int64(first.Size) {
 		return 0, d.Fault(fmt.Errorf("%w: the budget has no room for a batch of %d bytes", gpu.ErrNoMemory, first.Size))
 	}
-	size := 0
-	for _, t := range p.tasks.list {
-		for _, block := range t.blocks {
-			if t.output != output || size > 0 && int64(size+block.Size) > room/2 {
-				return int64(size), nil
+	size, inSameOutput := 0, sharing(current.output)
+	b.pipeline.dispatcher.eachDone(func(r result) bool {
+		if !inSameOutput(r) {
+			return false
+		}
+		for _, c := range r.fromDevice.candidates {
+			if size > 0 && int64(size+c.Size) > room/2 {
+				return false
 			}
-			if block.Verdict == device.Good && block.Offset == first.Offset+size {
-				size += block.Size
+			if c.Verdict == device.Good && c.Offset == first.Offset+size {
+				size += c.Size
 			}
 		}
+		return true
+	})
+	return size, nil
+}
+
+// copyOut copies part of an output into a new buffer of the caller's.
+func (b *batchBuilder) copyOut(output *device.Output, offset, size int) (*gpu.Buffer, error) {
+	d := output.Buffer.Device()
+	buffer, err := d.Keep(b.pipeline.config.Context, int64(size))
+	if err != nil {
+		return nil, err
 	}
-	return int64(size), nil
+	if !output.Buffer.PreventEviction() {
+		buffer.Release()
+		return nil, errEvicted
+	}
+	defer output.Buffer.AllowEviction()
+	queue := d.Queue()
+	queue.Copy(buffer, 0, output.Buffer, int64(offset), int64(size))
+	if err := queue.Close(); err != nil {
+		buffer.Release()
+		return nil, err
+	}
+	return buffer, nil
 }

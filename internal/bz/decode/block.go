@@ -3,209 +3,233 @@ package decode
 import (
 	"errors"
 	"fmt"
-	"slices"
 
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 	"github.com/blocksort/blocksort/internal/bz/decode/device"
 	"github.com/blocksort/blocksort/internal/bz/decode/host"
+	"github.com/blocksort/blocksort/internal/bz/decode/schedule"
 	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
 // A Block is a real block whose CRC has passed.
 type Block struct {
-	At   Position // of its magic number
-	End  int64    // in bits
+	At   chain.Position // of its magic number
+	End  int64          // in bits
 	Size int
 	CRC  uint32
-	Data []byte // if it was asked for; good until Commit
+	Data []byte // if it was asked for; valid until Commit
 
 	Device    *gpu.Device // nil if the host decoded it
-	Corrected bool        // a device refused it wrongly, under Config.Tolerant
+	Corrected bool        // a device refused it wrongly, which Config.Tolerant lets pass
 }
 
-// current is the block at the chain's place, once that is found. If the host did not decode it, it is the first of
-// the head task's.
+// current is the block at the chain's position, once it has been found.
 type current struct {
 	Block
-	found   bool
-	length  int // before byte runs are expanded
-	decoded *host.Decoded
-	spare   []byte // for blocks that expand a lot
+	found bool
+
+	// Its bytes are in one of these two. They belong to the first task's result, unless decodedAgain is set.
+	fromHost     *host.Decoded
+	fromDevice   *deviceResult // of which it is the first candidate
+	decodedAgain bool
+
+	expanded []byte // memory for the bytes of a block that is too large for a host.Decoded, kept for the next one
 }
 
-func (c *current) clear() {
-	if c.decoded != nil {
-		blockPool.Put(c.decoded)
+func (c *current) setFromHost(at chain.Position, block *host.Decoded) {
+	c.Block = Block{At: at, End: at.Bit/8*8 + int64(block.End), Size: block.Size, CRC: block.CRC}
+	c.fromHost = block
+}
+
+// forget makes way for the next block.
+func (c *current) forget() {
+	if c.decodedAgain {
+		decodedPool.Put(c.fromHost)
 	}
-	*c = current{spare: c.spare}
+	*c = current{expanded: c.expanded}
 }
 
 func (c *current) free() {
-	c.clear()
-	c.spare = nil
+	c.forget()
+	c.expanded = nil
 }
 
-// Peek returns the next block, the same one until Commit. The block may reach past Config.MaxOutput. Any error is
-// the pipeline's end, and io.EOF the good one.
+// Peek returns the next block, and the same one again until Commit. The block may reach past Config.MaxOutput. Any
+// error is the Pipeline's end, and io.EOF is the good end.
 func (p *Pipeline) Peek(withData bool) (Block, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	defer p.reportFallback()
+	// Loading a block's data can show that it must be decoded again, which is why this loops.
 	for p.err == nil {
-		err := p.peek()
+		err := p.findBlock()
 		if err == nil && withData && p.current.Data == nil {
-			err = p.bringData()
+			err = p.loadData()
 		}
 		if err != nil {
-			_ = p.fail(err)
+			p.fail(err)
 		} else if p.current.found {
-			return p.current.Block, nil
+			break
 		}
 	}
-	return Block{}, p.err
+	p.placement.reportFallback()
+	return p.current.Block, p.err
 }
 
 // Commit moves the chain past the block that Peek returned.
 func (p *Pipeline) Commit() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.commit()
+	block := &p.current.Block
+	p.chain.Pass(block.End, block.Size, block.CRC)
+	p.progress.commit(p.chain.Position, block.Device)
+	p.current.forget()
+	p.feed.committed = true
+	p.advance()
 }
 
-func (p *Pipeline) commit() {
-	c, stats := &p.current, &p.stats
-	stats.Position = stats.after(&c.Block)
-	if c.Device == nil {
-		stats.HostBlocks++
-	} else if !slices.Contains(stats.Devices, c.Device) {
-		stats.Devices = append(stats.Devices, c.Device)
-	}
-	c.clear()
-	p.consumed = true
-	p.dropPassed()
-	p.offerWork()
-}
-
-func (p *Pipeline) peek() error {
+// findBlock makes the next real block the current one, unless there is a current one already.
+func (p *Pipeline) findBlock() error {
 	if err := p.config.Context.Err(); err != nil || p.current.found {
 		return err
 	}
-	if err := p.chooseRoute(); err != nil {
+	if err := p.placement.choose(); err != nil {
 		return err
 	}
-	if err := p.toNextBlock(); err != nil {
+	if err := p.followChain(); err != nil {
 		return err
 	}
-	t, err := p.awaitTask()
+	r, err := p.awaitResult()
+	if err != nil {
+		return err
+	}
+	length, err := p.accept(r)
 	if err == nil {
-		err = p.takeResult(t)
+		err = p.chain.CheckLength(length)
 	}
-	if reason, ok := errors.AsType[format.Damage](err); ok {
-		return p.damage("%s", reason)
-	} else if err != nil {
-		return err
-	}
-	c := &p.current
-	if most := p.stats.Level * format.LevelBytes; c.length > most {
-		return p.damage("the block has %d bytes, and its stream's level allows %d", c.length, most)
-	}
-	c.found, c.At = true, p.stats.Position
-	return nil
-}
-
-// awaitTask returns the done task that covers the chain's place.
-func (p *Pipeline) awaitTask() (*task, error) {
-	for {
-		p.startReadingAhead()
-		p.dropPassed()
-		p.relieve()
-		p.offerWork()
-		t := p.tasks.head()
-		_, _, urgent := p.tasks.unclaimed()
-		var err error
-		switch {
-		case t != nil && t.state == done:
-			return t, nil
-		case urgent && p.deviceErr != nil:
-			return nil, p.deviceErr
-		case t == nil && p.input.settled(p.stats.Bit) <= p.stats.Bit:
-			err = p.awaitInput(p.input.size + 1)
-		case urgent && p.workOnHost():
-			err = p.config.Context.Err()
-		default:
-			err = p.wait()
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-}
-
-// takeResult makes the candidate at the chain's place the current block, or has the host decide about it.
-func (p *Pipeline) takeResult(t *task) error {
-	bit := p.stats.Bit
-	if t.share == nil {
-		if t.start == bit && t.decoded != nil {
-			p.takeFromHost(t.decoded)
-			t.decoded = nil
-			return nil
-		}
-		return p.takeAlone()
-	}
-	for len(t.blocks) > 0 && t.blocks[0].Start < bit {
-		t.blocks = t.blocks[1:]
-	}
-	d, verdict := t.share.crew.engine.Device(), device.Damaged
-	if len(t.blocks) > 0 && t.blocks[0].Start == bit {
-		verdict = t.blocks[0].Verdict
-	}
-	if verdict == device.Good {
-		block := t.blocks[0]
-		p.current.Block, p.current.length = Block{End: block.End, Size: block.Size, CRC: block.CRC, Device: d}, block.Length
-		return nil
-	}
-	if err := p.takeAlone(); err != nil || verdict == device.LeftToHost {
-		return err
-	}
-	if p.current.Corrected = true; p.config.Tolerant {
-		return nil
-	}
-	p.deviceFailed(d.Fault(fmt.Errorf("it failed to decode block %d at byte %d, which is good", p.stats.Blocks, bit/8)))
-	p.redo(nil)
-	return p.deviceErr
-}
-
-func (p *Pipeline) takeAlone() error {
-	block, err := p.decodeAlone()
-	if err == nil {
-		p.takeFromHost(block)
-	}
+	p.current.found = err == nil
 	return err
 }
 
-func (p *Pipeline) takeFromHost(block *host.Decoded) {
-	c := &p.current
-	c.Block = Block{End: p.stats.Bit/8*8 + int64(block.End), Size: block.Size, CRC: block.CRC}
-	c.length, c.decoded = block.Length, block
+// followChain reads on until the chain stands at a block's magic number.
+func (p *Pipeline) followChain() error {
+	for {
+		need, err := p.chain.ToBlock(&p.feed.view)
+		if need == 0 {
+			return err
+		}
+		p.advance() // so that a file of nothing but empty streams is not all kept
+		if err := p.feed.await(need); err != nil {
+			return err
+		}
+	}
 }
 
-// bringData fills in the current block's Data, or forgets the block if it must be decoded again.
-func (p *Pipeline) bringData() (err error) {
+// awaitResult follows the schedule's steps until the task at the chain's position is done, and returns its result.
+func (p *Pipeline) awaitResult() (result, error) {
+	for inputChanged := true; ; {
+		if inputChanged {
+			p.readAheadIfAllowed()
+			p.advance()
+		}
+		step, r, fault := p.dispatcher.next()
+		var err error
+		switch step {
+		case schedule.Take:
+			return r, nil
+		case schedule.Fail:
+			err = fault
+		case schedule.Read:
+			err = p.feed.await(p.feed.view.Size + 1)
+		case schedule.DecodeHere:
+			p.dispatcher.WorkOnHost()
+			err = p.config.Context.Err()
+		case schedule.Wait:
+			err = p.dispatcher.wait()
+		}
+		if err != nil {
+			return result{}, err
+		}
+		inputChanged = step == schedule.Read
+	}
+}
+
+func (p *Pipeline) readAheadIfAllowed() {
+	if p.feed.mayStartReadingAhead() && (!p.config.Serial || !p.placement.onHost()) {
+		p.placement.measure(&p.feed)
+		p.feed.readingAhead = true
+	}
+}
+
+// accept makes the current block out of a result's candidate at the chain's position. If that is not good, the host
+// decodes it again and decides. It returns the block's length before byte runs are expanded.
+func (p *Pipeline) accept(r result) (length int, err error) {
+	at := p.chain.Position
+	if r.fromDevice == nil {
+		if r.fromHost == nil || r.start != at.Bit {
+			return p.decodeAgain()
+		}
+		p.current.setFromHost(at, r.fromHost)
+		return r.fromHost.Length, nil
+	}
+
+	c := r.fromDevice.skipTo(at.Bit)
+	if c != nil && c.Verdict == device.Good {
+		p.current.Block = Block{At: at, End: c.End, Size: c.Size, CRC: c.CRC, Device: r.fromDevice.device}
+		p.current.fromDevice = r.fromDevice
+		return c.Length, nil
+	}
+	length, err = p.decodeAgain()
+	if err != nil || c != nil && c.Verdict == device.LeftToHost {
+		return length, err
+	}
+	// The block is good, and the device missed it or called it damaged.
+	p.current.Corrected = true
+	if p.config.Tolerant {
+		return length, nil
+	}
+	fault := fmt.Errorf("it failed to decode block %d at byte %d, which is good", at.Blocks, at.Bit/8)
+	return length, p.dispatcher.distrust(r.fromDevice.device.Fault(fault))
+}
+
+// decodeAgain is accept for a block that has no good result.
+func (p *Pipeline) decodeAgain() (length int, err error) {
+	block, err := p.feed.decodeBlock(p.chain.Bit)
+	if reason, ok := errors.AsType[format.Damage](err); ok {
+		return 0, p.chain.Damage("%s", reason)
+	} else if err != nil {
+		return 0, err
+	}
+	p.current.setFromHost(p.chain.Position, block)
+	p.current.decodedAgain = true
+	return block.Length, nil
+}
+
+// loadData sets the current block's Data, or forgets the block if it must be decoded again.
+func (p *Pipeline) loadData() (err error) {
 	c := &p.current
-	if c.decoded != nil {
-		p.unlocked(func() { c.Data = c.decoded.Bytes(&c.spare) })
+	if c.fromHost != nil {
+		c.Data = c.fromHost.Bytes(&c.expanded)
 		return nil
 	}
-	c.Data, err = p.downloaded()
+	p.startDownloads()
+	c.Data, err = c.fromDevice.download.await(p.config.Context, &c.fromDevice.candidates[0])
 	switch {
-	case errors.Is(err, errTakenBack):
-		p.redo(p.tasks.head().output)
+	case err == errEvicted:
+		p.dispatcher.redo(sharing(c.fromDevice.output))
 	case errors.Is(err, gpu.ErrDevice):
-		p.deviceFailed(err)
-		p.redo(nil)
+		_ = p.dispatcher.distrust(err) // if the host does not take over, the next step is Fail
 	default:
 		return err
 	}
-	c.clear()
+	c.forget()
 	return nil
+}
+
+// startDownloads starts to download the current block's result, and downloadsAhead more.
+func (p *Pipeline) startDownloads() {
+	visited := 0
+	p.dispatcher.eachDone(func(r result) bool {
+		if r.fromDevice != nil {
+			r.fromDevice.startDownload()
+		}
+		visited++
+		return visited <= downloadsAhead
+	})
 }

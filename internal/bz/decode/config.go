@@ -7,29 +7,34 @@ import (
 	"math"
 	"runtime"
 
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 	"github.com/blocksort/blocksort/internal/bz/decode/device"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
-// Config is what a pipeline's user may choose.
+// Config is what a Pipeline's user may choose.
 type Config struct {
-	Context        context.Context
-	From           Position
-	Choice         gpu.Choice
-	Concurrency    int   // host threads
-	Serial         bool  // the caller asked for one, and so for no goroutines
-	MemoryLimit    int64 // on each device; 0 for the default
-	MaxOutput      int64 // counted from the start of the file
-	IgnoreTrailing bool
-	SingleStream   bool
-	OnFallback     func(reason error) // or nil; called on the caller's goroutine, with no lock of the pipeline held
+	Context context.Context
+	From    chain.Position
+	chain.Rules
+
+	Choice      gpu.Choice
+	OnFallback  func(reason error) // may be nil; it is called on the consumer's goroutine
+	Concurrency int                // how many of the host's threads may work at once
+	Serial      bool               // the caller set Concurrency to 1, and so wants no goroutines on the host
+	MemoryLimit int64              // on each device, or 0 for the default
+	MaxOutput   int64              // counted from the start of the file
+
 	// Tolerant goes on with a device that has refused a good block, and marks the block as Corrected.
 	Tolerant bool
 }
 
 // ErrOption matches the error for an option's bad value.
 var ErrOption = errors.New("bzip2: bad option")
+
+// ErrMaxOutput says that there is more output than Config.MaxOutput.
+var ErrMaxOutput = errors.New("bzip2: the output is over the limit")
 
 // A Setter changes a Config, or refuses its own value. The public Option embeds one, so that only Configure can call it.
 type Setter func(*Config) error
@@ -59,12 +64,6 @@ func Defaults() Config {
 
 // Allows reports whether all of a block is within MaxOutput.
 func (c *Config) Allows(block Block) bool { return int64(block.Size) <= c.MaxOutput-block.At.Output }
-
-func (c *Config) reportFallback(reason error) {
-	if c.OnFallback != nil {
-		c.OnFallback(reason)
-	}
-}
 
 // Threads returns how many of the host's threads may work at once.
 func (c *Config) Threads() int { return min(c.Concurrency, workers.Threads()) }

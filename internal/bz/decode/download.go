@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"context"
 	"errors"
 	"sync/atomic"
 
@@ -8,81 +9,93 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// downloadsAhead keep the link busy while the consumer is at work on the bytes before them. More would only make the
-// lanes' small transfers wait.
+// downloadsAhead is how many results are downloaded before the consumer has reached them. One keeps the link busy while
+// the consumer is at work on the bytes before it. More would only make the batches' small transfers wait.
 const downloadsAhead = 1
 
-// errTakenBack means that the budget has given a task's output to another call.
-var errTakenBack = errors.New("the output was taken back")
+// errEvicted says that the budget has given a result's output to another call.
+var errEvicted = errors.New("the output was evicted")
 
-// A download is a task's output on its way to the host.
-type download struct {
-	offset  int // in the output
-	staging *gpu.Staging
-	err     error
-	done    chan struct{}
-	left    atomic.Bool // by the transfer or by the task; the second to leave frees the memory
+// oneDownload returns how many candidates, from the first, have output that fits in one pinned staging buffer, and the
+// size of that output. It takes at least one good candidate, however large.
+func oneDownload(candidates []device.Result) (count int, size int64) {
+	for i, c := range candidates {
+		if c.Verdict != device.Good {
+			continue
+		}
+		if size > 0 && size+int64(c.Size) > gpu.StagingSize {
+			return i, size
+		}
+		size += int64(c.Size)
+	}
+	return len(candidates), size
 }
 
-func (t *task) startDownload() {
-	if t.state != done || t.download != nil || t.output == nil {
+// A download is a deviceResult's output on its way to the host.
+type download struct {
+	offset int // in the device's output, of the first byte
+
+	done    chan struct{} // closed once staging and err are set
+	staging *gpu.Staging
+	err     error
+
+	holders atomic.Int32 // the transfer and the result; the last to release the download frees its memory
+}
+
+// startDownload starts the transfer of the good candidates' bytes, unless it has been started or there are none.
+func (r *deviceResult) startDownload() {
+	if r.download != nil {
 		return
 	}
 	from, to := -1, 0
-	for _, block := range t.blocks {
-		if block.Verdict == device.Good {
-			if to = block.Offset + block.Size; from < 0 {
-				from = block.Offset
+	for _, c := range r.candidates {
+		if c.Verdict == device.Good {
+			if from < 0 {
+				from = c.Offset
 			}
+			to = c.Offset + c.Size
 		}
 	}
-	if from >= 0 {
-		t.download = &download{offset: from, done: make(chan struct{})}
-		t.output.Retain()
-		go t.download.run(t.output, to-from)
+	if from < 0 {
+		return
 	}
+	r.download = &download{offset: from, done: make(chan struct{})}
+	r.download.holders.Store(2)
+	r.output.Retain()
+	go r.download.run(r.output, to-from)
 }
 
 func (d *download) run(output *device.Output, size int) {
-	defer d.abandon()
+	defer d.release()
 	defer close(d.done)
 	defer output.Release()
 	if !output.Buffer.PreventEviction() {
-		d.err = errTakenBack
+		d.err = errEvicted
 		return
 	}
 	defer output.Buffer.AllowEviction()
 	d.staging = output.Buffer.Device().Staging(size)
 	queue := output.Buffer.Device().Queue()
-	_ = queue.Read(d.staging.Bytes, output.Buffer, int64(d.offset))
+	_ = queue.Read(d.staging.Bytes, output.Buffer, int64(d.offset)) // Close returns the same error
 	d.err = queue.Close()
 }
 
-func (d *download) abandon() {
-	if d.left.Swap(true) && d.staging != nil {
-		d.staging.Release()
+// await returns the bytes of a good candidate, once they have arrived.
+func (d *download) await(ctx context.Context, c *device.Result) ([]byte, error) {
+	select {
+	case <-d.done:
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
+	if d.err != nil {
+		return nil, d.err
+	}
+	start := c.Offset - d.offset
+	return d.staging.Bytes[start : start+c.Size : start+c.Size], nil
 }
 
-// downloaded returns the bytes of the head task's first block.
-func (p *Pipeline) downloaded() ([]byte, error) {
-	for _, t := range p.tasks.list[:min(1+downloadsAhead, len(p.tasks.list))] {
-		t.startDownload()
+func (d *download) release() {
+	if d.holders.Add(-1) == 0 && d.staging != nil {
+		d.staging.Release()
 	}
-	t := p.tasks.head()
-	d, block := t.download, t.blocks[0]
-	var err error
-	p.unlocked(func() {
-		select {
-		case <-d.done:
-			err = d.err
-		case <-p.config.Context.Done():
-			err = p.config.Context.Err()
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	start := block.Offset - d.offset
-	return d.staging.Bytes[start : start+block.Size : start+block.Size], nil
 }

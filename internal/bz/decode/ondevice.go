@@ -8,146 +8,159 @@ import (
 	"time"
 
 	"github.com/blocksort/blocksort/internal/bz/decode/device"
+	"github.com/blocksort/blocksort/internal/bz/decode/input"
+	"github.com/blocksort/blocksort/internal/bz/decode/schedule"
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
-// A deviceCrew is the lanes of an engine.
+// A deviceCrew is the workers of one engine. Each runs one batch at a time, made of tasks from any number of Pipelines.
 type deviceCrew struct {
-	crew
-	engine  *device.Engine
-	lanes   atomic.Int32
-	clients atomic.Int64 // pipelines that share the engine's memory
+	*workers.Crew[*dispatcher]
+	engine    *device.Engine
+	plan      atomic.Pointer[device.Plan] // the engine's latest
+	pipelines atomic.Int64                // that share the engine's memory
 }
 
 var deviceCrews sync.Map // from *device.Engine to *deviceCrew
 
 func crewOf(engine *device.Engine) *deviceCrew {
 	c := &deviceCrew{engine: engine}
-	c.hire(func() int { return max(int(c.lanes.Load()), 1) }, c.runBatch)
+	c.Crew = workers.NewCrew(func() int { return c.plan.Load().Workers }, func(*workers.Crew[*dispatcher]) { c.runBatch() })
 	found, _ := deviceCrews.LoadOrStore(engine, c)
-	return found.(*deviceCrew)
+	crew := found.(*deviceCrew)
+	crew.replan()
+	return crew
 }
 
-// A share is one pipeline's part in one device.
-type share struct {
-	crew *deviceCrew
-	plan device.Plan
-	pace pace
-
-	expected, held int64 // bytes of output, of running tasks and of done ones
+// replan asks the engine how much fits, which changes with the budget and with the caller's own buffers.
+func (c *deviceCrew) replan() *device.Plan {
+	plan := c.engine.Plan()
+	c.plan.Store(&plan)
+	return &plan
 }
 
-// A density is what the last blocks were like. It sizes the next task.
-type density struct {
-	expansion     float64 // bytes out for each byte in
-	bytesPerBlock float64 // compressed
+// share returns what one Pipeline may use of the device.
+func (c *deviceCrew) share() schedule.Share {
+	plan, pipelines := c.plan.Load(), max(c.pipelines.Load(), 1)
+	return schedule.Share{
+		BatchInput: plan.Input,
+		Window:     int64(plan.Workers+1) * plan.Input / pipelines, // a batch for each worker, and one being read
+		Output:     plan.Output / pipelines,
+	}
 }
 
-var typicalDensity = density{expansion: 4, bytesPerBlock: 200_000}
-
-// A load is the tasks of one call of the engine, and what more would fit.
-type load struct {
-	plan   device.Plan
-	spans  []device.Span
-	shares []*share // of the spans
-	bytes  int64
-	blocks float64
-}
-
+// runBatch fills a batch from the Pipelines that are waiting, and decodes it.
 func (c *deviceCrew) runBatch() {
-	b := load{plan: c.engine.Plan()}
-	c.lanes.Store(int32(b.plan.Workers))
-	for b.bytes, b.blocks = b.plan.Input, float64(b.plan.Blocks); b.bytes > 2*device.Overlap && b.blocks >= 1; {
-		p := c.next()
-		if p == nil {
+	var tasks []*deviceTask
+	var spans []device.Span
+	plan := c.replan()
+	for bytes, blocks := plan.Input, float64(plan.Blocks); bytes > 2*format.MaxOrdinaryCompressed && blocks >= 1; {
+		d, ok := c.Next()
+		if !ok {
 			break
 		}
-		p.claimForDevice(c, &b)
-	}
-	if len(b.spans) == 0 {
-		return
-	}
-	// A batch belongs to no one caller. Those who have left have no room, which ends it.
-	start := time.Now()
-	err := c.engine.Decode(context.Background(), b.spans)
-	for i, span := range b.spans {
-		span.Client.(*task).finish(b.shares[i], (span.To-span.From)/8, time.Since(start), err)
-	}
-}
-
-// allowance returns how many more bytes of output the device may hold for the pipeline. The task that the consumer
-// needs next always has some.
-func (p *Pipeline) allowance(s *share, taken int64, urgent bool) int64 {
-	whole := s.plan.Output / max(s.crew.clients.Load(), 1)
-	toLimit := p.config.MaxOutput - p.stats.Output
-	if urgent {
-		return max(min(max(whole-taken, whole/4), toLimit), 1)
-	}
-	return min(whole, toLimit) - taken
-}
-
-// worthABatch reports whether the device should start on the unclaimed input. A batch takes milliseconds however
-// small it is, so unless the consumer is waiting, input and room are left to gather.
-func (p *Pipeline) worthABatch(s *share) bool {
-	from, _, urgent := p.tasks.unclaimed()
-	if urgent && p.route.rescuer != nil {
-		return s == p.route.rescuer
-	}
-	gathered := p.input.size-from/8 >= min(s.plan.Input, p.window())/4 || p.input.err != nil || p.tasks.pending > 0
-	return urgent || gathered && p.allowance(s, s.held+s.expected, false) > p.allowance(s, 0, false)/8
-}
-
-func (p *Pipeline) claimForDevice(c *deviceCrew, b *load) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	i := slices.IndexFunc(p.route.shares, func(s *share) bool { return s.crew == c })
-	if i < 0 || p.deviceErr != nil || p.config.Context.Err() != nil {
-		return
-	}
-	s, in, last := p.route.shares[i], &p.input, p.route.density
-	if s.plan = b.plan; !p.worthABatch(s) {
-		return
-	}
-	from, to, urgent := p.tasks.unclaimed()
-	room := float64(p.allowance(s, s.held+s.expected, urgent))
-	bytes := min(b.bytes-device.Overlap-1, int64(min(room/last.expansion, b.blocks*last.bytesPerBlock))+1)
-	if len(p.route.shares) > 1 {
-		bytes = min(bytes, s.pace.most)
-	}
-	to = min(to, from+bytes*8)
-	if to = min(to, in.settled(to)); from >= to {
-		p.route.starved = in.size
-		return
-	}
-
-	t, claimed := p.claim(to), float64(to-from)/8
-	t.share, t.started, t.size = s, time.Now(), int64(claimed*last.expansion)
-	if urgent {
-		p.route.rescuer = nil
-		p.progress.Broadcast() // the consumer now has a task to watch
-	}
-	blocks := max(claimed/last.bytesPerBlock, 1)
-	s.expected, s.pace.batches = s.expected+t.size, s.pace.batches+1
-	span := device.Span{Client: t, From: from, To: to, End: in.reach(from, to)}
-	span.Expected = max(t.size, int64(blocks)*format.LevelBytes) // however small, a block needs room for its tables
-	b.spans, b.shares = append(b.spans, span), append(b.shares, s)
-	b.bytes, b.blocks = b.bytes-span.Size(), b.blocks-blocks
-	p.offerWork()
-}
-
-// reach returns the byte before which the candidates of a range must end. Where magic numbers are dense, ranges are
-// short, and it pays to look for the last that the device would let a block hold.
-func (in *input) reach(from, to int64) int64 {
-	end := min(in.size, to/8+device.Overlap)
-	if to-from > device.Overlap*8 {
-		return end
-	}
-	for range device.MaxFalseMagics + 1 {
-		next, ok := in.nextBlockMagic(to, end*8)
-		if !ok {
-			return end
+		// The last candidate of a task needs the input after it too, and a task may start inside a byte.
+		if task, span := c.claim(d, bytes-format.MaxOrdinaryCompressed-1, blocks); task != nil {
+			tasks, spans = append(tasks, task), append(spans, span)
+			bytes -= span.Size()
+			blocks -= task.claim.Blocks
 		}
-		to = next + 1
 	}
-	return min(to/8+seam+1, end)
+	if len(tasks) == 0 {
+		return
+	}
+	// A batch serves many callers, so it has nobody's context. A cancelled task's Room is 0, which ends its part.
+	fault := c.engine.Decode(context.Background(), spans)
+	for _, task := range tasks {
+		task.finish(fault)
+	}
+}
+
+// claim takes a task of at most so many bytes and about so many blocks from a Pipeline, or returns nil.
+func (c *deviceCrew) claim(d *dispatcher, bytes int64, blocks float64) (*deviceTask, device.Span) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	number := slices.Index(d.crews, c)
+	if number < 0 || d.ctx.Err() != nil {
+		return nil, device.Span{}
+	}
+	d.schedule.SetShare(number, c.share())
+	claim, ok := d.schedule.ClaimForDevice(number, bytes, blocks, time.Now())
+	if !ok {
+		return nil, device.Span{}
+	}
+	if len(d.crews) > 1 {
+		d.changed.Notify() // the consumer must see to it that the task does not take too long
+	}
+	d.offerWork()
+
+	end := d.input.Reach(claim.From, claim.To, device.MaxFalseMagics)
+	task := &deviceTask{dispatcher: d, device: c.engine.Device(), claim: claim, input: d.input.Excerpt(claim.From/8, end)}
+	expected := max(claim.Output, int64(claim.Blocks)*format.LevelBytes) // even a tiny block needs room for its tables
+	return task, device.Span{Client: task, From: claim.From, To: claim.To, End: end, Expected: expected}
+}
+
+// A deviceTask is a task that is running on a device. It is the engine's client for one span of a batch, and passes
+// what the engine says on to the schedule.
+type deviceTask struct {
+	dispatcher *dispatcher
+	device     *gpu.Device
+	claim      schedule.DeviceClaim
+	input      input.Excerpt
+}
+
+// CopyInput implements device.Client.
+func (t *deviceTask) CopyInput(dst []byte, offset int64) { t.input.CopyTo(dst, offset) }
+
+// Room implements device.Client.
+func (t *deviceTask) Room() int64 {
+	d := t.dispatcher
+	if d.ctx.Err() != nil {
+		return 0
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.schedule.Room(&t.claim)
+}
+
+// Deliver implements device.Client. It cuts the candidates into results that each take one download.
+func (t *deviceTask) Deliver(candidates []device.Result, output *device.Output, through int64) {
+	var parts []schedule.Part[result]
+	for more := true; more; more = len(candidates) > 0 {
+		count, size := oneDownload(candidates)
+		part := schedule.Part[result]{To: through, Candidates: count, Output: size}
+		part.Result.fromDevice = newDeviceResult(t.device, candidates[:count], output)
+		candidates = candidates[count:]
+		if len(candidates) > 0 {
+			part.To = candidates[0].Start
+		}
+		parts = append(parts, part)
+	}
+	for _, refused := range t.report(parts) {
+		refused.Result.free()
+	}
+}
+
+func (t *deviceTask) report(parts []schedule.Part[result]) (refused []schedule.Part[result]) {
+	d := t.dispatcher
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.changed.Notify()
+	return d.schedule.Deliver(&t.claim, parts)
+}
+
+// finish reports the end of the task's batch, and the device's fault if it had one.
+func (t *deviceTask) finish(fault error) {
+	t.input.Release()
+	d := t.dispatcher
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.schedule.DeviceDone(&t.claim, time.Now())
+	if fault != nil {
+		d.deviceFailed(fault)
+	}
+	d.changed.Notify()
+	d.offerWork()
 }

@@ -1,147 +1,141 @@
 // Package decode is the pipeline that turns a bzip2 source into checked blocks, in order.
 //
-// A block's end is known only once it is decoded, so blocks can be decoded side by side only by guessing where they
-// start. Every magic number is such a guess, a candidate. The input is cut into tasks, each a range of bits, and
-// crews of workers claim tasks as they get free: a host worker one candidate, a device's lane hundreds, from any
-// number of pipelines. Workers never wait for a consumer or a source. What they cannot finish they hand back.
+// A block's end is known only once it has been decoded, so blocks can be decoded in parallel only by guessing where
+// they start. Every magic number is such a guess, a candidate. Data moves one way through five parts:
 //
-// The consumer's own goroutine follows the chain: from a stream's header to the first block, from each block's end
-// to the next. Only a candidate at exactly that bit is real, and the others are dropped with their errors. When a
-// real one has no good result, the consumer decodes it on the host, and that has the last word. So a device can cost
-// time but never a byte, and each kind of damage has one message, whatever found it.
+//  1. Package input reads the source, and keeps the bytes until the chain has passed them.
+//  2. Package schedule cuts the input into tasks, and decides where and when each is decoded.
+//  3. Workers decode the tasks: on the host one candidate at a time (onhost.go), and on a device hundreds, from any
+//     number of pipelines (ondevice.go). They never wait for a consumer or a source.
+//  4. Package chain knows where the next real block starts. All other candidates are dropped, with their errors.
+//  5. The consumer, which is the caller's goroutine, takes the result for that place (block.go).
 //
-// The compressed bytes are kept until the chain has passed them. That is what lets a task be done again, when its
-// output was taken back for someone else's sake or its device failed.
+// If a real block has no good result, the consumer decodes it again on the host, and that answer is final. So a device
+// can cost time but never a byte, and each kind of damage has one message, wherever it was first noticed. As the input is
+// kept, any task can be done again: after its device has failed, or after its output was evicted.
+//
+// A [Pipeline] is the consumer's side, and needs no lock. The only state that it shares with workers is in its
+// dispatcher, which is the schedule behind a lock.
 package decode
 
 import (
-	"context"
+	"fmt"
 	"io"
-	"slices"
-	"sync"
-	"weak"
+	"io/fs"
+	"runtime"
 
-	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
+	"github.com/blocksort/blocksort/internal/bz/decode/input"
+	"github.com/blocksort/blocksort/internal/place"
 )
 
-// Stats is a pipeline's progress.
-type Stats struct {
-	Position   // where the chain stands
-	HostBlocks int64
-	Devices    []*gpu.Device
-	Fallback   error
-}
+// ErrClosed is the error of a Pipeline after Close.
+var ErrClosed = fmt.Errorf("bzip2: %w", fs.ErrClosed)
 
-// A Pipeline decodes one source. Peek, Commit and the like are for one goroutine, the consumer.
+// A Pipeline decodes one source. It is for one goroutine at a time, the consumer, except that any may call Stats.
 //
-// Its unexported methods are called with mu held, but for the workers' ways in: copyInput, claimForDevice and wake.
-// Those that wait, read or decode unlock it meanwhile.
+// Its first error is its end: everything is freed, and each later call returns the same error. A failure of the source
+// is a *caller.Error, which the public function must pass to caller.Surface. A Pipeline that is dropped frees everything
+// too, so the consumer must keep it reachable while it uses a Block's Data.
 type Pipeline struct {
-	config Config
+	config     Config
+	feed       feed
+	dispatcher *dispatcher
+	placement  placement
+	chain      chain.Chain
+	current    current
+	progress   progress
 
-	mu       sync.Mutex
-	progress sync.Cond   // the consumer waits for input or a result
-	space    sync.Cond   // the background reader waits for the consumer
-	unwatch  func() bool // set while the context's end would wake the consumer
-
-	input   input
-	tasks   taskList
-	current current
-	route   route
-	stats   Stats
-
-	consumed  bool  // a block has been committed
-	deviceErr error // a named device failed: results that are in may still be delivered
-	err       error // the end, of whatever kind
+	err     error
+	cleanup runtime.Cleanup
 }
 
-// New makes a pipeline, whose source starts at the byte of config.From. It reads nothing yet.
-func New(from io.Reader, config Config) *Pipeline {
-	start, src := config.From.Bit/8, &source{Reader: from}
-	p := &Pipeline{config: config, input: input{source: weak.Make(src), kept: src, base: start, size: start}}
-	p.stats.Position, p.tasks.frontier = config.From, config.From.Bit
-	p.progress.L, p.space.L = &p.mu, &p.mu
+// shared is the part of a Pipeline that other goroutines and the process's limits know of. It does not point to the
+// Pipeline, so a Pipeline that is dropped becomes unreachable, and its cleanup can release this.
+type shared struct {
+	dispatcher *dispatcher
+	input      *input.Input
+	backlog    *place.Backlog
+}
+
+func (s shared) release() {
+	s.dispatcher.stop() // first, so that no worker claims input that is gone
+	s.input.Close()
+	s.backlog.Withdraw()
+}
+
+// New returns a Pipeline of a source that starts at the byte which holds config.From. It reads nothing yet.
+func New(source io.Reader, config Config) *Pipeline {
+	p := &Pipeline{config: config, chain: chain.New(config.From, config.Rules)}
+	p.dispatcher = newDispatcher(&p.config)
+	p.feed = newFeed(source, &p.config, p.dispatcher)
+	p.placement = newPlacement(&p.config, p.dispatcher)
+	p.progress.moveTo(config.From)
+	p.cleanup = runtime.AddCleanup(p, shared.release, p.shared())
 	return p
 }
 
+func (p *Pipeline) shared() shared { return shared{p.dispatcher, p.feed.input, p.placement.backlog} }
+
 // Stats may be called from any goroutine.
 func (p *Pipeline) Stats() Stats {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	stats := p.stats
-	stats.Devices = slices.Clone(stats.Devices)
+	stats := p.progress.snapshot()
+	stats.Fallback = p.dispatcher.fallbackReason()
 	return stats
 }
 
-// Abort ends the pipeline with an error, unless it has ended. It does not wait.
-func (p *Pipeline) Abort(err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	_ = p.end(err)
+// Eager says that the consumer means to go on to the end without returning to its caller, so reading ahead may start
+// at once, and in full.
+func (p *Pipeline) Eager() { p.feed.eager = true }
+
+// Pause is for an eager consumer that returns to its caller after all. If it has committed no block, the source is left
+// alone until its next call.
+func (p *Pipeline) Pause() {
+	if p.feed.committed {
+		return
+	}
+	p.feed.eager, p.feed.readingAhead = false, false
+	if p.err == nil {
+		p.advance()
+	}
+	p.feed.input.AwaitIdle()
 }
 
-// Close ends the pipeline, and waits for a pending read of the source, unless the context is cancelled.
-func (p *Pipeline) Close() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	_ = p.end(ErrClosed)
-	p.err = ErrClosed
-	p.awaitRead()
-}
-
-// end frees everything, and returns the error that the pipeline ended with. Workers that are still busy find that
+// Abort ends the Pipeline with an error, unless it has ended. It does not wait. Workers that are still busy find that
 // nobody wants their results.
-func (p *Pipeline) end(err error) error {
+func (p *Pipeline) Abort(err error) {
 	if p.err != nil {
-		return p.err
+		return
 	}
 	p.err = err
-	p.input.free()
+	p.cleanup.Stop()
+	p.progress.moveTo(p.chain.Position)
+	p.shared().release()
+	p.feed.free()
 	p.current.free()
-	p.dropTasks()
-	p.leaveRoute()
-	p.stopWatching()
-	p.space.Broadcast()
-	return err
 }
 
-// fail is end for the consumer, whose caller may then want to seek and try another format.
-func (p *Pipeline) fail(err error) error {
-	if err = p.end(err); !p.consumed {
-		p.awaitRead()
-	}
-	return err
+// Close ends the Pipeline, and waits for a pending read of the source, unless the context has ended.
+func (p *Pipeline) Close() {
+	p.Abort(ErrClosed)
+	p.err = ErrClosed
+	p.feed.input.AwaitIdle()
 }
 
-// wait unlocks the pipeline until there is progress, or returns the context's error.
-func (p *Pipeline) wait() error {
-	ctx := p.config.Context
-	if ctx.Done() != nil && p.unwatch == nil {
-		p.unwatch = context.AfterFunc(ctx, p.wake)
-	}
-	if ctx.Err() == nil {
-		p.progress.Wait()
-	}
-	return ctx.Err()
-}
-
-func (p *Pipeline) wake() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.progress.Broadcast()
-}
-
-// stopWatching lets go of the context, which may outlive the pipeline by far.
-func (p *Pipeline) stopWatching() {
-	if p.unwatch != nil {
-		p.unwatch()
-		p.unwatch = nil
+// fail is Abort for an error that is about to reach the caller. Before the first block is committed, the caller may
+// go on to seek in the source and try another format, so no read may be left pending.
+func (p *Pipeline) fail(err error) {
+	p.Abort(err)
+	if !p.feed.committed {
+		p.feed.input.AwaitIdle()
 	}
 }
 
-// unlocked runs slow work with the pipeline unlocked.
-func (p *Pipeline) unlocked(work func()) {
-	p.mu.Unlock()
-	defer p.mu.Lock()
-	work()
+// advance tells the other parts where the chain stands, so that they drop what it has passed and work further ahead.
+func (p *Pipeline) advance() {
+	at := p.chain.Position
+	p.progress.moveTo(at)
+	p.placement.review(&p.feed, at.Bit/8)
+	window, onDevice := p.dispatcher.advance(at, &p.feed.view)
+	p.feed.advance(at.Bit/8, window, onDevice)
 }

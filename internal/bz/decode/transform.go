@@ -3,14 +3,17 @@ package decode
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/blocksort/blocksort/internal/bz/decode/device"
 	"github.com/blocksort/blocksort/internal/bz/decode/host"
+	"github.com/blocksort/blocksort/internal/bz/decode/schedule"
 	"github.com/blocksort/blocksort/internal/bz/reference"
+	"github.com/blocksort/blocksort/internal/caller"
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/place"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 // An Inverse is one of the two inverse transforms, in both its forms.
@@ -37,81 +40,54 @@ func (inverse Inverse) Run(config Config, blocks []device.Transform) error {
 	if err != nil {
 		return err
 	}
-	if len(choice.Devices) > 0 {
-		return inverse.runOnDevices(config, choice.Devices, blocks)
+	size := 0
+	for _, block := range blocks {
+		size += len(block.Src)
 	}
-	if choice.Automatic() {
-		var size float64
-		for _, block := range blocks {
-			size += float64(len(block.Src))
-		}
-		d, err := automatic.Load().deviceFor(config.Context, int64(size/typicalDensity.expansion))
-		if d != nil {
-			if err = inverse.runOnDevices(config, []*gpu.Device{d}, blocks); !errors.Is(err, gpu.ErrDevice) {
-				return err
-			}
-		}
-		if err != nil {
-			config.reportFallback(err)
-		}
-	}
-	return inverse.runOnHost(config, blocks)
+	// Transforms share the decoder's workload, which counts compressed bytes.
+	work := int64(size / schedule.TypicalExpansion)
+	return place.Call{Context: config.Context, Choice: choice, OnFallback: config.OnFallback}.Run(
+		func() (*gpu.Device, error) { return workload.Load().GPUFor(work, config.Threads()) },
+		func(devices []*gpu.Device) error { return inverse.runOnDevices(config, devices, blocks) },
+		func() error { return inverse.runOnHost(config, blocks, size) })
 }
 
-// runOnDevices gives each device's lanes an equal number of blocks.
+// runOnDevices gives an equal number of blocks to each of the batches that the devices can run at once.
 func (inverse Inverse) runOnDevices(config Config, devices []*gpu.Device, blocks []device.Transform) error {
-	var lanes []*device.Engine
+	var engines []*device.Engine // one for each batch
 	for _, d := range devices {
 		engine := device.EngineFor(d, config.MemoryLimit)
 		for range engine.Plan().Workers {
-			lanes = append(lanes, engine)
+			engines = append(engines, engine)
 		}
 	}
 	group, ctx := errgroup.WithContext(config.Context)
-	for i, engine := range lanes {
-		if part := blocks[len(blocks)*i/len(lanes) : len(blocks)*(i+1)/len(lanes)]; len(part) > 0 {
-			group.Go(func() error {
-				if err := unlessCancelled(ctx, engine.Prepare); err != nil {
-					return err
-				}
-				return inverse.onDevice(engine, ctx, part)
-			})
+	for i, engine := range engines {
+		chunk := blocks[len(blocks)*i/len(engines) : len(blocks)*(i+1)/len(engines)]
+		if len(chunk) == 0 {
+			continue
 		}
+		group.Go(func() error {
+			// Building the kernels takes seconds and cannot be interrupted, so a cancelled call leaves it behind.
+			_, err := caller.Await(ctx, func() (struct{}, error) { return struct{}{}, engine.Prepare() })
+			if err := cmp.Or(ctx.Err(), err); err != nil {
+				return err
+			}
+			return inverse.onDevice(engine, ctx, chunk)
+		})
 	}
 	return group.Wait()
 }
 
-func (inverse Inverse) runOnHost(config Config, blocks []device.Transform) error {
-	var group errgroup.Group
-	group.SetLimit(config.Threads())
-	for _, block := range blocks {
-		if config.Context.Err() != nil {
-			break
+// runOnHost transforms blocks that have so many bytes in all.
+func (inverse Inverse) runOnHost(config Config, blocks []device.Transform, size int) error {
+	team := workers.NewTeam(config.Context, config.Concurrency)
+	team.Each(len(blocks), size, func(i int) {
+		if team.Err() == nil {
+			scratch := scratchPool.Get().(*hostScratch)
+			defer scratchPool.Put(scratch)
+			inverse.onHost(&scratch.decoder, blocks[i])
 		}
-		work := func() error {
-			scratch := takeThread()
-			defer scratch.release()
-			inverse.onHost(&scratch.decoder, block)
-			return nil
-		}
-		if config.Serial {
-			_ = work()
-		} else {
-			group.Go(work)
-		}
-	}
-	_ = group.Wait()
-	return config.Context.Err()
-}
-
-// unlessCancelled waits for work that cannot be interrupted, such as a build, or leaves it to end by itself.
-func unlessCancelled(ctx context.Context, work func() error) error {
-	result := make(chan error, 1)
-	go func() { result <- work() }()
-	select {
-	case err := <-result:
-		return cmp.Or(ctx.Err(), err)
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	})
+	return team.Err()
 }

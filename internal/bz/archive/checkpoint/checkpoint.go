@@ -7,7 +7,7 @@ import (
 	"errors"
 
 	"github.com/blocksort/blocksort/internal/bz/archive/stored"
-	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
@@ -17,7 +17,7 @@ var Err = errors.New("bzip2: bad checkpoint")
 var version1 = stored.Format{Magic: "BSORTCKP", Version: 1, Err: Err}
 
 // Marshal returns the stored form of a block's position, or of a file's start.
-func Marshal(at decode.Position) []byte {
+func Marshal(at chain.Position) []byte {
 	record := version1.Begin()
 	for _, n := range []int64{at.Bit, at.Output, at.Blocks, at.Streams} {
 		record = binary.LittleEndian.AppendUint64(record, uint64(n))
@@ -28,16 +28,16 @@ func Marshal(at decode.Position) []byte {
 }
 
 // Unmarshal undoes Marshal.
-func Unmarshal(record []byte) (decode.Position, error) {
+func Unmarshal(record []byte) (chain.Position, error) {
 	r := version1.Open(bytes.NewReader(record))
-	at := decode.Position{Bit: r.Int64(), Output: r.Int64(), Blocks: r.Int64(), Streams: r.Int64()}
+	at := chain.Position{Bit: r.Int64(), Output: r.Int64(), Blocks: r.Int64(), Streams: r.Int64()}
 	level := r.Uint32()
 	at.Level, at.StreamCRC = int(level), r.Uint32()
-	if at != (decode.Position{}) && (level < 1 || level > format.MaxLevel) {
+	if at != (chain.Position{}) && (level < 1 || level > format.MaxLevel) {
 		r.Refuse("it is damaged: there is no level %d", level)
 	}
 	if err := r.End(); err != nil {
-		return decode.Position{}, err
+		return chain.Position{}, err
 	}
 	return at, nil
 }

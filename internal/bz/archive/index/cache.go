@@ -11,8 +11,8 @@ const DefaultCacheSize = 64 << 20
 // blockOverhead is roughly what the cache spends on a block besides its bytes.
 const blockOverhead = 128
 
-// A cache holds the decoded blocks that were last used. It keeps the very last whatever its size, or else small reads
-// would each decode it again.
+// A cache holds the decoded blocks that were last used. It keeps the most recent one whatever its size, since otherwise
+// each small read of a large block would decode it again.
 type cache struct {
 	mu          sync.Mutex
 	size, limit int64

@@ -3,10 +3,10 @@ package index
 import (
 	"cmp"
 	"fmt"
+	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/blocksort/blocksort/internal/bz/archive/scan"
+	"github.com/blocksort/blocksort/internal/bz/archive/probe"
+	"github.com/blocksort/blocksort/internal/caller"
 )
 
 // Why the blocks before a range are checked: if one of them were changed for another of the same compressed length,
@@ -16,11 +16,12 @@ import (
 
 // Reads of headers wait for the disk and not for a core, so many are made at once.
 const (
-	checkers      = 16
-	blocksPerTurn = 256
+	checkers       = 16
+	blocksPerChunk = 256
 )
 
-// checkThrough compares the file with the index, for a read of the blocks from first to before last.
+// checkThrough compares the file with the index, before a read of the blocks [first, last). Unless the index is trusted,
+// that takes in all earlier blocks that have not been compared yet.
 func (r *Reader) checkThrough(first, last int) error {
 	if r.trusted.Load() {
 		return r.checkBlocks(first, last)
@@ -41,27 +42,34 @@ func (r *Reader) checkThrough(first, last int) error {
 	return err
 }
 
+// checkBlocks is checkHeaders, on several goroutines if there are many blocks.
 func (r *Reader) checkBlocks(first, last int) error {
-	if last-first <= blocksPerTurn || r.config.Concurrency == 1 {
+	if last-first <= blocksPerChunk || r.config.Concurrency == 1 {
 		return r.checkHeaders(first, last)
 	}
-	group, ctx := errgroup.WithContext(r.config.Context)
-	group.SetLimit(checkers)
-	for i := first; i < last && ctx.Err() == nil; i += blocksPerTurn {
-		group.Go(func() error { return r.checkHeaders(i, min(i+blocksPerTurn, last)) })
-	}
-	return cmp.Or(group.Wait(), r.config.Context.Err())
+	var taken atomic.Int64 // chunks
+	var failed atomic.Bool
+	return cmp.Or(caller.Each(checkers, func(int) error {
+		for !failed.Load() {
+			start := first + int(taken.Add(1)-1)*blocksPerChunk
+			if start >= last {
+				break
+			}
+			if err := r.checkHeaders(start, min(start+blocksPerChunk, last)); err != nil {
+				failed.Store(true)
+				return err
+			}
+		}
+		return nil
+	})...)
 }
 
 // checkHeaders checks that each block follows the one before it, with none between, and has the CRC in the index.
 func (r *Reader) checkHeaders(first, last int) error {
-	file := scan.NewFile(r.source)
+	file := probe.NewFile(r.source, r.config)
 	for i := first; i < last; i++ {
-		if err := r.config.Context.Err(); err != nil {
-			return err
-		}
 		e, gap := r.index.Entries[i], file.Cross(r.index.endBefore(i))
-		if gap.Stop != scan.AtBlock || gap.End != e.Bit || file.BlockCRC(e.Bit) != e.CRC {
+		if gap.Stop != probe.AtBlock || gap.End != e.Bit || file.BlockCRC(e.Bit) != e.CRC {
 			return cmp.Or(file.Err(), r.mismatch(i))
 		}
 	}
@@ -70,9 +78,9 @@ func (r *Reader) checkHeaders(first, last int) error {
 
 // checkEnd checks that the file's streams end where the index says, with no further block.
 func (r *Reader) checkEnd() error {
-	x, file := r.index, scan.NewFile(r.source)
+	x, file := r.index, probe.NewFile(r.source, r.config)
 	gap := file.Cross(x.endBefore(len(x.Entries)))
-	if file.Err() == nil && (gap.End != 8*x.InputSize || gap.Stop != scan.AtEnd && gap.Stop != scan.AtTrailing) {
+	if file.Err() == nil && (gap.End != 8*x.InputSize || gap.Stop != probe.AtEnd && gap.Stop != probe.AtTrailing) {
 		return fmt.Errorf("%w: %s: the streams do not end at byte %d", Err, otherFile, x.InputSize)
 	}
 	return file.Err()

@@ -70,7 +70,7 @@ func (x *Index) Marshal() []byte {
 	return stored.Seal(record)
 }
 
-// Read undoes Marshal. Its memory grows with the entries that arrive, whatever their count is said to be.
+// Read undoes Marshal. Its memory grows with the entries that arrive, not with the count that the record claims.
 func Read(source io.Reader) (*Index, error) {
 	r := version1.Open(source)
 	x := &Index{InputSize: r.Int64(), OutputSize: r.Int64()}
@@ -86,7 +86,7 @@ func Read(source io.Reader) (*Index, error) {
 	return x, nil
 }
 
-// possible reports whether the blocks tile the output, and lie in order within the input.
+// possible reports whether the blocks cover the output without gaps, and lie in order within the input.
 func (x *Index) possible() bool {
 	var bit, output int64
 	for i, e := range x.Entries {

@@ -11,8 +11,10 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"github.com/blocksort/blocksort/internal/bz/archive/scan"
+	"github.com/blocksort/blocksort/internal/bz/archive/probe"
 	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
+	"github.com/blocksort/blocksort/internal/caller"
 )
 
 var errNegative = errors.New("bzip2: negative offset or length")
@@ -24,7 +26,7 @@ type Reader struct {
 	config decode.Config
 
 	cache   cache
-	flights singleflight.Group
+	loading singleflight.Group // by block
 
 	trusted  atomic.Bool
 	checking sync.Mutex
@@ -79,8 +81,8 @@ func (r *Reader) load(first, last int, take func(i int, data []byte)) error {
 	if last-first > 1 {
 		return r.decode(first, last, func(i int, data []byte) error { take(i, keep(i, data)); return nil })
 	}
-	shared, err, _ := r.flights.Do(strconv.Itoa(first), func() (_ any, err error) {
-		kept := r.cache.get(first) // a flight may just have ended
+	shared, err, _ := r.loading.Do(strconv.Itoa(first), func() (_ any, err error) {
+		kept := r.cache.get(first) // another caller may just have loaded it
 		if kept == nil {
 			err = r.decode(first, last, func(i int, data []byte) error { kept = keep(i, data); return nil })
 		}
@@ -92,7 +94,7 @@ func (r *Reader) load(first, last int, take func(i int, data []byte)) error {
 	return err
 }
 
-// WriteRange writes length bytes from an offset, or as many as there are, past the cache.
+// WriteRange writes length bytes from an offset, or as many as there are, without using the cache.
 func (r *Reader) WriteRange(w io.Writer, offset, length int64) (written int64, err error) {
 	first, last, err := r.locate(offset, length)
 	if err != nil || first == last {
@@ -101,20 +103,20 @@ func (r *Reader) WriteRange(w io.Writer, offset, length int64) (written int64, e
 	err = r.decode(first, last, func(i int, data []byte) error {
 		data = data[max(offset-r.index.Entries[i].Output, 0):]
 		data = data[:min(int64(len(data)), length-written)]
-		n, err := decode.Write(w, data)
+		n, err := caller.Write(w, data)
 		written += n
 		return err
 	})
 	return written, err
 }
 
-// locate returns the blocks that overlap a range, from first to before last, once the file is seen to have them there.
+// locate returns the blocks that overlap a range, as [first, last), and checks that the file has them there.
 func (r *Reader) locate(offset, length int64) (first, last int, err error) {
 	x := r.index
 	switch {
 	case offset < 0 || length < 0:
 		return 0, 0, errNegative
-	case offset >= x.OutputSize: // that there is nothing here depends on every block
+	case offset >= x.OutputSize: // the answer "no bytes" is right only if every block is as the index says
 		first, last = len(x.Entries), len(x.Entries)
 	case length > 0:
 		first, last = x.find(offset), x.find(offset+min(length, x.OutputSize-offset)-1)+1
@@ -122,13 +124,13 @@ func (r *Reader) locate(offset, length int64) (first, last int, err error) {
 	return first, last, r.checkThrough(first, last)
 }
 
-// decode passes the blocks from first to before last to take, which must not keep their bytes. The pipeline is shown
+// decode passes the blocks [first, last) to take, which must not keep their bytes. The pipeline reads
 // no other block.
 func (r *Reader) decode(first, last int, take func(i int, data []byte) error) error {
 	entries := r.index.Entries
-	from := scan.Inside(entries[first].Bit)
+	from := probe.Inside(entries[first].Bit)
 	from.Blocks = int64(first)
-	p := scan.Decode(r.source, from, (entries[last-1].end()+7)/8, r.config)
+	p := probe.Decode(r.source, from, (entries[last-1].end()+7)/8, r.config)
 	defer p.Close()
 	p.Eager()
 	for i := first; i < last; i++ {
@@ -136,8 +138,8 @@ func (r *Reader) decode(first, last int, take func(i int, data []byte) error) er
 		block, err := p.Peek(true)
 		switch {
 		case err == io.ErrUnexpectedEOF:
-			return &decode.DamageError{Block: int64(i), Offset: e.Bit / 8, Reason: "the block does not end where the index says"}
-		case err == io.EOF || err == decode.ErrTrailingData:
+			return chain.Position{Blocks: int64(i), Bit: e.Bit}.Damage("the block does not end where the index says")
+		case err == io.EOF || err == chain.ErrTrailingData:
 			return r.mismatch(i)
 		case err != nil:
 			return err

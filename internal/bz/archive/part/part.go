@@ -1,17 +1,18 @@
-// Package part decodes one of several shares of a file, with no index and no word from the others.
+// Package part decodes one of several shares of a file. It needs no index, and parts do not talk to each other.
 //
-// The file's bytes are cut into equal shares. A start is a block that passes its CRC and whose chain holds for some way
-// (start.go). That depends on the file and the number of shares alone, so all parts agree on it. A part runs from the
-// first start in its share to the first start after its share, and is empty if its share has none.
+// The file's bytes are cut into equal shares. A start is a block that passes its CRC and is followed by an unbroken chain
+// of some length (start.go). Whether a block is a start depends only on the file and the number of shares, so all parts
+// agree on it. A part runs from the first start in its share to the first start after its share. It is empty if its share
+// has no start.
 //
-// Following a start's chain to the end of its share before yielding a byte would mean decoding the share twice, or
-// holding all its output, and the part before would have to read this share too. So the rest of that chain is checked
-// as it is yielded, and a part ends well only if its start chains on to its share's end.
+// A start could still be false: a crafted file can hide a chain inside a block. The result is right all the same, by
+// induction. Part 1 begins at the start of the file, so its chain is the real one, and it fails unless that chain arrives
+// exactly at the next part's start. If it does arrive, that start is real too, and so on. So either the parts add up to
+// the file's output, or one of them fails. A real block that is not taken for a start, because damage or trailing data
+// follows it, belongs to the part before, which then meets that damage as a plain Reader would.
 //
-// Nothing rests on a start being real. Part 1 begins where the file does, so its chain is the true one, and it fails
-// unless that chain arrives exactly at the next part's start. Then that one is true as well, and so on: the parts add
-// up, or one of them fails. A real block that is not taken for a start, because damage or trailing data follows it,
-// just falls to the part before, which then meets that damage as a plain Reader would.
+// The chain from a start to the end of its share is checked while the part is delivered, not before. Checking it first
+// would mean decoding the share twice, or holding all its output.
 //
 // To cut at lines, every boundary moves on to just past the first newline that follows it.
 package part
@@ -19,12 +20,12 @@ package part
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"io"
 	"math/bits"
 
-	"github.com/blocksort/blocksort/internal/bz/archive/scan"
+	"github.com/blocksort/blocksort/internal/bz/archive/probe"
 	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
@@ -41,9 +42,9 @@ func (p Part) boundary(shares int, size int64) int64 {
 	return 8 * int64(end)
 }
 
-// proof returns how many bits a start's chain must hold for. That work is done twice over, so it is a small part of a
-// share. At the most it is longer than any block, in which a false chain would have to hide.
-func (p Part) proof(size int64) int64 {
+// proofBits returns how long the unbroken chain after a start must be. Two parts decode that stretch only to check it, so
+// it is a small fraction of a share. It need never be longer than the longest block, since a false chain lies inside one.
+func (p Part) proofBits(size int64) int64 {
 	const least, ofAShare = 64 << 10, 32
 	return 8 * min(max(size/int64(p.Count)/ofAShare, least), format.MaxCompressed)
 }
@@ -58,8 +59,8 @@ type Decoder struct {
 	pipeline *decode.Pipeline
 	next     int64 // the bit at which the next part starts, or 0 if none does
 	peeked   bool  // the pipeline's current block has been yielded
-	skipping bool  // the line so far is an earlier part's
-	beyond   bool  // the part's own blocks are done, but not its last line
+	skipping bool  // the part's first line has not begun: the bytes so far end an earlier part's
+	beyond   bool  // the part's own blocks are done, and it reads on to finish its last line
 	err      error
 }
 
@@ -69,7 +70,7 @@ func New(source io.ReaderAt, size int64, part Part, config decode.Config) *Decod
 	return &Decoder{source: source, size: size, part: part, config: config, skipping: part.Lines && part.Number > 1}
 }
 
-// Next returns one or more bytes, which are good until the next call. Any error is the end, and io.EOF the good one.
+// Next returns one or more bytes, which are valid until the next call. Any error is the end, and io.EOF the good one.
 func (d *Decoder) Next() ([]byte, error) {
 	if d.pipeline == nil && d.err == nil {
 		d.err = d.begin()
@@ -79,7 +80,8 @@ func (d *Decoder) Next() ([]byte, error) {
 			d.pipeline.Commit()
 		}
 		block, err := d.pipeline.Peek(true)
-		if d.peeked = err == nil; err != nil {
+		d.peeked = err == nil
+		if err != nil {
 			d.err = d.ended(err)
 		} else if data := d.trim(block.Data); len(data) > 0 {
 			return data, nil
@@ -98,11 +100,11 @@ func (d *Decoder) Abort(err error) {
 
 // begin finds both ends of the part, and starts the pipeline on what lies between.
 func (d *Decoder) begin() error {
-	f := finder{scan.NewProber(d.config.Context, d.source), d.part.proof(d.size), map[int64]int64{}}
+	f := finder{probe.NewProber(d.source, d.config), d.part.proofBits(d.size), map[int64]int64{}}
 	shareEnd := d.part.boundary(d.part.Number, d.size)
-	var from decode.Position
-	if !f.IsHeader(0) { // let every part say what is wrong
-		d.pipeline = scan.Decode(d.source, from, d.size, d.config)
+	var from chain.Position
+	if !f.IsHeader(0) { // the file is not bzip2, and every part should say so
+		d.pipeline = probe.Decode(d.source, from, d.size, d.config)
 		return f.Err()
 	}
 	if d.part.Number > 1 {
@@ -110,8 +112,9 @@ func (d *Decoder) begin() error {
 		if !ok {
 			return cmp.Or(err, io.EOF)
 		}
-		if from = scan.Inside(start); f.IsHeader(start - scan.HeaderBits) {
-			from = decode.Position{Bit: start - scan.HeaderBits} // so that the stream's CRC is checked
+		from = probe.Inside(start)
+		if f.IsHeader(start - probe.HeaderBits) {
+			from = chain.Position{Bit: start - probe.HeaderBits} // so that the stream's CRC is checked
 		}
 	}
 	next, ok, err := f.firstStart(shareEnd, 8*d.size)
@@ -122,7 +125,7 @@ func (d *Decoder) begin() error {
 	if ok {
 		d.next, end = next, (next+format.MagicBits+7)/8
 	}
-	d.pipeline = scan.Decode(d.source, from, end, d.config)
+	d.pipeline = probe.Decode(d.source, from, end, d.config)
 	d.pipeline.Eager()
 	return nil
 }
@@ -144,24 +147,25 @@ func (d *Decoder) trim(data []byte) []byte {
 	return data
 }
 
-// ended returns what the end of the pipeline means for the part: nil if that goes on with another.
+// ended returns what the pipeline's end means for the part. That is nil if the part goes on with another pipeline.
 func (d *Decoder) ended(err error) error {
-	at := d.pipeline.Stats().Position
+	at, isLast := d.pipeline.Stats().Position, d.next == 0
+	ranOut := err == io.EOF || err == io.ErrUnexpectedEOF // as it must, if it was cut off at the next part's start
 	switch {
-	case err == decode.ErrTrailingData && (d.beyond || d.next == 0 && d.config.IgnoreTrailing):
+	case err == chain.ErrTrailingData && (d.beyond || isLast && d.config.IgnoreTrailing):
 		return io.EOF
-	case d.next == 0 || d.beyond || err != io.EOF && err != io.ErrUnexpectedEOF && err != decode.ErrTrailingData:
+	case isLast || d.beyond:
 		return err
-	case err == decode.ErrTrailingData:
-		reason := fmt.Sprintf("data that is no stream starts here, and another part would start after it, at byte %d", d.next/8)
-		return &decode.DamageError{Block: at.Blocks, Offset: at.Bit / 8, Reason: reason}
+	case err == chain.ErrTrailingData:
+		return at.Damage("data that is no stream starts here, and another part would start after it, at byte %d", d.next/8)
+	case !ranOut:
+		return err
 	case at.Bit != d.next || at.Level == 0:
-		reason := fmt.Sprintf("the chain of blocks does not lead from here to the next part's start, at byte %d", d.next/8)
-		return &decode.DamageError{Block: at.Blocks, Offset: at.Bit / 8, Reason: reason}
+		return at.Damage("the chain of blocks does not lead from here to the next part's start, at byte %d", d.next/8)
 	case !d.part.Lines || d.skipping:
 		return io.EOF
 	}
 	d.pipeline.Close()
-	d.pipeline, d.beyond = scan.Decode(d.source, at, d.size, d.config), true
+	d.pipeline, d.beyond = probe.Decode(d.source, at, d.size, d.config), true
 	return nil
 }

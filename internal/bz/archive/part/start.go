@@ -1,22 +1,22 @@
 package part
 
 import (
-	"github.com/blocksort/blocksort/internal/bz/archive/scan"
-	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/archive/probe"
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 )
 
-// A block that expands more than this counts as if it were that much longer. Otherwise the shortest proof could take in
-// the whole of a file of zeros, and every part would decode all of it.
+// In a proof, a block counts for at least its output divided by mostExpansion. Otherwise even the shortest proof could
+// cover a whole file of zeros, and every part would decode all of it.
 const mostExpansion = 16
 
 // A finder says where parts start.
 type finder struct {
-	*scan.Prober
-	proof    int64           // how many bits a start's chain must hold for
-	holdsFor map[int64]int64 // how many it does, for blocks ahead whose chain is known to break too soon
+	*probe.Prober
+	proof    int64           // how many bits of unbroken chain must follow a start
+	holdsFor map[int64]int64 // how many do, for the blocks ahead whose chain is known to break too soon
 }
 
-// firstStart returns the first start from one bit on and before another.
+// firstStart returns the first start in the bits [from, before).
 func (f *finder) firstStart(from, before int64) (start int64, ok bool, err error) {
 	for {
 		start, ok = f.Candidate(from, before)
@@ -24,8 +24,8 @@ func (f *finder) firstStart(from, before int64) (start int64, ok bool, err error
 		switch {
 		case f.Err() != nil:
 			return 0, false, f.Err()
-		case f.Starved: // another part, with more allowance left, might have judged otherwise
-			return 0, false, &decode.DamageError{Offset: start / 8, Reason: "there are too many false blocks here to find a part's start"}
+		case f.Exhausted: // another part, with more allowance left, might have judged otherwise
+			return 0, false, chain.Position{Bit: start}.Damage("there are too many false blocks here to find a part's start")
 		case isStart || !ok:
 			return start, ok, nil
 		}
@@ -34,10 +34,10 @@ func (f *finder) firstStart(from, before int64) (start int64, ok bool, err error
 	}
 }
 
-// isStart reports whether a candidate is a good block, whose chain holds for the length of the proof or to the end of
-// the file. The answer does not depend on what was asked before, which only saves following a broken chain twice.
+// isStart reports whether a candidate is a good block, whose chain is unbroken for the length of the proof or to the end
+// of the file. holdsFor only saves following a broken chain twice: it never changes the answer.
 func (f *finder) isStart(candidate int64) bool {
-	heldBefore := map[int64]int64{} // each block of the chain
+	heldBefore := map[int64]int64{} // for each block of the chain, the length of the chain before it
 	reached, held := candidate, int64(0)
 	for held < f.proof {
 		if rest, ok := f.holdsFor[reached]; ok {
@@ -50,11 +50,12 @@ func (f *finder) isStart(candidate int64) bool {
 			break
 		}
 		gap := f.Cross(end)
-		if gap.Stop == scan.AtEnd {
+		if gap.Stop == probe.AtEnd {
 			return true
 		}
 		length := max(gap.End-reached, 8*int64(f.Block.Size)/mostExpansion)
-		if reached = gap.End; gap.Stop != scan.AtBlock {
+		reached = gap.End
+		if gap.Stop != probe.AtBlock {
 			break
 		}
 		held += length

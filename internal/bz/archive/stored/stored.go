@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+
+	"github.com/blocksort/blocksort/internal/caller"
 )
 
 // A Format is one kind of record, in the version that we write.
@@ -36,9 +38,9 @@ type Reader struct {
 	err    error
 }
 
-// Open reads the start of the record that is all of source.
+// Open reads the start of a record, which must be all that source holds. A failure of source is a *caller.Error.
 func (f Format) Open(source io.Reader) *Reader {
-	r := &Reader{format: f, source: bufio.NewReader(source)}
+	r := &Reader{format: f, source: bufio.NewReader(caller.Reader{Source: source})}
 	if string(r.read(len(f.Magic))) != f.Magic {
 		r.Refuse("it does not start with %q", f.Magic)
 	}
@@ -67,7 +69,8 @@ func (r *Reader) Int64() int64 {
 func (r *Reader) read(n int) []byte {
 	field := r.field[:n]
 	if r.err == nil {
-		if _, r.err = io.ReadFull(r.source, field); r.err == io.EOF || r.err == io.ErrUnexpectedEOF {
+		_, r.err = io.ReadFull(r.source, field)
+		if r.err == io.EOF || r.err == io.ErrUnexpectedEOF {
 			r.err = nil
 			r.Refuse("it is cut short")
 		}

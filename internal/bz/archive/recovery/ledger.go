@@ -1,7 +1,7 @@
-package salvage
+package recovery
 
 import (
-	"github.com/blocksort/blocksort/internal/bz/archive/scan"
+	"github.com/blocksort/blocksort/internal/bz/archive/probe"
 	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
@@ -30,7 +30,7 @@ const (
 // A ledger accounts for every bit of the file that is in no saved block.
 type ledger struct {
 	Report
-	file *scan.File
+	file *probe.File
 
 	end   int64  // of the last saved block, in bits
 	crc   uint32 // of its stream so far
@@ -42,9 +42,10 @@ func (l *ledger) add(start, end int64, crc uint32, size int) {
 	if start != l.end || l.end == 0 {
 		gap := l.cross()
 		l.crc, l.whole = 0, true
-		if gap.Stop != scan.AtBlock || gap.End != start {
-			if l.whole = l.file.IsHeader(start - scan.HeaderBits); l.whole {
-				start -= scan.HeaderBits
+		if gap.Stop != probe.AtBlock || gap.End != start {
+			l.whole = l.file.IsHeader(start - probe.HeaderBits)
+			if l.whole {
+				start -= probe.HeaderBits
 			}
 			l.lose(gap.End, start, reasonFor(gap, noBlock))
 		}
@@ -55,15 +56,15 @@ func (l *ledger) add(start, end int64, crc uint32, size int) {
 
 // close accounts for what follows the last saved block.
 func (l *ledger) close(size int64) {
-	if gap := l.cross(); gap.Stop == scan.AtBlock {
+	if gap := l.cross(); gap.Stop == probe.AtBlock {
 		l.lose(gap.End, 8*size, noBlock)
-	} else if gap.Stop != scan.AtEnd {
+	} else if gap.Stop != probe.AtEnd {
 		l.lose(gap.End, 8*size, reasonFor(gap, noEnd))
 	}
 }
 
 // cross returns the gap after the last saved block, and checks the CRC of any stream that ends there.
-func (l *ledger) cross() scan.Gap {
+func (l *ledger) cross() probe.Gap {
 	gap := l.file.Cross(l.end)
 	if gap.Closes && l.whole && gap.CRC != l.crc {
 		l.lose(l.end, l.end+format.MagicBits+format.CRCBits, streamCRC)
@@ -71,17 +72,21 @@ func (l *ledger) cross() scan.Gap {
 	return gap
 }
 
-func reasonFor(gap scan.Gap, otherwise string) string {
+func reasonFor(gap probe.Gap, otherwise string) string {
 	switch {
 	case gap.End == 0:
 		return noStart
-	case gap.Stop == scan.AtTrailing:
+	case gap.Stop == probe.AtTrailing:
 		return noStream
 	}
 	return otherwise
 }
 
-// lose notes the bytes that hold a range of bits.
+// lose notes the loss of the bytes that hold a range of bits. After a failed read it notes nothing, because the gaps
+// that the file then shows are not real.
 func (l *ledger) lose(from, to int64, reason string) {
+	if l.file.Err() != nil {
+		return
+	}
 	l.Lost = append(l.Lost, Loss{from / 8, max((to+7)/8-from/8, 0), l.Size, reason})
 }

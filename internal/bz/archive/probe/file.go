@@ -1,17 +1,20 @@
-// Package scan finds its way in a bzip2 file without the chain of blocks that leads there from the start.
-package scan
+// Package probe looks at any place in a bzip2 file, without following the chain of blocks from the file's start. Indexes,
+// parts and recovery are built on it.
+package probe
 
 import (
 	"io"
 	"slices"
 
+	"github.com/blocksort/blocksort/internal/bz/decode"
 	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/caller"
 )
 
-// A File is a window on a source, for one goroutine. A failed read looks like the source's end, so whoever draws a
-// conclusion must first ask Err.
+// A File is a buffered window on a source, for one goroutine. Its methods treat a failed read, and the end of the
+// context, as the end of the source. So check Err before you draw a conclusion from their results.
 type File struct {
-	source io.ReaderAt
+	source caller.File
 
 	window []byte
 	base   int64 // the offset of the window
@@ -19,21 +22,23 @@ type File struct {
 	err    error
 }
 
-// A File reads little after a jump, and more and more as it goes straight on.
+// After a jump a File reads firstStep bytes. As it is read straight on, its reads double up to searchStep.
 const (
-	firstStep = 64
-	scanStep  = 32 << 10
+	firstStep  = 64
+	searchStep = 32 << 10
 )
 
 // NewFile returns a File that has read nothing yet.
-func NewFile(source io.ReaderAt) *File { return &File{source: source} }
+func NewFile(source io.ReaderAt, config decode.Config) *File {
+	return &File{source: caller.File{Context: config.Context, Source: source, Serial: config.Serial}}
+}
 
-// Err returns the source's first error.
+// Err returns the first error of the source or the context.
 func (f *File) Err() error { return f.err }
 
-// bytes returns n bytes from an offset, or fewer at the source's end. They are good until the next call.
+// bytes returns n bytes from an offset, or fewer at the source's end. They are valid until the next call.
 func (f *File) bytes(offset int64, n int) []byte {
-	const behind = format.MaxCompressed // a search for a block's end comes back to its start
+	const behind = format.MaxCompressed // kept, since a block is decoded from its start after its end has been found
 	switch skipped := offset - f.base; {
 	case skipped < 0 || skipped > int64(len(f.window)):
 		f.window, f.base, f.ended = f.window[:0], offset, false
@@ -42,7 +47,7 @@ func (f *File) bytes(offset int64, n int) []byte {
 	}
 	from := int(offset - f.base)
 	if missing := from + n - len(f.window); missing > 0 && !f.ended && f.err == nil {
-		f.extend(max(missing, firstStep, min(len(f.window), scanStep)))
+		f.extend(max(missing, firstStep, min(len(f.window), searchStep)))
 	}
 	return f.window[from:min(from+n, len(f.window))]
 }
@@ -70,17 +75,17 @@ func (f *File) BlockCRC(bit int64) uint32 {
 	return uint32(crc)
 }
 
-// nextMagic returns the first magic number, of either kind, that starts from one bit on and before another.
+// nextMagic returns the first magic number, of either kind, that starts in the bits [from, before).
 func (f *File) nextMagic(from, before int64) (int64, bool) {
 	for from < before {
-		data := f.bytes(from/8, scanStep)
+		data := f.bytes(from/8, searchStep)
 		if bit, ok := format.FindMagic(data, int(from%8)); ok {
 			found := from/8*8 + int64(bit)
 			return found, found < before
-		} else if len(data) < scanStep {
+		} else if len(data) < searchStep {
 			break
 		}
-		from = (from/8+scanStep)*8 - format.MagicBits + 1
+		from = (from/8+searchStep)*8 - format.MagicBits + 1
 	}
 	return 0, false
 }

@@ -1,10 +1,11 @@
-package scan
+package probe
 
 import (
 	"bytes"
 	"slices"
 	"testing"
 
+	"github.com/blocksort/blocksort/internal/bz/decode"
 	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 )
@@ -23,7 +24,7 @@ func TestFalseBlocksCostTimeInProportion(t *testing.T) {
 	good := synth.Blocks([]byte("good"))
 	for name, junk := range map[string][]byte{"magic numbers": synth.Magics(10_000), "endless blocks": bytes.Repeat(endless(), 300)} {
 		file := slices.Concat(junk, good)
-		p := NewProber(t.Context(), bytes.NewReader(file))
+		p := NewProber(bytes.NewReader(file), decode.Defaults())
 		p.allowance = 1 << 20 // spending the whole of the first allowance takes seconds
 		var found []int64
 		size := 8 * int64(len(file))
@@ -36,18 +37,18 @@ func TestFalseBlocksCostTimeInProportion(t *testing.T) {
 		if name == "endless blocks" {
 			most = int64(20 * len(file)) // with no allowance it is over 100 times
 		}
-		if !slices.Equal(found, []int64{8*int64(len(junk)) + HeaderBits}) || p.tried > most || p.Starved != (name == "endless blocks") {
-			t.Errorf("%s: found %v, tried %d bytes of %d, starved: %v", name, found, p.tried, len(file), p.Starved)
+		if !slices.Equal(found, []int64{8*int64(len(junk)) + HeaderBits}) || p.tried > most || p.Exhausted != (name == "endless blocks") {
+			t.Errorf("%s: found %v, tried %d bytes of %d, exhausted: %v", name, found, p.tried, len(file), p.Exhausted)
 		}
 	}
 }
 
 func TestAMagicIsFoundAcrossEverySeam(t *testing.T) {
-	for bit := 8*scanStep - 2*format.MagicBits; bit < 8*scanStep+8; bit++ {
+	for bit := 8*searchStep - 2*format.MagicBits; bit < 8*searchStep+8; bit++ {
 		var w format.BitWriter
-		w.CopyBits(make([]byte, 2*scanStep), 0, bit)
+		w.CopyBits(make([]byte, 2*searchStep), 0, bit)
 		w.WriteBits(format.BlockMagic, format.MagicBits)
-		f := NewFile(bytes.NewReader(w.Bytes()))
+		f := NewFile(bytes.NewReader(w.Bytes()), decode.Defaults())
 		if found, ok := f.nextMagic(0, int64(bit)+1); !ok || found != int64(bit) {
 			t.Errorf("at bit %d: found %d, %v", bit, found, ok)
 		}
@@ -59,7 +60,7 @@ func TestAMagicIsFoundAcrossEverySeam(t *testing.T) {
 
 func TestTheWindowSlides(t *testing.T) {
 	file := synth.Periodic(1, 5*format.MaxCompressed, 1009)
-	f := NewFile(bytes.NewReader(file))
+	f := NewFile(bytes.NewReader(file), decode.Defaults())
 	for offset := 0; offset < len(file); offset += 100_000 {
 		got := f.bytes(int64(offset), 100_001)
 		if !bytes.Equal(got, file[offset:min(offset+100_001, len(file))]) || len(f.window) > 3*format.MaxCompressed {

@@ -1,11 +1,11 @@
-package scan
+package probe
 
 import "github.com/blocksort/blocksort/internal/bz/format"
 
 // HeaderBits is the length of a stream's header.
 const HeaderBits = 8 * int64(format.StreamHeaderBytes)
 
-// A Stop is what ends a Gap.
+// A Stop is what follows a Gap.
 type Stop int
 
 // The stops.
@@ -41,7 +41,7 @@ func (f *File) Cross(bit int64) Gap {
 			return gap
 		}
 		crc, whole := f.bits(gap.End+format.MagicBits, format.CRCBits)
-		empty := gap.End != bit
+		empty := gap.End != bit // only the first stream that ends here can have had blocks
 		if !whole || magic != format.EndMagic || empty && crc != 0 {
 			return gap
 		}
@@ -50,7 +50,8 @@ func (f *File) Cross(bit int64) Gap {
 		}
 		gap.End = (gap.End + format.MagicBits + format.CRCBits + 7) / 8 * 8
 		if !f.IsHeader(gap.End) {
-			if gap.Stop = AtTrailing; len(f.bytes(gap.End/8, 1)) == 0 {
+			gap.Stop = AtTrailing
+			if len(f.bytes(gap.End/8, 1)) == 0 {
 				gap.Stop = AtEnd
 			}
 			return gap
@@ -59,7 +60,7 @@ func (f *File) Cross(bit int64) Gap {
 	}
 }
 
-// IsHeader reports whether a stream's header starts at a bit, which may be any number.
+// IsHeader reports whether a stream's header starts at a bit. The bit may be negative, or past the end.
 func (f *File) IsHeader(bit int64) bool {
 	return bit >= 0 && bit%8 == 0 && format.StreamLevel(f.bytes(bit/8, format.StreamHeaderBytes)) > 0
 }

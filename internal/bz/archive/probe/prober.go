@@ -1,17 +1,17 @@
-package scan
+package probe
 
 import (
-	"context"
 	"errors"
 	"io"
 
+	"github.com/blocksort/blocksort/internal/bz/decode"
 	"github.com/blocksort/blocksort/internal/bz/decode/host"
 	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
-// Trying a candidate as far as the next magic number takes time in proportion to the file. Trying further is needed
-// for a block with a false magic number inside, but a million candidates could each run on for megabytes. So such
-// work, where it comes to nothing, is paid from an allowance that grows with the bytes searched.
+// Decoding each candidate only as far as the next magic number takes time in proportion to the file. A block with a false
+// magic number inside must be decoded further. But in a crafted file a million candidates could each run on for
+// megabytes. So decoding that goes further and then fails is paid from an allowance, which grows with the bytes searched.
 const (
 	firstAllowance   = 2 * format.MaxCompressed // enough for the longest block, tried by doubling
 	allowancePerByte = 4
@@ -21,23 +21,22 @@ const (
 // A Prober searches a file for blocks that pass their CRC, on the host and in one goroutine.
 type Prober struct {
 	*File
-	Block host.Decoded // the one that Try last passed, whose End is of no use
+	Block host.Decoded // the last good one that Try decoded
 
-	// Starved says that a candidate was given up, not disproved, because the allowance had run out.
-	Starved bool
+	// Exhausted says that a candidate, which may have been good, was given up because the allowance had run out.
+	Exhausted bool
 
-	context   context.Context
 	decoder   host.Decoder
 	allowance int64
-	tried     int64 // bytes offered to the decoder, which tests hold in proportion
+	tried     int64 // bytes given to the decoder so far, for tests
 }
 
-// NewProber returns a Prober whose searches end early, as after a failed read, when ctx ends.
-func NewProber(ctx context.Context, source io.ReaderAt) *Prober {
-	return &Prober{File: NewFile(source), context: ctx, allowance: firstAllowance}
+// NewProber returns a Prober that has read nothing yet.
+func NewProber(source io.ReaderAt, config decode.Config) *Prober {
+	return &Prober{File: NewFile(source, config), allowance: firstAllowance}
 }
 
-// Candidate returns the first block magic number that starts from one bit on and before another.
+// Candidate returns the first block magic number that starts in the bits [from, before).
 func (p *Prober) Candidate(from, before int64) (int64, bool) {
 	for p.err == nil {
 		bit, ok := p.nextMagic(from, before)
@@ -55,8 +54,8 @@ func (p *Prober) Candidate(from, before int64) (int64, bool) {
 
 // Try decodes a candidate into p.Block, and returns the bit at which it ends if it is good.
 func (p *Prober) Try(start int64) (end int64, ok bool) {
-	if p.err == nil {
-		p.err = p.context.Err()
+	if p.err == nil { // many candidates may be tried between two reads
+		p.err = p.source.Context.Err()
 	}
 	n, wasted := format.MaxCompressed, int64(0)
 	if next, ok := p.nextMagic(start+1, start+8*format.MaxCompressed); ok {
@@ -78,8 +77,9 @@ func (p *Prober) Try(start int64) (end int64, ok bool) {
 		if len(data) < n || n >= format.MaxCompressed {
 			break
 		}
-		if n = min(max(2*n, leastRetry), format.MaxCompressed); wasted+int64(n) > p.allowance {
-			p.Starved = true
+		n = min(max(2*n, leastRetry), format.MaxCompressed)
+		if wasted+int64(n) > p.allowance {
+			p.Exhausted = true
 			break
 		}
 	}
@@ -87,9 +87,10 @@ func (p *Prober) Try(start int64) (end int64, ok bool) {
 	return 0, false
 }
 
-// Waste pays for so many bytes of work that came to nothing.
+// Waste takes so many bytes of useless decoding from the allowance.
 func (p *Prober) Waste(bytes int64) {
-	if p.allowance -= bytes; p.allowance < 0 {
-		p.Starved = true
+	p.allowance -= bytes
+	if p.allowance < 0 {
+		p.Exhausted = true
 	}
 }

@@ -1,0 +1,140 @@
+package decode
+
+import (
+	"fmt"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/blocksort/blocksort/internal/bz/decode/device"
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/place"
+)
+
+// workload is all the decoding in the process whose placement is automatic. Its unit is a byte of compressed input.
+var workload atomic.Pointer[place.Workload]
+
+func init() {
+	// A thread decodes about 25 MB of compressed input a second, and a GPU takes a third of a second to start.
+	const startCost, batchWorth = 8 << 20, 256 << 10
+	threads := int64(runtime.GOMAXPROCS(0))
+	workload.Store(&place.Workload{
+		Prepare: prepare, StartCost: startCost, StartAt: threads * startCost, HalfLife: time.Second, UseAt: threads * batchWorth,
+	})
+}
+
+func prepare(d *gpu.Device) error { return device.EngineFor(d, 0).Prepare() }
+
+// PreferDevice is for tests. Until undo, automatic placement takes this device for work of any size, and has already
+// tried to start it.
+func PreferDevice(d *gpu.Device) (undo func()) {
+	w := &place.Workload{Prepare: prepare}
+	w.Start(d)
+	old := workload.Swap(w)
+	return func() { workload.Store(old) }
+}
+
+// A placement carries out the policy of package place for one Pipeline, on the consumer's goroutine. An automatic
+// Pipeline starts on the host, may move to the GPU once, and moves back only if that fails.
+type placement struct {
+	config     *Config
+	dispatcher *dispatcher
+
+	chosen    bool
+	automatic bool
+	devices   []*gpu.Device // that were named, or moved to
+	reported  bool          // OnFallback has been called
+
+	backlog    *place.Backlog
+	sourceSize int64 // as far as is known
+	reviewed   int64 // the size of the input at the last review
+}
+
+func newPlacement(config *Config, d *dispatcher) placement {
+	return placement{config: config, dispatcher: d, backlog: &place.Backlog{Workload: workload.Load(), Serial: config.Serial}}
+}
+
+// choose follows the caller's choice, the first time that it is called.
+func (p *placement) choose() error {
+	if p.chosen {
+		return nil
+	}
+	choice, err := p.config.Choice.OrEnvironment()
+	p.chosen, p.automatic = true, choice.Automatic()
+	if len(choice.Devices) > 0 {
+		p.moveTo(choice.Devices)
+	}
+	return err
+}
+
+func (p *placement) moveTo(devices []*gpu.Device) {
+	p.devices = devices
+	crews := make([]*deviceCrew, len(devices))
+	for i, d := range devices {
+		crews[i] = crewOf(device.EngineFor(d, p.config.MemoryLimit))
+	}
+	p.dispatcher.useDevices(crews, p.automatic)
+}
+
+// onHost reports whether the Pipeline's work is, or has gone back, on the host.
+func (p *placement) onHost() bool { return len(p.devices) == 0 || p.dispatcher.fallbackReason() != nil }
+
+// measure asks the source for its size. That is left until it is clear that the caller wants more than a glance.
+func (p *placement) measure(f *feed) {
+	if p.automatic {
+		p.sourceSize = f.source.Size()
+		p.reviewed = 0 // so that the next review counts it
+	}
+}
+
+// review moves an automatic Pipeline to the GPU when that pays. The chain stands at an offset.
+func (p *placement) review(f *feed, offset int64) {
+	if !p.automatic || f.view.Size == p.reviewed {
+		return
+	}
+	if p.dispatcher.fallbackReason() != nil {
+		p.settle()
+		return
+	}
+	p.reviewed = f.view.Size
+	d, err := p.backlog.Update(max(f.view.Size-f.start, p.sourceSize), offset-f.start)
+	switch {
+	case len(p.devices) > 0:
+	case err != nil:
+		p.dispatcher.fallback.Store(new(err))
+	case d != nil:
+		p.moveTo([]*gpu.Device{d})
+	}
+}
+
+// settle ends automatic placement.
+func (p *placement) settle() {
+	p.automatic = false
+	p.backlog.Withdraw()
+}
+
+// requireDevice is for output that must stay on a device. From now on there is no fallback.
+func (p *placement) requireDevice() error {
+	if err := p.choose(); err != nil {
+		return err
+	}
+	if p.automatic {
+		p.settle()
+		p.dispatcher.forbidFallback()
+		if best := place.Devices(gpu.Choice{}); len(p.devices) == 0 && len(best) > 0 {
+			p.moveTo(best)
+		}
+	}
+	if p.onHost() {
+		return fmt.Errorf("%w: there is no device to leave the output on", gpu.ErrDevice)
+	}
+	return nil
+}
+
+// reportFallback calls OnFallback, once, if the host has taken over.
+func (p *placement) reportFallback() {
+	if reason := p.dispatcher.fallbackReason(); reason != nil && !p.reported && p.config.OnFallback != nil {
+		p.reported = true
+		p.config.OnFallback(reason)
+	}
+}

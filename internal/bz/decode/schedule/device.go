@@ -1,0 +1,196 @@
+package schedule
+
+import "time"
+
+// A Share is how much of a device one Schedule may use. It shrinks when other pipelines use the device too.
+type Share struct {
+	BatchInput int64 // the most bytes of input in one batch
+	Window     int64 // the bytes of input that keep the device's workers busy
+	Output     int64 // the bytes of output that may wait for the consumer
+}
+
+type device struct {
+	Share
+	pace pace
+}
+
+type deviceState struct {
+	list    []device // empty while the host is the place
+	density density
+	fault   error   // of a device that nothing takes over from
+	rescuer *device // that is to take the urgent range over from a slower one
+}
+
+// A density is what the last blocks were like. It is used to guess how much input fills a batch.
+type density struct {
+	expansion     float64 // bytes of output for each byte of input
+	bytesPerBlock float64 // of input
+}
+
+// TypicalExpansion is how many bytes of output a byte of input is assumed to give, until blocks have been seen.
+const TypicalExpansion = 4
+
+var typicalDensity = density{expansion: TypicalExpansion, bytesPerBlock: 200_000}
+
+// UseDevices is the event that new work goes to so many devices, numbered from 0, and no longer to the host. It happens
+// at most once. SetShare must follow for each device.
+func (s *Schedule[Result]) UseDevices(count int) {
+	s.devices = deviceState{list: make([]device, count), density: typicalDensity}
+	for i := range s.devices.list {
+		s.devices.list[i].pace = firstPace
+	}
+	s.tasks.onDevice = make([]usage, count)
+}
+
+// SetShare is the event that the Schedule's share of a device has changed.
+func (s *Schedule[Result]) SetShare(device int, share Share) { s.devices.list[device].Share = share }
+
+// OnHost reports whether new work goes to the host.
+func (s *Schedule[Result]) OnHost() bool { return len(s.devices.list) == 0 }
+
+// DeviceFailed is the event of a device's fault. Results that have arrived stay, and nothing more goes to any device.
+// With fallBack the host takes over. Without, the consumer's step is Fail once it has taken those results.
+func (s *Schedule[Result]) DeviceFailed(fault error, fallBack bool) {
+	switch {
+	case s.OnHost() || s.devices.fault != nil:
+	case fallBack:
+		s.devices = deviceState{}
+		s.tasks.handBackAll(func(t *task[Result]) bool { return t.state == running && t.device != onHost })
+	default:
+		s.devices.fault = fault
+	}
+}
+
+// Fault returns the first fault that DeviceFailed did not fall back from, or nil.
+func (s *Schedule[Result]) Fault() error { return s.devices.fault }
+
+// allowance returns how many more bytes of output a device may make, when so many are already counted against its
+// Share. It is never less than 1 for an urgent range.
+func (d *device) allowance(counted, outputLeft int64, urgent bool) int64 {
+	if urgent {
+		return max(min(max(d.Output-counted, d.Output/4), outputLeft), 1)
+	}
+	return min(d.Output, outputLeft) - counted
+}
+
+// WantsDevice reports whether a worker of a device should be called to claim a task. A batch takes milliseconds
+// however small it is. So unless the range is urgent, the answer is no until enough input and room have gathered.
+func (s *Schedule[Result]) WantsDevice(number int) bool {
+	if s.OnHost() {
+		return false
+	}
+	d, used := &s.devices.list[number], s.tasks.onDevice[number]
+	from, _, index := s.tasks.unclaimed()
+	if index == 0 {
+		return (s.devices.rescuer == nil || s.devices.rescuer == d) && s.claimable()
+	}
+	size, end := s.config.Input.Extent()
+	enoughInput := size-from/8 >= min(d.BatchInput, s.config.Input.ReadAhead())/4 || end != nil || s.tasks.pending > 0
+	enoughRoom := d.allowance(used.running+used.done, s.outputLeft, false) > max(d.allowance(0, s.outputLeft, false)/8, 0)
+	return enoughInput && enoughRoom && s.claimable()
+}
+
+// A DeviceClaim is a task for part of a device's batch.
+type DeviceClaim struct {
+	Claim
+	// Blocks and Output are estimates of the task's number of blocks and bytes of output.
+	Blocks float64
+	Output int64
+
+	device    int
+	started   time.Time
+	delivered int64 // the bit before which all has been delivered
+}
+
+// ClaimForDevice claims as much input as the device's Share allows, if it is worth a batch. The claim has at most so
+// many bytes, and about so many blocks at most. DeviceDone must follow, after any number of calls of Deliver.
+func (s *Schedule[Result]) ClaimForDevice(number int, bytes int64, blocks float64, now time.Time) (claim DeviceClaim, ok bool) {
+	if !s.WantsDevice(number) {
+		return DeviceClaim{}, false
+	}
+	d, used, last := &s.devices.list[number], s.tasks.onDevice[number], s.devices.density
+	from, to, index := s.tasks.unclaimed()
+	room := float64(d.allowance(used.running+used.done, s.outputLeft, index == 0))
+	bytes = min(bytes, int64(min(room/last.expansion, blocks*last.bytesPerBlock))+1)
+	if len(s.devices.list) > 1 {
+		bytes = min(bytes, d.pace.maxBytes)
+	}
+	to = min(to, from+bytes*8)
+	to = min(to, s.config.Input.CompleteBefore(s.position, to))
+
+	claimed := float64(to-from) / 8
+	claim = DeviceClaim{
+		Claim: s.newClaim(from, to), Blocks: max(claimed/last.bytesPerBlock, 1), Output: int64(claimed * last.expansion),
+		device: number, started: now, delivered: from,
+	}
+	s.tasks.claim(task[Result]{from: from, to: to, state: running, device: number, size: claim.Output, claim: claim.id, started: now})
+	d.pace.claims++
+	if index == 0 {
+		s.devices.rescuer = nil
+	}
+	return claim, true
+}
+
+// Room returns how many more bytes of output are wanted from a claim now. The device stops at the block that uses them
+// up. It is 0 or less if the task is no longer wanted.
+func (s *Schedule[Result]) Room(claim *DeviceClaim) int64 {
+	i := s.tasks.find(&claim.Claim)
+	if i < 0 {
+		return 0
+	}
+	return s.devices.list[claim.device].allowance(s.tasks.onDevice[claim.device].done, s.outputLeft, i == 0)
+}
+
+// A Part is the result for the next stretch of a DeviceClaim.
+type Part[Result any] struct {
+	To         int64 // the bit at which the stretch ends
+	Candidates int   // how many start in it
+	Output     int64 // the bytes of output that Result holds
+	Result     Result
+}
+
+// Deliver is the event that a device has done the next parts of a claim, of which there is at least one. Each becomes a
+// done task. The parts that are no longer wanted are returned, and their results are still the caller's.
+func (s *Schedule[Result]) Deliver(claim *DeviceClaim, parts []Part[Result]) (refused []Part[Result]) {
+	i := s.tasks.find(&claim.Claim)
+	if i < 0 {
+		return parts
+	}
+	rest := s.tasks.list[i]
+	tasks := make([]task[Result], 0, len(parts)+1)
+	var output, candidates int64
+	for n, part := range parts {
+		output += part.Output
+		candidates += int64(part.Candidates)
+		if part.To <= rest.from { // it lies inside a block that the chain has passed
+			refused = parts[:n+1]
+			continue
+		}
+		tasks = append(tasks, task[Result]{
+			from: rest.from, to: part.To, state: done, device: claim.device, size: part.Output, result: part.Result,
+		})
+		rest.from = part.To
+	}
+	if rest.from < rest.to {
+		rest.size = max(rest.size-output, 0)
+		tasks = append(tasks, rest)
+	}
+	s.tasks.replace(i, i+1, tasks...)
+
+	through := parts[len(parts)-1].To
+	if bytes := float64(through-claim.delivered) / 8; candidates > 0 {
+		s.devices.density = density{expansion: max(float64(output)/bytes, 1), bytesPerBlock: bytes / float64(candidates)}
+	}
+	claim.delivered = through
+	return refused
+}
+
+// DeviceDone is the event that a claim's batch has ended, for whatever reason. What was not delivered becomes pending.
+func (s *Schedule[Result]) DeviceDone(claim *DeviceClaim, now time.Time) {
+	if i := s.tasks.find(&claim.Claim); i >= 0 {
+		s.tasks.handBack(i)
+	}
+	if !s.OnHost() {
+		s.devices.list[claim.device].pace.finish((claim.To-claim.From)/8, now.Sub(claim.started), claim.delivered == claim.To)
+	}
+}
