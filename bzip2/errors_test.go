@@ -46,20 +46,9 @@ func TestEveryWayToDecodeGivesADamageError(t *testing.T) {
 }
 
 func TestAShortWriteIsAnError(t *testing.T) {
-	f := threeBlocks()
-	file, size := bytes.NewReader(f.file), int64(len(f.file))
-	part, err := bzip2.NewPartReader(file, size, bzip2.Part{Number: 1, Count: 1})
-	if err != nil {
-		t.Fatal(err)
-	}
 	short := writerFunc(func(p []byte) (int, error) { return len(p) - 1, nil })
-	for name, err := range map[string]error{
-		"Reader":     errorOf(f.open().WriteTo(short)),
-		"PartReader": errorOf(part.WriteTo(short)),
-		"SeekReader": errorOf(seekIn(t, f.file).WriteTo(short)),
-		"Index":      errorOf(indexOf(t, f.file).WriteTo(short)),
-		"Recover":    errorOf(bzip2.Recover(short, file, size)),
-	} {
+	for name, write := range everyWrite(t) {
+		_, err := write(short)
 		if err != io.ErrShortWrite {
 			t.Errorf("%s gave %v", name, err)
 		}

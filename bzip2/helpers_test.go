@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/internal/bz/synth"
@@ -101,4 +105,25 @@ func readBatches(t *testing.T, r *bzip2.Reader) (all []byte, err error) {
 		all = append(all, data...)
 	}
 	return all, nil
+}
+
+// awaitGoroutines waits until the stacks of all other goroutines satisfy a condition. It is for goroutines that serve
+// the whole process, which testing/synctest cannot keep in a bubble.
+func awaitGoroutines(t *testing.T, what string, done func(stacks []string) bool) {
+	t.Helper()
+	dump := make([]byte, 1<<20)
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); runtime.Gosched() {
+		if done(strings.Split(string(dump[:runtime.Stack(dump, true)]), "\n\n")[1:]) {
+			return
+		}
+	}
+	t.Errorf("waited in vain for %s", what)
+}
+
+// awaitIdleLibrary waits until the library has no goroutines, apart from so many that the test's sources are blocking.
+func awaitIdleLibrary(t *testing.T, blocked int) {
+	t.Helper()
+	awaitGoroutines(t, "the library's goroutines to end", func(stacks []string) bool {
+		return len(slices.DeleteFunc(stacks, func(s string) bool { return !strings.Contains(s, "blocksort/internal/") })) <= blocked
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/blocksort/blocksort/bzip2"
+	"github.com/blocksort/blocksort/internal/bz/decode/input"
 	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/cl"
@@ -152,7 +154,7 @@ func TestSniffAndSeek(t *testing.T) {
 		}
 		_, _ = io.ReadFull(r, make([]byte, 512))
 		_, _ = source.Seek(0, io.SeekStart)
-		time.Sleep(20 * time.Millisecond)
+		awaitIdleLibrary(t, 0)
 		mustGive(t, source, f.file)
 
 		source.Reset(bad)
@@ -167,7 +169,7 @@ func TestSniffAndSeek(t *testing.T) {
 		r.Reset(source)
 		_, _ = r.WriteTo(writerFunc(func([]byte) (int, error) { return 0, io.ErrClosedPipe }))
 		_, _ = source.Seek(0, io.SeekStart)
-		time.Sleep(20 * time.Millisecond)
+		awaitIdleLibrary(t, 0)
 		mustGive(t, source, f.file)
 		_ = r.Close()
 	})
@@ -220,10 +222,13 @@ func TestCloseWaitsForAPendingRead(t *testing.T) {
 	mustGive(t, io.LimitReader(r, int64(len(f.plain))), f.plain)
 	<-stalled
 	var resumed atomic.Bool
-	time.AfterFunc(20*time.Millisecond, func() {
+	go func() {
+		awaitGoroutines(t, "Close to wait", func(stacks []string) bool {
+			return slices.ContainsFunc(stacks, func(s string) bool { return strings.Contains(s, "[select") && strings.Contains(s, "(*Reader).Close") })
+		})
 		resumed.Store(true)
 		close(resume)
-	})
+	}()
 	if err := r.Close(); err != nil || !resumed.Load() {
 		t.Errorf("Close returned %v before the read", err)
 	}
@@ -254,21 +259,24 @@ func TestCancelEndsAWaitingCall(t *testing.T) {
 	}
 }
 
+// A read is pending when the context ends, and then returns whole blocks. They must be neither decoded nor followed by more.
 func TestCancelEndsTheWorkWithoutAnotherCall(t *testing.T) {
-	d, f := gputest.Device(t), bulky().times(60)
+	d, first := gputest.Device(t), threeBlocks()
 	ctx, cancel := context.WithCancel(t.Context())
-	r := f.open(onDevice(d), bzip2.WithContext(ctx))
+	stalled, resume, rest := make(chan struct{}), make(chan struct{}), bytes.NewReader(bulky().times(60).file)
+	r := bzip2.NewReader(io.MultiReader(stalling(first.file, stalled, resume), rest), onDevice(d), bzip2.WithContext(ctx))
 	defer r.Close()
-	mustGive(t, io.LimitReader(r, 100_000), f.plain[:100_000])
-	cancel()
+	mustGive(t, io.LimitReader(r, int64(len(first.plain))), first.plain)
+	<-stalled
+	awaitIdleLibrary(t, 1)
+
 	var calls atomic.Int64
-	defer cl.PlantFaults(func(string) bool { return calls.Add(1) < 0 })()
-	for deadline := time.Now().Add(time.Minute); ; {
-		if time.Sleep(50 * time.Millisecond); calls.Swap(0) == 0 && d.Usage().Queues == 0 {
-			break
-		} else if time.Now().After(deadline) {
-			t.Fatal("the device is still at work")
-		}
+	defer cl.PlantFaults(func(call string) bool { return call == "clEnqueueNDRangeKernel" && calls.Add(1) < 0 })()
+	cancel()
+	close(resume)
+	awaitIdleLibrary(t, 0)
+	if read := rest.Size() - int64(rest.Len()); calls.Load() > 0 || read > input.PageSize {
+		t.Errorf("after the context ended, %d kernels were launched and %d bytes read", calls.Load(), read)
 	}
 }
 
@@ -289,7 +297,6 @@ func TestDroppedReadersLeakNothing(t *testing.T) {
 		if time.Now().After(deadline) {
 			t.Fatalf("%d goroutines more, and %+v", runtime.NumGoroutine()-before, d.Usage())
 		}
-		time.Sleep(10 * time.Millisecond)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 	"github.com/blocksort/blocksort/internal/caller"
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 // A Bzip2Report counts the blocks that have passed, from the start of the input.
@@ -115,7 +116,9 @@ func (a *audit) start(t *trial) {
 	a.trials, a.trialsBytes = append(a.trials, t), a.trialsBytes+t.size()
 	go func() {
 		r := <-a.idle
+		workers.TakeThread()
 		t.judge(r)
+		workers.ReleaseThread()
 		a.idle <- r
 		close(t.done)
 	}()

@@ -9,6 +9,8 @@ import (
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
+	"github.com/blocksort/blocksort/internal/caller"
 	"github.com/blocksort/blocksort/ocl"
 )
 
@@ -38,7 +40,7 @@ func (j *job) decode(input io.Reader, output io.Writer) (trailing int64, err err
 		stats := p.Stats()
 		return stats.Bit / 8, stats.Output
 	})
-	err = j.copyBlocks(output, p)
+	err = caller.Surface(j.copyBlocks(output, p))
 	done()
 	stats := p.Stats()
 	j.usedDevice = len(stats.Devices) > 0
@@ -52,7 +54,7 @@ func (j *job) decode(input io.Reader, output io.Writer) (trailing int64, err err
 	case err == errPostponed:
 		return trailing, err
 	default:
-		if damage, ok := errors.AsType[*decode.DamageError](err); ok && !errors.Is(err, ocl.ErrDevice) {
+		if damage, ok := errors.AsType[*chain.DamageError](err); ok && !errors.Is(err, ocl.ErrDevice) {
 			err = (*bzip2.DamageError)(damage)
 		}
 		return trailing, cli.DecodeError(err, bzip2.Stats{Blocks: stats.Blocks, InputOffset: stats.Bit / 8})

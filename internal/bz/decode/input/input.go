@@ -150,10 +150,19 @@ func (in *Input) Close() {
 	in.reserved.set(0)
 }
 
+// missingPages returns how many whole pages the window has room for. The lock must be held.
+func (in *Input) missingPages() int {
+	return int((in.demand.From + in.view.Window - in.view.Size) / PageSize)
+}
+
 // wanted reports whether the source should be read now. The lock must be held.
 func (in *Input) wanted() bool {
 	v := &in.view
-	short := v.Size < in.awaited || v.Size-in.demand.From < v.Window
+	leastRead := 1 // page
+	if in.demand.ForDevice {
+		leastRead = pagesPerReader
+	}
+	short := v.Size < in.awaited || in.missingPages() >= leastRead
 	return short && v.End == nil && !in.closed && in.config.Context.Err() == nil
 }
 
@@ -197,9 +206,8 @@ func (in *Input) nextRead(isFile bool) (to space, ok bool) {
 		return space{}, false
 	}
 	pages := 1
-	if isFile && in.demand.ReadAhead && in.demand.ForDevice {
-		missing := in.demand.From + in.view.Window - in.view.Size
-		pages = min(max(int(missing/PageSize), pagesPerReader), parallelReaders*pagesPerReader)
+	if isFile && in.demand.ForDevice {
+		pages = min(max(in.missingPages(), 1), parallelReaders*pagesPerReader)
 	}
 	return in.makeSpace(pages), true
 }
@@ -218,8 +226,13 @@ func (in *Input) makeSpace(pages int) space {
 func (in *Input) grow(n int, end error) View {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.view.Size += int64(n)
-	in.view.End = end
+	v := &in.view
+	v.Size += int64(n)
+	v.End = end
+	if filled := (v.Size - v.base + PageSize - 1) / PageSize; end != nil && !in.closed {
+		release(v.pages[filled:]) // a parallel read may have been given many more
+		v.pages = v.pages[:filled]
+	}
 	in.changed.Notify()
-	return in.view
+	return *v
 }

@@ -48,15 +48,16 @@ func (s *Schedule[Result]) SetShare(device int, share Share) { s.devices.list[de
 // OnHost reports whether new work goes to the host.
 func (s *Schedule[Result]) OnHost() bool { return len(s.devices.list) == 0 }
 
-// DeviceFailed is the event of a device's fault. Results that have arrived stay, and nothing more goes to any device.
-// With fallBack the host takes over. Without, the consumer's step is Fail once it has taken those results.
+// DeviceFailed is the event of a device's fault. Results that have arrived stay, and no more are accepted from any
+// device. With fallBack the host takes over. Without, the consumer's step is Fail once it has taken those results.
 func (s *Schedule[Result]) DeviceFailed(fault error, fallBack bool) {
-	switch {
-	case s.OnHost() || s.devices.fault != nil:
-	case fallBack:
+	if s.OnHost() || s.devices.fault != nil {
+		return
+	}
+	s.tasks.handBackAll(func(t *task[Result]) bool { return t.state == running && t.device != onHost })
+	if fallBack {
 		s.devices = deviceState{}
-		s.tasks.handBackAll(func(t *task[Result]) bool { return t.state == running && t.device != onHost })
-	default:
+	} else {
 		s.devices.fault = fault
 	}
 }

@@ -49,7 +49,7 @@ func (d *deviceState) fastestIdle(bytes int64) (fastest *device) {
 // Tick is the event that time has passed while the consumer's step is Wait. If the task that it waits for is overdue, that
 // becomes pending for an idle device. If it will be overdue later, Tick returns how long that is from now, and otherwise 0.
 func (s *Schedule[Result]) Tick(now time.Time) (again time.Duration) {
-	if len(s.devices.list) < 2 || len(s.tasks.list) == 0 || s.devices.fault != nil {
+	if len(s.devices.list) < 2 || len(s.tasks.list) == 0 {
 		return 0
 	}
 	first := &s.tasks.list[0]
