@@ -29,7 +29,7 @@ linters:
     - wastedassign
   settings:
     errorlint:
-      # The Reader promises some errors bare, as compress/bzip2 does, and its tests hold it to that.
+      # The Reader promises to return some errors unwrapped, as compress/bzip2 does, so they are compared with ==.
       comparison: false
       asserts: false
     nolintlint:
