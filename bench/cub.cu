@@ -40,7 +40,7 @@ template <typename T> struct DeviceArray {
     }
 };
 
-// The inputs of internal/sort/input, in its order, for the seed 0.
+// The distributions of internal/sort/input, in the same order. The keys are those that it makes for the seed 0.
 static const std::vector<std::string> distributions = {
     "uniform",  "gaussian",  "zero", "sorted",       "reversed", "nearly-sorted",
     "bucketed", "staggered", "zipf", "few-distinct", "narrow",   "low-entropy"};
@@ -52,6 +52,7 @@ __device__ uint64_t scramble(uint64_t x) {
     return x ^ x >> 31;
 }
 
+// Where key i of n lies in the range of keys, from 0 to 2^64.
 __device__ uint64_t fraction(int distribution, uint64_t i, uint64_t n) {
     uint64_t state = scramble(i), step = UINT64_MAX / n, block = i * 128 / n;
     auto next = [&] { return scramble(state += 0x9e3779b97f4a7c15); };
@@ -105,7 +106,7 @@ template <typename Key> __global__ void make_input(int distribution, Key *keys, 
 // Both stay 0 if the result is right.
 struct Verdict {
     unsigned long long faults;  // keys out of order and, for pairs, values that are not their key's position
-    unsigned long long balance; // the sum of the result's hashes, less that of the input's
+    unsigned long long hash_difference; // the sum of the result's hashes, minus the sum of the input's
 };
 
 template <typename Key> __device__ uint64_t hash_of(Key key) {
@@ -114,15 +115,16 @@ template <typename Key> __device__ uint64_t hash_of(Key key) {
     return scramble(bits);
 }
 
+// Each thread checks every key that is a multiple of the grid's size away from its first, and adds to the verdict.
 template <typename Key>
-__global__ void judge(int distribution, const Key *keys, const uint32_t *values, size_t n, Verdict *verdict) {
-    uint64_t faults = 0, balance = 0;
+__global__ void check_result(int distribution, const Key *keys, const uint32_t *values, size_t n, Verdict *verdict) {
+    uint64_t faults = 0, hash_difference = 0;
     for (size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x; i < n; i += size_t(gridDim.x) * blockDim.x) {
         faults += (i > 0 && keys[i] < keys[i - 1]) || (values && keys[i] != key_at<Key>(distribution, values[i], n));
-        balance += hash_of(keys[i]) - hash_of(key_at<Key>(distribution, i, n));
+        hash_difference += hash_of(keys[i]) - hash_of(key_at<Key>(distribution, i, n));
     }
     atomicAdd(&verdict->faults, faults);
-    atomicAdd(&verdict->balance, balance);
+    atomicAdd(&verdict->hash_difference, hash_difference);
 }
 
 struct Case {
@@ -173,10 +175,10 @@ template <typename Key> static double seconds_for(Case c) {
     Verdict verdict;
     DeviceArray<Verdict> on_device(1);
     check(cudaMemset(on_device.data, 0, sizeof verdict));
-    judge<<<1024, 256>>>(c.distribution, keys.Current(), c.pairs ? values.Current() : nullptr, n, on_device.data);
+    check_result<<<1024, 256>>>(c.distribution, keys.Current(), c.pairs ? values.Current() : nullptr, n, on_device.data);
     check(cudaGetLastError());
     check(cudaMemcpy(&verdict, on_device.data, sizeof verdict, cudaMemcpyDeviceToHost));
-    if (verdict.faults != 0 || verdict.balance != 0)
+    if (verdict.faults != 0 || verdict.hash_difference != 0)
         fail("the result is wrong");
     std::sort(times.begin() + 1, times.end());
     return times[2];

@@ -8,13 +8,14 @@ from measure import CORES, CORPUS, MB, Bench, Command, Figures, output, seconds,
 
 def corpus(bench: Bench) -> Figures:
     """The library on the GPU, on 8 GB of each file."""
-    return bench.decode("--device=gpu", *map(bench.packed, CORPUS))
+    return bench.decode("--device=gpu", *map(bench.compressed, CORPUS))
 
 
 def cliffs(bench: Bench) -> Figures:
-    """The library on the GPU, on files that could be slow."""
-    text, chance = bench.plain("text"), random.Random(1)
-    runs = b"".join(bytes([chance.randrange(256)]) * chance.randrange(1, 4000) for _ in range(100_000))
+    """The library on the GPU, on unusual files that might be much slower than the corpus."""
+    text = bench.plain("text")
+    rng = random.Random(1)
+    runs = b"".join(bytes([rng.randrange(256)]) * rng.randrange(1, 4000) for _ in range(100_000))
     pages = [text[at : at + 2 * MB] for at in range(0, len(text), 2 * MB)]
     recipes: dict[str, tuple[Command, list[bytes]]] = {
         "level-1": (["bzip2", "-1"], [text[: 10 * MB]]),
@@ -23,15 +24,15 @@ def cliffs(bench: Bench) -> Figures:
         "short-streams": (["lbzip2", "-u"], pages),
         "periodic": (["lbzip2"], [text[:1000] * 9000]),
         "long-runs": (["lbzip2", "-u"], [runs]),
-        "incompressible": (["lbzip2"], [chance.randbytes(9 * MB)]),
+        "incompressible": (["lbzip2"], [rng.randbytes(9 * MB)]),
     }
 
-    def pack(name: str) -> str:
+    def compress(name: str) -> str:
         encoder, streams = recipes[name]
         return str(bench.write(name, b"".join(output(encoder, stream) for stream in streams)))
 
     with ThreadPoolExecutor() as pool:
-        return bench.decode("--device=gpu", "--modes=writeto", "--stages=false", *pool.map(pack, recipes))
+        return bench.decode("--device=gpu", "--modes=writeto", "--stages=false", *pool.map(compress, recipes))
 
 
 def command(bench: Bench) -> Figures:
@@ -49,8 +50,8 @@ def command(bench: Bench) -> Figures:
         path.unlink()
 
     with ThreadPoolExecutor() as pool:
-        packed = list(pool.map(lambda at: output(["bzip2"], text[at : at + MB]), range(0, 32 * MB, MB)))
-    files = [bench.write(f"{i}.bz2", packed[i % len(packed)]) for i in range(4000)]
+        samples = list(pool.map(lambda at: output(["bzip2"], text[at : at + MB]), range(0, 32 * MB, MB)))
+    files = [bench.write(f"{i}.bz2", samples[i % len(samples)]) for i in range(4000)]
     listing = bench.write("files", b"\0".join(map(bytes, files)))
     ours = seconds(["clbunzip2", "-t", *files])
     xargs: Command = ["xargs", "-0", "-a", listing, "-n50", f"-P{len(CORES)}", "lbzip2", "-n1", "-t"]

@@ -24,7 +24,7 @@ def all_cores(bench: Bench) -> Figures:
 
 
 def few_cores(bench: Bench) -> Figures:
-    """The same on one core and on two, and Go's other decoders, which use one."""
+    """The command beside lbzip2 on one core and on two, and beside Go's other decoders, which use one."""
     figures = {"one": on_cores(bench, 1, "20MB"), "two": on_cores(bench, 2, "100MB")}
     for peer in ["std", "dsnet"]:
         grown = {name: bench.grow(name, "20MB") for name in CORPUS}
@@ -42,14 +42,14 @@ def false_magics(_: Bench) -> Figures:
     return go_benchmark("bzip2", "FalseMagics")
 
 
-def in_turn(commands: dict[str, Command], runs: int) -> Figures:
-    """Each command's CPU seconds, which a busy machine disturbs less than the wall clock."""
+def alternately(commands: dict[str, Command], runs: int) -> Figures:
+    """Runs the commands alternately, and returns their CPU seconds, which a busy machine disturbs less than the wall clock."""
     rounds = [{name: usage(command)["cpu_seconds"] for name, command in commands.items()} for _ in range(runs)]
     times = {name: [each[name] for each in rounds] for name in commands}
     return {name: {"median": statistics.median(times[name]), "cpu_seconds": times[name]} for name in commands}
 
 
-# Both write what they save of damaged.bz2 in the folder $0. The status 2 says that something was lost.
+# Both scripts write what they can recover of damaged.bz2, in the directory $0. The status 2 says that something was lost.
 RECOVER = 'cd "$0" && { blocksort recover --device=host damaged.bz2 >ours; [ $? = 2 ]; }'
 BZIP2RECOVER = """cd "$0" && bzip2recover damaged.bz2 &&
     for piece in rec*.bz2; do bzip2 -d "$piece"; rm -f "$piece"; done && cat rec* >theirs && rm rec*"""
@@ -57,15 +57,16 @@ BZIP2RECOVER = """cd "$0" && bzip2recover damaged.bz2 &&
 
 def archives(bench: Bench) -> Figures:
     """Indexing beside a plain check, and recovery from one zeroed sector beside bzip2recover."""
-    whole = bench.write("whole.bz2", b"".join(bench.packed(name).read_bytes() for name in CORPUS))
+    whole = bench.write("whole.bz2", b"".join(bench.compressed(name).read_bytes() for name in CORPUS))
     index: Command = ["blocksort", "index", "--device=host", whole]
-    figures = in_turn({"index": index, "check": ["clbunzip2", "--device=host", "-t", whole]}, runs=11)
+    figures = alternately({"index": index, "check": ["clbunzip2", "--device=host", "-t", whole]}, runs=11)
 
-    text, sector = bench.packed("text").read_bytes(), 4096
+    text = bench.compressed("text").read_bytes()
+    sector = 4096
     at = len(text) // 2 // sector * sector
     bench.write("damaged.bz2", text[:at] + bytes(sector) + text[at + sector :])
     scripts = {"recover": RECOVER, "bzip2recover": BZIP2RECOVER}
-    figures |= in_turn({name: ["sh", "-c", script, bench.work] for name, script in scripts.items()}, runs=5)
+    figures |= alternately({name: ["sh", "-c", script, bench.work] for name, script in scripts.items()}, runs=5)
     if not filecmp.cmp(bench.work / "ours", bench.work / "theirs", shallow=False):
         raise RuntimeError("blocksort recover and bzip2recover saved different bytes")
     return figures

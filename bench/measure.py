@@ -26,19 +26,19 @@ def output(command: Command, data: bytes | None = None) -> bytes:
     return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
 
 
-def run_once(command: Command, patience: float | None) -> float | None:
-    """The wall time of a whole process, or None if it was stopped after `patience` seconds. Every decoder checks its
+def run_once(command: Command, timeout: float | None) -> float | None:
+    """The wall time of a whole process, or None if it was stopped after `timeout` seconds. Every decoder checks its
     CRCs, so a status of 0 means that the output was right."""
     start = time.perf_counter()
-    # Without a pipe to wait on, Python waits for a process with a timeout by polling, which spoils short times.
+    # Standard error is a pipe so that Python can wait on it. Without one it polls, which makes short times inexact.
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, start_new_session=True) as child:
         try:
-            _, complaint = child.communicate(timeout=patience)
+            _, stderr = child.communicate(timeout=timeout)
         except subprocess.TimeoutExpired:
             os.killpg(child.pid, signal.SIGKILL)
             return None
     if child.returncode:
-        raise RuntimeError(f"{command}: status {child.returncode}: {complaint.decode(errors='replace')}")
+        raise RuntimeError(f"{command}: status {child.returncode}: {stderr.decode(errors='replace')}")
     return time.perf_counter() - start
 
 
@@ -47,17 +47,19 @@ def seconds(command: Command, runs: int = RUNS) -> float:
     return statistics.median(run_once(command, None) or 0 for _ in range(runs))
 
 
-def seconds_within(command: Command, patience: float) -> Figures:
-    """For a peer that may take minutes: its median of three, or that two runs, and so the median, took longer."""
-    times = [run_once(command, patience) for _ in range(2)]
+def seconds_within(command: Command, timeout: float) -> Figures:
+    """Times a peer that may take minutes. Returns its median of three runs, or, if two runs were stopped, that the
+    median is over the timeout."""
+    times = [run_once(command, timeout) for _ in range(2)]
     if any(times):
-        times.append(run_once(command, patience))
+        times.append(run_once(command, timeout))
     finished = sorted(t for t in times if t)
-    return {"seconds": finished[1]} if len(finished) > 1 else {"over_seconds": patience}
+    return {"seconds": finished[1]} if len(finished) > 1 else {"over_seconds": timeout}
 
 
 def usage(command: Command) -> Figures:
-    """The CPU seconds and the peak memory of one run. Python's own count of a child's memory includes Python's."""
+    """The CPU seconds and the peak memory of one run. It uses GNU time, because the peak that Python reports for a
+    child includes Python's own memory."""
     timed = subprocess.run(["time", "-f", "%U %S %M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     if timed.returncode:
         raise RuntimeError(f"{command}: status {timed.returncode}: {timed.stderr.decode(errors='replace')}")
@@ -66,7 +68,7 @@ def usage(command: Command) -> Figures:
 
 
 def go_benchmark(package: str, name: str, runs: int = RUNS, unit: str = "ns/op") -> Figures:
-    """The median of each case of a benchmark, from a package's test binary. The cases take turns."""
+    """The median of each case of a benchmark, from a package's test binary. Each run goes through all cases."""
     command = [f"{package}.test", "-test.run=^$", f"-test.bench=^Benchmark{name}$", "-test.benchtime=0.3s"]
     line, values = re.compile(rf"(?m)^Benchmark{name}/(\S+?)(?:-\d+)?\s.*?([\d.]+) {unit}"), defaultdict(list)
     for _ in range(runs):
@@ -77,14 +79,16 @@ def go_benchmark(package: str, name: str, runs: int = RUNS, unit: str = "ns/op")
 
 @dataclass
 class Bench:
+    """The directory of the corpus, and a temporary one for a section's files."""
+
     corpus: Path
     work: Path
 
-    def packed(self, name: str) -> Path:
+    def compressed(self, name: str) -> Path:
         return self.corpus / f"{name}.bz2"
 
     def plain(self, name: str) -> bytes:
-        return output(["lbzip2", "-dc", self.packed(name)])
+        return output(["lbzip2", "-dc", self.compressed(name)])
 
     def write(self, name: str, data: bytes) -> Path:
         path = self.work / name
@@ -101,5 +105,5 @@ class Bench:
         """One stream of a corpus file's blocks, repeated to about `size` of output, and that output's exact size."""
         folder = self.work / size
         (folder / f"{name}.bz2").unlink(missing_ok=True)
-        report = self.decode("--device=host", "--runs=0", "--size", size, "--save", folder, self.packed(name))
+        report = self.decode("--device=host", "--runs=0", "--size", size, "--save", folder, self.compressed(name))
         return folder / f"{name}.bz2", report["files"][0]["decoded_bytes"]

@@ -56,7 +56,7 @@ def large_sorts(_: Bench) -> Figures:
 
 
 def large_pairs(_: Bench) -> Figures:
-    """More pairs than an int32 counts. They need over 50 GB of host memory."""
+    """More than 2^31 pairs. The benchmark asks for 78 GB of host memory."""
     return {"ours": once(2**31 + 2**20 + 1, "--types=uint64", "--pairs")}
 
 
@@ -66,5 +66,5 @@ def host_sort(_: Bench) -> Figures:
 
 
 def host_merge(_: Bench) -> Figures:
-    """Nanoseconds a key on one thread, by type and number of runs to merge. The case of 1 run is the host's sort."""
+    """Nanoseconds per key on one thread, by type and number of runs to merge. The case of 1 run is the host's sort."""
     return go_benchmark("host", "Merge", unit="ns/key")

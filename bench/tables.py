@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """tables.py FIGURES.json PAGE.md: writes the table that follows each line <!-- table: NAME --> of a page.
 
-A table whose section the JSON lacks stays as it is.
+A table stays as it is if the JSON lacks its section.
 """
 
 import json
@@ -17,7 +17,7 @@ Rows = Iterator[list[str]]  # the first is the header
 
 
 def digits(value: float) -> str:
-    """Three significant digits, or all those before the point."""
+    """Three significant digits, or a whole number if it has more digits than that."""
     return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
@@ -39,7 +39,7 @@ def corpus(figures: Figures) -> Rows:
 def stages(figures: Figures) -> Rows:
     costs = [{stage["name"]: stage["ms_per_gb"] for stage in file["stages"]} for file in figures["corpus"]["files"]]
     yield ["ms a GB", *CORPUS]
-    for stage in sorted(costs[0], key=lambda name: bool(name == "download")):  # a small one comes early
+    for stage in sorted(costs[0], key=lambda name: bool(name == "download")):  # last, wherever the profile first saw it
         yield [stage, *(f"{cost[stage]:.1f}" for cost in costs)]
 
 
@@ -165,7 +165,8 @@ def large_sorts(figures: Figures) -> Rows:
     yield ["input", "strategy", "taken by", "seconds", "of which the merge", "Gkeys/s"]
     for case in figures["large_sorts"]["ours"] + figures.get("large_pairs", {}).get("ours", []):
         keys = f"{case['length']:,} `{case['type']}`" + " pairs" * case["pairs"]
-        where = {0: "the host", 1: "the GPU, whole"}.get(chunks := case.get("chunks", 0), f"the GPU, in {chunks} chunks")
+        chunks = case.get("chunks", 0)
+        where = {0: "the host", 1: "the GPU, whole"}.get(chunks, f"the GPU, in {chunks} chunks")
         times = [statistics.median(case["seconds"]), case.get("phase_seconds", {}).get("merge", 0)]
         yield [keys, case["strategy"], where, *(digits(t) if t else "" for t in times), f"{case['gkeys_per_s']:.2f}"]
 
@@ -182,7 +183,7 @@ def host_merge(figures: Figures) -> Rows:
         yield [title, *(digits(figures["host_merge"][f"{keys}/{runs}"]) for keys in ["uint32", "uint64", "uint64-pairs"])]
 
 
-# Each table, under its name and with the section that it needs.
+# From each table's name to the function that makes it and the section that it needs.
 TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
     table.__name__: (table, table.__name__)
     for table in [

@@ -40,7 +40,7 @@ func newExtractCommand() *cobra.Command {
 	flags.Var(&e.length, "length", "write at most so many bytes (default: to the end)")
 	flags.StringVar(&e.index, "index", "", "use the index at this `PATH` (default FILE"+indexSuffix+", if it is there)")
 	flags.BoolVar(&e.trust, "trust-index", false, "do not compare the blocks before the range with the index")
-	flags.Var((*partFlag)(&e.part), "part", "write the K-th of N shares, with K from 1")
+	flags.Var((*partFlag)(&e.part), "part", "write the K-th of N parts, with K from 1")
 	flags.BoolVar(&e.part.Lines, "lines", false, "move each boundary between parts to a line's end")
 	return runOnArchive(c, func(a archive) error {
 		ranged := flags.Changed("offset") || flags.Changed("length")

@@ -52,7 +52,7 @@ func (s *settings) flags() *pflag.FlagSet {
 
 	set.BoolVarP(&s.stdout, "stdout", "c", false, "write to standard output, and keep the input")
 	set.BoolVarP(&s.decompress, "decompress", "d", false, "decompress, which is all that it does")
-	set.BoolVarP(&s.force, "force", "f", false, "replace outputs and accept links; with -c, pass other data through")
+	set.BoolVarP(&s.force, "force", "f", false, "replace outputs and accept links; with -c, copy input that is not bzip2")
 	set.BoolVarP(&s.keep, "keep", "k", false, "keep the input")
 	set.BoolVarP(&s.test, "test", "t", false, "check the input, and write nothing")
 	set.BoolVarP(&s.quiet, "quiet", "q", false, "show no warnings and no progress bar")
