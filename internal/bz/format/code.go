@@ -10,7 +10,7 @@ type Code struct {
 	// First[n] is the index in Symbols of the first symbol of n bits.
 	First [MaxCodeLength + 2]uint16
 	// Symbols are in the order of their codes.
-	Symbols [MaxAlphabet]uint16
+	Symbols [MaxTableSymbols]uint16
 	// Overfull says that some symbols got no code.
 	Overfull bool
 }

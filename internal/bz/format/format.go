@@ -28,12 +28,12 @@ const (
 
 // The limits of a block's Huffman coding.
 const (
-	GroupSize     = 50 // the symbols in a symbol group, which share a selector and so a table
-	MinTables     = 2
-	MaxTables     = 6
-	MaxAlphabet   = 258 // symbols: the two digits of zero runs, 255 move-to-front indices and the end of the block
-	MaxCodeLength = 20
-	MaxSelectors  = 1<<SelectorCountBits - 1
+	GroupSize       = 50 // the symbols in a symbol group, which share a selector and so a table
+	MinTables       = 2
+	MaxTables       = 6
+	MaxTableSymbols = 258 // the two digits of zero runs, 255 move-to-front indices and the end of the block
+	MaxCodeLength   = 20
+	MaxSelectors    = 1<<SelectorCountBits - 1
 )
 
 // RunDigits is the number of symbols that are digits of a zero run: 0 and 1, which bzip2 calls RUNA and RUNB. Any

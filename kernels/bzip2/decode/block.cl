@@ -46,8 +46,8 @@ typedef struct {
 
     // Set by read_header.
     uint stored_crc;
-    uint origin;   // the row of the BWT's sorted rotations that holds the text
-    uint alphabet; // how many different symbols there are, with the two run digits and end-of-block
+    uint origin;        // the row of the BWT's sorted rotations that holds the text
+    uint table_symbols; // how many symbols a table has, with the two run digits and end-of-block
     uint tables;
     uint selectors;
     uint first_code; // the bit after the header

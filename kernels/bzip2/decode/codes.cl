@@ -11,7 +11,7 @@
 //
 // Searching the intervals is slow, so a table also has two lookup arrays that answer for most codes.
 
-// Needs: MAX_HUFFMAN_TABLES, MAX_ALPHABET, MAX_CODE_LENGTH, HUFFMAN_TABLE_BYTES, COARSE_BITS
+// Needs: MAX_HUFFMAN_TABLES, MAX_TABLE_SYMBOLS, MAX_CODE_LENGTH, HUFFMAN_TABLE_BYTES, COARSE_BITS
 // Needs: CODES_GROUP_SIZE
 #include "bzip2/decode/block.cl"
 #include "bzip2/decode/vector.cl"
@@ -41,7 +41,7 @@ typedef struct __attribute__((aligned(VECTOR_BYTES))) {
     uint ends[MAX_CODE_LENGTH + 1];    // for each length, where its interval of the code space ends
     uint offsets[MAX_CODE_LENGTH + 1]; // for each length, what to add to a code to get its index in `sorted`
     uint mean_length;                  // of a code, if each code of n bits has the probability 2^-n
-    ushort sorted[MAX_ALPHABET];       // the symbols in the order of their codes
+    ushort sorted[MAX_TABLE_SYMBOLS];  // the symbols in the order of their codes
 } HuffmanTable;
 
 // The build fails here if a table outgrows the room that the host allocates for it.
@@ -76,7 +76,7 @@ INLINE uint code_symbol_of(global const HuffmanTable *table, uint bits, uint len
 // Work-item n, from 1 to MAX_CODE_LENGTH, fills in all that concerns the codes of n bits: their interval's
 // end, their offset and their symbols. Work-item NO_CODE sums over all lengths, and so gets the mean length.
 // counts[n] is the number of codes of n bits.
-INLINE void fill_intervals(global HuffmanTable *table, local const uchar *lengths, uint alphabet,
+INLINE void fill_intervals(global HuffmanTable *table, local const uchar *lengths, uint table_symbols,
                            local const uint *counts) {
     uint length = item_id();
     uint index = 0; // in `sorted`, of the next symbol of this length
@@ -93,7 +93,7 @@ INLINE void fill_intervals(global HuffmanTable *table, local const uchar *length
     }
     table->ends[length] = start + (counts[length] << (MAX_CODE_LENGTH - length));
     table->offsets[length] = index - (start >> (MAX_CODE_LENGTH - length));
-    for (uint symbol = 0; symbol < alphabet; symbol++)
+    for (uint symbol = 0; symbol < table_symbols; symbol++)
         if (lengths[symbol] == length)
             table->sorted[index++] = symbol;
 }
@@ -128,7 +128,7 @@ INLINE uchar length_lookup_entry(global const HuffmanTable *table, uint index, u
 // Out: MAX_HUFFMAN_TABLES tables for each candidate, of which those that it has are filled in.
 kernel GROUP_OF(CODES_GROUP_SIZE) void
 build_codes(global const BlockState *blocks, global const uchar *all_lengths, global HuffmanTable *tables) {
-    local uchar lengths[MAX_ALPHABET];
+    local uchar lengths[MAX_TABLE_SYMBOLS];
     local uint counts[MAX_CODE_LENGTH + 1];
     global const BlockState *block = blocks + block_in_launch();
     if (block->verdict != BLOCK_GOOD || get_group_id(0) >= block->tables)
@@ -136,24 +136,24 @@ build_codes(global const BlockState *blocks, global const uchar *all_lengths, gl
     size_t table_index = block_in_launch() * MAX_HUFFMAN_TABLES + get_group_id(0);
     global HuffmanTable *table = tables + table_index;
     uint item = item_id();
-    uint alphabet = block->alphabet;
+    uint table_symbols = block->table_symbols;
 
     // Count the codes of each length.
     if (item <= MAX_CODE_LENGTH)
         counts[item] = 0;
     group_sync();
-    for (uint symbol = item; symbol < alphabet; symbol += CODES_GROUP_SIZE) {
-        lengths[symbol] = all_lengths[table_index * MAX_ALPHABET + symbol];
+    for (uint symbol = item; symbol < table_symbols; symbol += CODES_GROUP_SIZE) {
+        lengths[symbol] = all_lengths[table_index * MAX_TABLE_SYMBOLS + symbol];
         atomic_inc(&counts[lengths[symbol]]);
     }
     group_sync();
 
     if (item >= 1 && item <= NO_CODE)
-        fill_intervals(table, lengths, alphabet, counts);
+        fill_intervals(table, lengths, table_symbols, counts);
     barrier(CLK_GLOBAL_MEM_FENCE);
 
     for (uint index = item; index < 1 << SYMBOL_LOOKUP_BITS; index += CODES_GROUP_SIZE)
         table->symbol_lookup[index] = symbol_lookup_entry(table, index);
     for (uint index = item; index < LENGTH_LOOKUP_ENTRIES; index += CODES_GROUP_SIZE)
-        table->length_lookup[index] = length_lookup_entry(table, index, lengths[alphabet - 1]);
+        table->length_lookup[index] = length_lookup_entry(table, index, lengths[table_symbols - 1]);
 }

@@ -207,7 +207,7 @@ kernel GROUP_OF(WARP) void find_groups(global const uint *input, global BlockSta
             uint bits = bits_at(input, bit);
             uint length = code_length_of(tables + table, bits);
             matched = length != NO_CODE;
-            ended = matched && code_symbol_of(tables + table, bits, length) == block->alphabet - 1;
+            ended = matched && code_symbol_of(tables + table, bits, length) == block->table_symbols - 1;
             advance = (Advance){!ended, length}; // end-of-block does not count as a symbol
             slow_codes++;
         }

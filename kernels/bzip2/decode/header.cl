@@ -9,7 +9,7 @@
 //     the selectors, each of which names the table of one symbol group
 //     for each table, the length of each symbol's code
 
-// Needs: MAX_HUFFMAN_TABLES, MAX_ALPHABET, MAX_CODE_LENGTH, MAX_SYMBOL_GROUPS
+// Needs: MAX_HUFFMAN_TABLES, MAX_TABLE_SYMBOLS, MAX_CODE_LENGTH, MAX_SYMBOL_GROUPS
 #include "bzip2/decode/bits.cl"
 #include "bzip2/decode/block.cl"
 
@@ -19,9 +19,9 @@
 // to the host, so that the launch stays short.
 #define MAX_HEADER_BITS (32 * 1024 * 8)
 
-// Lists the byte values in use, and returns how many there are. The map's first 16 bits say which ranges of
-// 16 values have any in use. Each such range then has 16 bits, one for each value.
-INLINE uint read_symbol_map(BitReader *r, global uchar *values) {
+// Lists the alphabet, the byte values in use, and returns its size. The map's first 16 bits say which ranges
+// of 16 values have any in use. Each such range then has 16 bits, one for each value.
+INLINE uint read_symbol_map(BitReader *r, global uchar *alphabet) {
     const uint first_of_16 = 0x8000;
     uint ranges = take_bits(r, 16);
     uint count = 0;
@@ -29,7 +29,7 @@ INLINE uint read_symbol_map(BitReader *r, global uchar *values) {
         uint used = (ranges << range) & first_of_16 ? take_bits(r, 16) : 0;
         for (uint i = 0; i < 16; i++)
             if ((used << i) & first_of_16)
-                values[count++] = range * 16 + i;
+                alphabet[count++] = range * 16 + i;
     }
     return count;
 }
@@ -55,9 +55,9 @@ INLINE bool read_selectors(BitReader *r, uint count, uint tables, uint limit, gl
 
 // Reads one table's code lengths, and returns whether they are valid and end by the bit `limit`. Five bits
 // give a starting length. Then, for each symbol, the bits 10 add one, 11 take one away, and 0 accepts it.
-INLINE bool read_code_lengths(BitReader *r, uint alphabet, uint limit, global uchar *lengths) {
+INLINE bool read_code_lengths(BitReader *r, uint table_symbols, uint limit, global uchar *lengths) {
     uint length = take_bits(r, 5);
-    for (uint symbol = 0; symbol < alphabet;) {
+    for (uint symbol = 0; symbol < table_symbols;) {
         if (length < 1 || length > MAX_CODE_LENGTH || r->bit > limit)
             return false;
         if (take_bits(r, 1))
@@ -71,10 +71,10 @@ INLINE bool read_code_lengths(BitReader *r, uint alphabet, uint limit, global uc
 // A work-group is a single work-item, which owns one candidate.
 //
 // In: the input, and each candidate's start and limit.
-// Out: for each candidate the byte values in use, the selectors, each table's code lengths, the header's
+// Out: for each candidate its alphabet, its selectors, each table's code lengths, the header's
 // fields in its BlockState, and a verdict. A randomised block is left to the host.
-kernel GROUP_OF(1) void read_header(global const uint *input, global BlockState *blocks, global uchar *values,
-                                    global uchar *selectors, global uchar *lengths) {
+kernel GROUP_OF(1) void read_header(global const uint *input, global BlockState *blocks,
+                                    global uchar *alphabets, global uchar *selectors, global uchar *lengths) {
     size_t index = block_in_launch();
     global BlockState *block = blocks + index;
     uint limit = min(block->limit, block->start + MAX_HEADER_BITS);
@@ -83,7 +83,7 @@ kernel GROUP_OF(1) void read_header(global const uint *input, global BlockState 
     block->stored_crc = take_bits(&r, 32);
     bool randomised = take_bits(&r, 1);
     block->origin = take_bits(&r, 24);
-    uint used = read_symbol_map(&r, values + index * BYTE_VALUES);
+    uint used = read_symbol_map(&r, alphabets + index * BYTE_VALUES);
     uint tables = take_bits(&r, 3);
     uint selector_count = take_bits(&r, 15);
 
@@ -92,9 +92,9 @@ kernel GROUP_OF(1) void read_header(global const uint *input, global BlockState 
                 read_selectors(&r, selector_count, tables, limit, selectors + index * MAX_SYMBOL_GROUPS);
     for (uint table = 0; good && table < tables; table++)
         good = read_code_lengths(&r, used + 2, limit,
-                                 lengths + (index * MAX_HUFFMAN_TABLES + table) * MAX_ALPHABET);
+                                 lengths + (index * MAX_HUFFMAN_TABLES + table) * MAX_TABLE_SYMBOLS);
 
-    block->alphabet = used + 2;
+    block->table_symbols = used + 2;
     block->tables = tables;
     block->selectors = min(selector_count, (uint)MAX_SYMBOL_GROUPS);
     block->first_code = r.bit;

@@ -134,10 +134,10 @@ kernel GROUP_OF(MTF_GROUP_SIZE) void decode_chunks(global const BlockState *bloc
 
 // A work-group owns one block, and goes through its chunks in order. Work-item n owns position n of the list.
 //
-// In: each block's byte values in use, which are its first list, and in `lists` each chunk's permutation.
+// In: each block's alphabet, which is its first list, and in `lists` each chunk's permutation.
 // Out: in `lists`, in place of each permutation, the list of bytes that the chunk starts from.
 kernel GROUP_OF(BYTE_VALUES) void compose_lists(global const BlockState *blocks, uint first_block,
-                                                global const uchar *values, global uchar *lists,
+                                                global const uchar *alphabets, global uchar *lists,
                                                 uint symbol_stride) {
     local uchar list[2][BYTE_VALUES]; // used in turn, so that one barrier for each chunk is enough
     size_t block_index = first_block + block_in_launch();
@@ -145,7 +145,7 @@ kernel GROUP_OF(BYTE_VALUES) void compose_lists(global const BlockState *blocks,
     uint chunks = block->verdict == BLOCK_GOOD ? divide_up(block->symbols, MTF_CHUNK) : 0;
     global uchar *own = lists + block_in_launch() * (symbol_stride / MTF_CHUNK) * BYTE_VALUES + item_id();
 
-    uchar value = values[block_index * BYTE_VALUES + item_id()]; // the byte now at this position
+    uchar value = alphabets[block_index * BYTE_VALUES + item_id()]; // the byte now at this position
     for (uint chunk = 0; chunk < chunks; chunk += COMPOSE_AHEAD) {
         uchar sources[COMPOSE_AHEAD]; // for each chunk, the position whose byte it moves to this one
 #pragma unroll

@@ -115,10 +115,10 @@ func (c *comparer) agrees(stage Stage, got blockState, output *gpu.Buffer) bool 
 
 func (c *comparer) headerAgrees(got headerState) bool {
 	want := &c.want.Header
-	alphabet := fetch[byte](c, c.batch.alphabets, int(got.alphabet)-format.RunDigits)
+	alphabet := fetch[byte](c, c.batch.alphabets, int(got.tableSymbols)-format.RunDigits)
 	selectors := fetch[byte](c, c.batch.selectors, int(got.selectors))
-	lengths := fetch[[format.MaxAlphabet]byte](c, c.batch.codeLengths, int(got.tables))
-	sameLengths := func(got [format.MaxAlphabet]byte, want []byte) bool { return bytes.HasPrefix(got[:], want) }
+	lengths := fetch[[format.MaxTableSymbols]byte](c, c.batch.codeLengths, int(got.tables))
+	sameLengths := func(got [format.MaxTableSymbols]byte, want []byte) bool { return bytes.HasPrefix(got[:], want) }
 	return got.storedCRC == want.CRC && int(got.origin) == want.Origin && got.firstCode == c.toBatch(want.DataBit) &&
 		bytes.Equal(alphabet, want.Alphabet) &&
 		bytes.Equal(selectors, want.Selectors[:min(len(want.Selectors), maxSymbolGroups)]) &&

@@ -21,7 +21,7 @@ type blockState struct {
 
 // A headerState is the part of a blockState that comes from the block's header.
 type headerState struct {
-	storedCRC, origin, alphabet, tables, selectors, firstCode uint32
+	storedCRC, origin, tableSymbols, tables, selectors, firstCode uint32
 }
 
 const stateBytes = int64(unsafe.Sizeof(blockState{}))

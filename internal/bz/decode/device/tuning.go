@@ -102,7 +102,7 @@ func (t Tuning) Source() gpu.Source {
 		Defines: map[string]any{
 			"MAX_BLOCK_LENGTH":    format.MaxLength,
 			"MAX_HUFFMAN_TABLES":  format.MaxTables,
-			"MAX_ALPHABET":        format.MaxAlphabet,
+			"MAX_TABLE_SYMBOLS":   format.MaxTableSymbols,
 			"MAX_CODE_LENGTH":     format.MaxCodeLength,
 			"SYMBOL_GROUP_LENGTH": format.GroupSize,
 

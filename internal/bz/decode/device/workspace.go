@@ -81,7 +81,7 @@ func (w *workspace) bufferSizes() []bufferSize {
 		{&w.states, blocks * stateBytes},
 		{&w.alphabets, blocks * byteValues},
 		{&w.selectors, blocks * maxSymbolGroups},
-		{&w.codeLengths, blocks * format.MaxTables * format.MaxAlphabet},
+		{&w.codeLengths, blocks * format.MaxTables * format.MaxTableSymbols},
 		{&w.tables, blocks * format.MaxTables * huffmanTableBytes},
 		{&w.symbolGroupStarts, blocks * maxSymbolGroups * wordBytes},
 		{&w.crcTables, crcTablesBytes},

@@ -15,7 +15,7 @@ const (
 
 	// An entry of searchEntry or more has no symbol, and means that the code's limits must be searched. Its length is
 	// the shortest that the code can have.
-	searchEntry = format.MaxAlphabet << lengthBits
+	searchEntry = format.MaxTableSymbols << lengthBits
 )
 
 // A lookup decodes one Huffman table. The next lookupBits of the input index an entry, which answers for most codes.
@@ -40,7 +40,7 @@ func (t *lookup) init(lengths []byte) {
 	for length := 1; length <= lookupBits; length++ {
 		for _, symbol := range t.code.Symbols[t.code.First[length]:t.code.First[length+1]] {
 			if symbol == t.endOfBlock {
-				symbol = format.MaxAlphabet // which makes it a searchEntry
+				symbol = format.MaxTableSymbols // which makes it a searchEntry
 			}
 			fillTo(filled+1<<(lookupBits-length), int(symbol)<<lengthBits|length)
 		}
