@@ -4,7 +4,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
@@ -59,6 +61,10 @@ func decodeWithFault(t *testing.T, data []byte, fault string, corrupt func(Stage
 	return client.good, err
 }
 
+// inSample reports whether to run the i-th case of a test. Under Oclgrind, where a batch takes seconds, only one in
+// `every` is run.
+func inSample(i, every int) bool { return !gputest.Simulated() || i%every == 0 }
+
 func twoBlocks() []byte { return synth.Blocks([]byte("the first block"), []byte("and the second")) }
 
 // changingState returns a fault that changes the first block's state as it is read back during a stage.
@@ -74,7 +80,7 @@ func changingState(during Stage, change func(*blockState)) func(Stage, []byte) {
 }
 
 func TestImpossibleStateIsTheDevicesFault(t *testing.T) {
-	for _, test := range []struct {
+	for i, test := range []struct {
 		name   string
 		stage  Stage
 		change func(*blockState)
@@ -92,6 +98,9 @@ func TestImpossibleStateIsTheDevicesFault(t *testing.T) {
 		{"output moves", CRC, func(s *blockState) { s.output++ }},
 		{"good with the wrong CRC", CRC, func(s *blockState) { s.crc++ }},
 	} {
+		if !inSample(i, 6) {
+			continue
+		}
 		fault := changingState(test.stage, test.change)
 		good, err := decodeWithFault(t, twoBlocks(), test.name, fault)
 		if impossible, ok := errors.AsType[*impossibleError](err); !ok || impossible.stage != test.stage || good > 0 {
@@ -147,13 +156,15 @@ func TestNoWrongWordGetsOutOfRange(t *testing.T) {
 		"a million": func(uint32) uint32 { return 1 << 20 },
 		"all ones":  func(uint32) uint32 { return math.MaxUint32 },
 	}
-	step := wordBytes
-	if gputest.Simulated() {
-		step = int(stateBytes) + wordBytes // each batch takes a second there
-	}
+	cases := 0
 	for wrongRead, size := range sizes {
-		for offset := 0; offset < size; offset += step {
-			for name, change := range changes {
+		for offset := 0; offset < size; offset += wordBytes {
+			for _, name := range slices.Sorted(maps.Keys(changes)) {
+				cases++
+				if !inSample(cases, 101) {
+					continue
+				}
+				change := changes[name]
 				fault := fmt.Sprintf("%s at byte %d of read %d", name, offset, wrongRead)
 				reads := 0
 				_, _ = decodeWithFault(t, twoBlocks(), fault, func(_ Stage, read []byte) {
