@@ -15,6 +15,9 @@ import (
 	"github.com/blocksort/blocksort/ocl"
 )
 
+// overhead allows for what does not grow with the data, such as counters.
+const overhead = 96 << 10
+
 // bytesAllocated returns how much work allocates in all, which is at least its peak.
 func bytesAllocated(work func()) int {
 	var before, after runtime.MemStats
@@ -27,9 +30,8 @@ func bytesAllocated(work func()) int {
 // The bounds are those of docs/sorting.md.
 func TestHostMemoryStaysInItsBounds(t *testing.T) {
 	const (
-		n        = 1 << 18
-		overhead = 96 << 10 // for counters, and for the first few outliers
-		intSize  = 8
+		n       = 1 << 18
+		intSize = 8
 	)
 	replacing := func(by func(i int) float32) []float32 {
 		keys := input.Make[float32](input.Uniform, n, 1)
@@ -40,27 +42,20 @@ func TestHostMemoryStaysInItsBounds(t *testing.T) {
 		}
 		return keys
 	}
-	// A sample finds these in order, and the search for outliers then gives up.
-	misleading := input.Make[float32](input.Uniform, n, 1)
-	slices.Sort(misleading)
-	for i := 1; i < n; i += 2 {
-		misleading[i] *= 0.99
-	}
 	inputs := map[string][]float32{
 		"ordinary":       input.Make[float32](input.Uniform, n, 1),
 		"zeros":          replacing(func(int) float32 { return 0 }),
 		"signed zeros":   replacing(func(i int) float32 { return math.Float32frombits(uint32(i) << 31) }),
 		"different NaNs": replacing(func(i int) float32 { return math.Float32frombits(uint32(i)<<31 | 0x7fc00000 | uint32(i)) }),
-		"misleading":     misleading,
 	}
 
 	small, large := make([]uint32, n), make([][3]uint64, n)
 	calls := []struct {
 		name     string
-		perEntry float64 // bytes
+		perEntry int // bytes
 		sort     func(keys []float32, opts ...Option) error
 	}{
-		{"Sort", 4 + 4.0/16, Sort[float32]},
+		{"Sort", 4, Sort[float32]},
 		{"SortPairs", 4 + 4, func(keys []float32, opts ...Option) error { return SortPairs(keys, small, opts...) }},
 		{"SortPairs of large values", 4 + 24 + 2*intSize, func(keys []float32, opts ...Option) error { return SortPairs(keys, large, opts...) }},
 		{"SortBy", 4 + 4 + 4, func(keys []float32, opts ...Option) error {
@@ -72,16 +67,32 @@ func TestHostMemoryStaysInItsBounds(t *testing.T) {
 		}},
 	}
 	variants := map[string]Option{"ascending": {}, "descending": Descending(), "segments": WithSegments([]int{0, 7, n / 3, n})}
+	if testing.Short() {
+		variants = map[string]Option{"ascending": {}}
+	}
 	for inputName, original := range inputs {
 		for _, call := range calls {
 			for variantName, variant := range variants {
 				keys := slices.Clone(original)
 				got := bytesAllocated(func() { must(t, call.sort(keys, HostOnly(), WithConcurrency(2), variant)) })
-				if float64(got) > call.perEntry*n+overhead {
-					t.Errorf("%s, %s, %s: %.2f bytes for each entry, want %.2f", call.name, inputName, variantName, float64(got)/n, call.perEntry)
+				if got > call.perEntry*n+overhead {
+					t.Errorf("%s, %s, %s: %.2f bytes for each entry, want %d", call.name, inputName, variantName, float64(got)/n, call.perEntry)
 				}
 			}
 		}
+	}
+}
+
+// A sample finds these keys in order. The search for outliers then gives up, and the radix sort takes over.
+func TestAFailedSearchForOutliersCostsASixteenth(t *testing.T) {
+	const n = 1 << 20
+	keys := make([]uint32, n)
+	for i := range keys {
+		keys[i] = uint32(i ^ 1)
+	}
+	got := bytesAllocated(func() { must(t, Sort(keys, HostOnly(), WithConcurrency(1))) })
+	if want := 4*n + 4*n/16 + overhead; got > want || !slices.IsSorted(keys) {
+		t.Errorf("%d bytes were allocated, want at most %d; or the keys are not sorted", got, want)
 	}
 }
 

@@ -21,7 +21,7 @@ type Program struct {
 // Build compiles a program, and does not cache it. The program is freed by Release, or when it is no longer reachable.
 // The error for a mistake in the source matches *BuildError.
 func (d *Device) Build(source Source) (*Program, error) {
-	p, err := d.compile(source)
+	p, err := compile(d, source)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func (d *Device) Build(source Source) (*Program, error) {
 	return p, nil
 }
 
-func (d *Device) compile(source Source) (*Program, error) {
+func compile(d *Device, source Source) (*Program, error) {
 	text, err := source.Join(d.class)
 	if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ func (d *Device) Program(source Source) (*Program, error) {
 	if entry.program != nil {
 		return entry.program, nil
 	}
-	program, err := d.compile(source)
+	program, err := compile(d, source)
 	entry.program = program
 	return program, err
 }

@@ -48,7 +48,7 @@ func (p *queuePool) put(queue cl.Queue) {
 // Queue returns a queue, which the caller must close. If none can be made, the Queue starts out with that error.
 func (d *Device) Queue() *Queue {
 	q := &Queue{device: d, profile: d.profile.Load()}
-	q.queue, q.err = d.driverQueue(q.profile != nil)
+	q.queue, q.err = driverQueue(d, q.profile != nil)
 	if q.err == nil {
 		q.open = true
 		d.queues.lent.Add(1)
@@ -57,7 +57,7 @@ func (d *Device) Queue() *Queue {
 }
 
 // driverQueue takes a queue from the pool, or makes one.
-func (d *Device) driverQueue(timed bool) (cl.Queue, error) {
+func driverQueue(d *Device, timed bool) (cl.Queue, error) {
 	context, err := d.Open()
 	if err != nil {
 		return cl.Queue{}, err

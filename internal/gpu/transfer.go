@@ -28,7 +28,7 @@ func (b *Buffer) Upload(ctx context.Context, offset int64, src []byte) error {
 // UploadFrom uploads size bytes that are not in one slice. It calls fill to write each piece of them, from `at` on, into
 // a staging buffer. At most `threads` calls of fill run at once.
 func (b *Buffer) UploadFrom(ctx context.Context, offset, size int64, threads int, fill func(piece []byte, at int64)) error {
-	return b.Device().inPieces(ctx, size, threads, func(q *Queue, piece []byte, at int64) {
+	return inPieces(ctx, b.Device(), size, threads, func(q *Queue, piece []byte, at int64) {
 		fill(piece, at)
 		q.Write(b, offset+at, piece)
 	})
@@ -41,16 +41,16 @@ func (b *Buffer) Download(ctx context.Context, dst []byte, offset int64) error {
 		_ = q.Read(dst, b, offset)
 		return q.Close()
 	}
-	return b.Device().inPieces(ctx, int64(len(dst)), transferThreads, func(q *Queue, piece []byte, at int64) {
+	return inPieces(ctx, b.Device(), int64(len(dst)), transferThreads, func(q *Queue, piece []byte, at int64) {
 		if q.Read(piece, b, offset+at) == nil {
 			copy(dst[at:], piece)
 		}
 	})
 }
 
-// Peek is like Read from the buffer's start, but goes through pinned memory however small dst is. NVIDIA's driver then
-// delivers several times sooner, which matters when the next launches depend on the result.
-func (q *Queue) Peek(dst []byte, b *Buffer) error {
+// ReadPinned is like Read from the buffer's start, but goes through pinned memory however small dst is. NVIDIA's driver
+// then delivers several times sooner, which matters when the next launches depend on the result.
+func (q *Queue) ReadPinned(dst []byte, b *Buffer) error {
 	staging := q.device.staging.take(len(dst), true)
 	defer staging.Release()
 	if q.Read(staging.Bytes, b, 0) == nil {
@@ -62,7 +62,7 @@ func (q *Queue) Peek(dst []byte, b *Buffer) error {
 // Swap exchanges size bytes between buffers of two devices. It goes through the host's pinned memory, which is the only
 // route that every driver has.
 func Swap(ctx context.Context, a *Buffer, offsetA int64, b *Buffer, offsetB, size int64) error {
-	return a.Device().inPieces(ctx, size, transferThreads, func(qa *Queue, fromA []byte, at int64) {
+	return inPieces(ctx, a.Device(), size, transferThreads, func(qa *Queue, fromA []byte, at int64) {
 		fromB, qb := b.Device().Staging(len(fromA)), b.Device().Queue()
 		defer fromB.Release()
 		if qa.Read(fromA, a, offsetA+at) == nil && qb.Read(fromB.Bytes, b, offsetB+at) == nil {
@@ -74,9 +74,12 @@ func Swap(ctx context.Context, a *Buffer, offsetA int64, b *Buffer, offsetB, siz
 	})
 }
 
+// A mover transfers one piece, which starts `at` bytes into the whole, through the staging memory that it is given.
+type mover func(q *Queue, piece []byte, at int64)
+
 // inPieces cuts size bytes into pieces, and calls move for each on one of several threads. Each thread has a queue and a
 // staging buffer of its own, so one can copy on the host while another's piece is being transferred.
-func (d *Device) inPieces(ctx context.Context, size int64, threads int, move func(q *Queue, piece []byte, at int64)) error {
+func inPieces(ctx context.Context, d *Device, size int64, threads int, move mover) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
 	for range min(threads, runtime.GOMAXPROCS(0), int(DivideUp(size, StagingSize))) {

@@ -11,7 +11,7 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 )
 
-func TestPeekGivesTheBufferOrNothing(t *testing.T) {
+func TestReadPinnedGivesTheBufferOrNothing(t *testing.T) {
 	d := gputest.Twin(t)
 	data := make([]byte, gpu.StagingSize+1)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
@@ -21,7 +21,7 @@ func TestPeekGivesTheBufferOrNothing(t *testing.T) {
 	q.Write(b, 0, data)
 	for _, size := range []int{0, 4, gpu.StagingSize, len(data)} {
 		got := make([]byte, size)
-		if err := q.Peek(got, b); err != nil || !bytes.Equal(got, data[:size]) {
+		if err := q.ReadPinned(got, b); err != nil || !bytes.Equal(got, data[:size]) {
 			t.Errorf("%d bytes are wrong, or an error: %v", size, err)
 		}
 	}
@@ -29,7 +29,7 @@ func TestPeekGivesTheBufferOrNothing(t *testing.T) {
 	// The staging memory still holds the data.
 	defer cl.PlantFaults(func(call string) bool { return call == "clEnqueueReadBuffer" })()
 	got := make([]byte, 8)
-	if err := q.Peek(got, b); !errors.Is(err, gpu.ErrDevice) || !bytes.Equal(got, make([]byte, 8)) {
+	if err := q.ReadPinned(got, b); !errors.Is(err, gpu.ErrDevice) || !bytes.Equal(got, make([]byte, 8)) {
 		t.Errorf("a failed read gives %v and %v", got, err)
 	}
 }

@@ -37,7 +37,8 @@ type request struct {
 // newRequest fails if a size is over that of the device's largest buffer.
 func newRequest(a *Account, sizes []int64) (*request, error) {
 	largest := a.device.info.MaxBuffer
-	r := &request{account: a, exact: make([]int64, len(sizes)), rounded: make([]int64, len(sizes)), answered: make(chan struct{})}
+	r := &request{account: a, answered: make(chan struct{})}
+	r.exact, r.rounded = make([]int64, len(sizes)), make([]int64, len(sizes))
 	for i, size := range sizes {
 		if size > largest {
 			return nil, fmt.Errorf("%w: a buffer of %d bytes is over the device's largest, %d", ErrNoMemory, size, largest)

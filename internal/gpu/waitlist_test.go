@@ -126,14 +126,14 @@ func (s *simulation) checkAnswer(r *request, stillWaiting []*job) {
 // checkCounts holds the ledger's figures against the buffers that exist.
 func (s *simulation) checkCounts() {
 	s.outputs = slices.DeleteFunc(s.outputs, func(b *Buffer) bool { return b.gone })
-	all := slices.Concat(s.ledger.pooled, s.outputs, s.kept)
+	all := slices.Concat(Buffers(s.ledger.pooled), s.outputs, s.kept)
 	for _, j := range slices.Concat(s.waiting, s.running) {
 		if slices.ContainsFunc(j.workspace, func(b *Buffer) bool { return b.gone }) {
 			s.t.Fatal("a workspace was evicted")
 		}
 		all = append(all, j.workspace...)
 	}
-	if held := Buffers(all).Size(); held != s.ledger.held || s.kept.Size() != s.ledger.kept {
+	if held := all.Size(); held != s.ledger.held || s.kept.Size() != s.ledger.kept {
 		s.t.Fatalf("the buffers have %d bytes, and the ledger says %d", held, s.ledger.held)
 	}
 }

@@ -63,7 +63,7 @@ func takeOutliers[K key.Key](keys []K, descending bool, limit int) (kept int, ou
 	for next := 0; next < len(keys) && len(outliers) <= limit; next = kept + len(outliers) {
 		if kept > 0 && before(keys[next], keys[kept-1], descending) {
 			if len(outliers) == fewOutliers {
-				outliers = slices.Grow(outliers, limit+2-len(outliers))
+				outliers = append(make([]K, 0, limit+2), outliers...)
 			}
 			outliers = append(outliers, keys[kept-1], keys[next])
 			kept--

@@ -30,7 +30,9 @@ const (
 // Distributions lists every kind of input, uniform first.
 var Distributions = []Distribution{
 	{Name: "uniform", fraction: func(_, _ uint64, r *generator) uint64 { return r.next() }},
-	{Name: "gaussian", fraction: func(_, _ uint64, r *generator) uint64 { return r.next()/4 + r.next()/4 + r.next()/4 + r.next()/4 }},
+	{Name: "gaussian", fraction: func(_, _ uint64, r *generator) uint64 {
+		return r.next()/4 + r.next()/4 + r.next()/4 + r.next()/4
+	}},
 	{Name: "zero", fraction: func(_, _ uint64, _ *generator) uint64 { return 0 }},
 	{Name: "sorted", fraction: rising},
 	{Name: "reversed", fraction: func(i, n uint64, r *generator) uint64 { return ^rising(i, n, r) }},
@@ -40,7 +42,9 @@ var Distributions = []Distribution{
 		}
 		return rising(i, n, r)
 	}},
-	{Name: "bucketed", fraction: func(i, n uint64, r *generator) uint64 { return inSection(i*sections*sections/n%sections, r) }},
+	{Name: "bucketed", fraction: func(i, n uint64, r *generator) uint64 {
+		return inSection(i*sections*sections/n%sections, r)
+	}},
 	{Name: "staggered", fraction: func(i, n uint64, r *generator) uint64 {
 		section := i * sections / n
 		if section < sections/2 {
