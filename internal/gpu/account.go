@@ -82,9 +82,9 @@ func (a *Account) AllocUntil(ctx context.Context, sizes ...int64) (Buffers, erro
 	return a.alloc(ctx, sizes, 0, false)
 }
 
-// Keep allocates a buffer for the library's caller, who may never release it. So no call waits for that memory: until it
-// is released, it lowers every account's Room.
-func (d *Device) Keep(ctx context.Context, size int64) (*Buffer, error) {
+// AllocForCaller allocates a buffer for the library's caller, who may never release it. So no call waits for that
+// memory: until it is released, it lowers every account's Room.
+func (d *Device) AllocForCaller(ctx context.Context, size int64) (*Buffer, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (d *Device) Keep(ctx context.Context, size int64) (*Buffer, error) {
 }
 
 // alloc makes a request with the given fields, waits for the answer, and has the driver allocate the memory.
-func (a *Account) alloc(ctx context.Context, sizes []int64, holding int64, keep bool) (Buffers, error) {
+func (a *Account) alloc(ctx context.Context, sizes []int64, holding int64, forCaller bool) (Buffers, error) {
 	d := a.device
 	driver, err := d.Open()
 	if err != nil {
@@ -107,7 +107,7 @@ func (a *Account) alloc(ctx context.Context, sizes []int64, holding int64, keep 
 		return nil, d.Fault(err)
 	}
 	r.holding = holding
-	r.keep = keep
+	r.forCaller = forCaller
 	if !d.budget.await(ctx, r) {
 		return nil, ctx.Err()
 	}

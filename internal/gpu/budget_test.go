@@ -63,7 +63,7 @@ func TestASecondCallAllocatesAndBuildsNothing(t *testing.T) {
 
 func TestWhatCouldNeverFitFailsAtOnce(t *testing.T) {
 	d := smallDevice(t)
-	kept, err := d.Keep(t.Context(), budget/2)
+	kept, err := d.AllocForCaller(t.Context(), budget/2)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ type Buffer struct {
 	account *Account
 
 	// Guarded by the budget's lock.
-	kept        bool      // it came from Keep
+	callerOwned bool      // it came from AllocForCaller
 	gone        bool      // it has been released or evicted
 	protections int       // the buffer starts with one, and is evictable while it has none
 	idleSince   time.Time // when it was released or became evictable

@@ -125,7 +125,7 @@ func TestAWaitingCallFollowsTheBudget(t *testing.T) {
 func TestNobodyWaitsForTheCallersBuffer(t *testing.T) {
 	withHalfInUse(t, func(t *testing.T, d *gpu.Device, _ gpu.Buffers) {
 		large, medium := start(t, d.Account(0), nil, budget), start(t, d.Account(0), nil, budget*3/4)
-		kept, err := d.Keep(t.Context(), budget/4)
+		kept, err := d.AllocForCaller(t.Context(), budget/4)
 		if err != nil {
 			t.Fatal(err)
 		}

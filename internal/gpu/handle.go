@@ -5,8 +5,8 @@ import (
 	"runtime"
 )
 
-// A Handle is the caller's hold on a buffer from [Device.Keep]. The buffer is released by Close, or when the garbage
-// collector finds the Handle unreachable.
+// A Handle is the caller's reference to a buffer from [Device.AllocForCaller]. The buffer is released by Close, or when
+// the garbage collector finds the Handle unreachable.
 //
 // ocl.Buffer is defined as this type, so the library's packages convert between the two, and ocl exports no way to
 // reach inside a buffer. For the same reason a Handle must have no exported fields.

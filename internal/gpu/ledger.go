@@ -26,9 +26,9 @@ type ledger struct {
 	limit      int64
 	exactSizes bool // sizes are not rounded up
 
-	held int64 // the bytes of all buffers
-	peak int64 // the most that held has been
-	kept int64 // the bytes of the buffers that the library's caller owns
+	held       int64 // the bytes of all buffers
+	peak       int64 // the most that held has been
+	callerOwns int64 // the bytes of the buffers that the library's caller owns
 
 	pooled    []*Buffer // released and ready for reuse, oldest first
 	evictable []*Buffer // oldest first
@@ -36,7 +36,7 @@ type ledger struct {
 }
 
 // room returns the most that the library's own work could hold once all other work has ended.
-func (l *ledger) room() int64 { return l.limit - l.kept }
+func (l *ledger) room() int64 { return l.limit - l.callerOwns }
 
 // inUse returns the bytes that have been allocated and not released.
 func (l *ledger) inUse() int64 { return l.held - Buffers(l.pooled).Size() }
@@ -111,17 +111,17 @@ func (l *ledger) reclaim(now time.Time, shouldFree func(*Buffer) bool) {
 	}
 }
 
-// keep records that the library's caller owns a buffer.
-func (l *ledger) keep(buffer *Buffer) {
-	buffer.kept = true
-	l.kept += buffer.size
+// giveToCaller records that the library's caller owns a buffer.
+func (l *ledger) giveToCaller(buffer *Buffer) {
+	buffer.callerOwned = true
+	l.callerOwns += buffer.size
 }
 
 // disown takes a buffer from its owner, whose later calls on it then do nothing.
 func (l *ledger) disown(buffer *Buffer) {
-	if buffer.kept {
-		buffer.kept = false
-		l.kept -= buffer.size
+	if buffer.callerOwned {
+		buffer.callerOwned = false
+		l.callerOwns -= buffer.size
 	}
 	buffer.gone = true
 	l.evictable = without(l.evictable, buffer)

@@ -9,7 +9,7 @@ import (
 func TestALongProfileCountsEveryCommand(t *testing.T) {
 	const commands = 10_000 // more than it keeps events for
 	d := gputest.Device(t)
-	buffer, err := d.Keep(t.Context(), 4)
+	buffer, err := d.AllocForCaller(t.Context(), 4)
 	if err != nil {
 		t.Fatal(err)
 	}

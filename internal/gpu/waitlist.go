@@ -14,8 +14,8 @@ import (
 //   - A request from AllocMore. Its caller holds memory that an earlier request may be waiting for, so queueing behind
 //     that request would be a deadlock. It cannot starve anyone: each job makes only so many, and a new job starts with an
 //     Alloc, which does queue.
-//   - A request from Keep. Nobody ever waits for memory that the library's caller owns, since it may never come back. A
-//     waiting request either still fits beside the new buffer, or fails at once.
+//   - A request from AllocForCaller. Nobody ever waits for memory that the library's caller owns, since it may never
+//     come back. A waiting request either still fits beside the new buffer, or fails at once.
 //
 // Callers of AllocMore could also deadlock by waiting for each other's memory. So such a request fails unless it fits
 // beside what its caller holds and what the callers ahead of it hold. The last of them in the list therefore needs only
@@ -26,7 +26,7 @@ type request struct {
 	account        *Account
 	exact, rounded []int64 // the sizes, without and with rounding
 	holding        int64   // the bytes that a caller of AllocMore holds while it waits
-	keep           bool    // it comes from Keep
+	forCaller      bool    // it comes from AllocForCaller
 
 	answered chan struct{} // closed once the fields below are set
 	buffers  Buffers
@@ -50,7 +50,7 @@ func newRequest(a *Account, sizes []int64) (*request, error) {
 }
 
 // goesFirst reports whether the request may pass earlier ones.
-func (r *request) goesFirst() bool { return r.holding > 0 || r.keep }
+func (r *request) goesFirst() bool { return r.holding > 0 || r.forCaller }
 
 // fit returns the sizes to allocate: the rounded ones, unless only the exact ones could ever fit. If neither could, it
 // returns a *ShortageError. The request cannot count on stuckOnDevice bytes of the device's limit, nor on stuckInAccount
@@ -119,8 +119,8 @@ func (w *waitlist) answerOne(l *ledger, now time.Time) *request {
 			deviceHeldUp = true
 		default:
 			r.buffers, r.unbacked = l.grant(r.account, sizes, now)
-			if r.keep {
-				l.keep(r.buffers[0])
+			if r.forCaller {
+				l.giveToCaller(r.buffers[0])
 			}
 			return r
 		}

@@ -15,7 +15,8 @@ import (
 const simulatedLimit = 1000
 
 // A job takes a workspace, and then one output after another with AllocMore, as a batch of the decoder does. It leaves
-// the outputs behind as evictable buffers. A job from Keep takes one buffer, and holds it until the test closes it.
+// the outputs behind as evictable buffers. A job from AllocForCaller takes one buffer, and holds it until the test
+// closes it.
 type job struct {
 	request   *request // the one that it is waiting for, or nil
 	account   *Account
@@ -43,13 +44,13 @@ func newSimulation(t *rapid.T) *simulation {
 	}
 }
 
-func (s *simulation) ask(j *job, keep bool, sizes ...int64) {
+func (s *simulation) ask(j *job, forCaller bool, sizes ...int64) {
 	r, err := newRequest(j.account, sizes)
 	if err != nil {
 		s.t.Fatal(err)
 	}
 	r.holding = j.workspace.Size()
-	r.keep = keep
+	r.forCaller = forCaller
 	j.request = r
 	s.waiting = append(s.waiting, j)
 	s.waitlist = append(s.waitlist, r)
@@ -91,7 +92,7 @@ func (s *simulation) takeAnswer(j *job) {
 	switch r := j.request; {
 	case r.err != nil:
 		s.end(j)
-	case r.keep:
+	case r.forCaller:
 		s.kept = append(s.kept, r.buffers...)
 	case r.holding > 0:
 		s.ledger.allowEviction(r.buffers[0], s.now)
@@ -117,7 +118,7 @@ func (s *simulation) checkAnswer(r *request, stillWaiting []*job) {
 	}
 	for _, earlier := range stillWaiting {
 		competes := earlier.account == r.account || earlier.account.limit == math.MaxInt64
-		if competes && r.holding == 0 && !r.keep {
+		if competes && r.holding == 0 && !r.forCaller {
 			s.t.Fatalf("a request for %v overtook one for %v", r.exact, earlier.request.exact)
 		}
 	}
@@ -133,7 +134,7 @@ func (s *simulation) checkCounts() {
 		}
 		all = append(all, j.workspace...)
 	}
-	if held := all.Size(); held != s.ledger.held || s.kept.Size() != s.ledger.kept {
+	if held := all.Size(); held != s.ledger.held || s.kept.Size() != s.ledger.callerOwns {
 		s.t.Fatalf("the buffers have %d bytes, and the ledger says %d", held, s.ledger.held)
 	}
 }
@@ -183,7 +184,7 @@ func (s *simulation) events() map[string]func(*rapid.T) {
 }
 
 // From any state, every waiting request gets its answer in a bounded number of steps, although small jobs never stop
-// arriving and no buffer from Keep is closed.
+// arriving and no buffer from AllocForCaller is closed.
 func TestNoRequestStarvesOrDeadlocks(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := newSimulation(t)

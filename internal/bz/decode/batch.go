@@ -71,7 +71,7 @@ func (b *batchBuilder) commit() {
 func (b *batchBuilder) uploadBlock() error {
 	p := b.pipeline
 	c, ctx := &p.current, p.config.Context
-	buffer, err := p.placement.devices[0].Keep(ctx, int64(c.Size))
+	buffer, err := p.placement.devices[0].AllocForCaller(ctx, int64(c.Size))
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (b *batchBuilder) sizeToCopy() (int, error) {
 // copyOut copies part of an output into a new buffer of the caller's.
 func (b *batchBuilder) copyOut(output *device.Output, offset, size int) (*gpu.Buffer, error) {
 	d := output.Buffer.Device()
-	buffer, err := d.Keep(b.pipeline.config.Context, int64(size))
+	buffer, err := d.AllocForCaller(b.pipeline.config.Context, int64(size))
 	if err != nil {
 		return nil, err
 	}
