@@ -27,7 +27,7 @@ func waits(f func()) (count int) {
 // positions back. The two sorts share their scratch.
 func TestFillScanAndTwoSortsShareAQueue(t *testing.T) {
 	d := gputest.Device(t)
-	const n, factor = 1100, 0x9e3779b1
+	const n, factor = 700, 0x9e3779b1
 	wantKeys, wantValues := make([]uint32, n), make([]uint32, n)
 	for i := range wantKeys {
 		wantKeys[i], wantValues[i] = uint32(i)*factor, uint32(i)

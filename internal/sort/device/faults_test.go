@@ -46,7 +46,7 @@ func TestFaultyRoundsEndInADeviceError(t *testing.T) {
 	}{
 		{"the pivot is the greatest key", Quick, redefine("hadd(a, b)", "(b)"), "not ended after 33 rounds"},
 		{"all keys fall into one slice", Bucket, redefine("clz(x)", "0"), "not ended after 33 rounds"},
-		{"the lists' lengths are far too great", Quick, redefine("atomic_inc(p)", "atomic_and(p, 0) * 0 + atomic_or(p, 1u << 31) * 0"), "where the most are"},
+		{"the lists' lengths are far too great", Quick, redefine("atomic_inc(p)", "(atomic_or(p, 1u << 31), 0)"), "where the most are"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			e := newEntrySorter(keysSorter(t, c.algorithm, shrunken.Entries.bitonicTileLen()+1))
