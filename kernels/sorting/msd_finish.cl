@@ -4,8 +4,7 @@
 //     order, but the keys within a bin are not.
 //  2. Each work-item sorts a run of MSD_FINISH_PER_ITEM consecutive keys in its registers.
 //  3. Only a bin that lies across the boundary of two runs can still be out of order. One work-item merges
-//  its
-//     two parts.
+//     its two parts.
 //
 // MSD_FINISH_PER_ITEM is below 32. It is odd, so that the runs start in different banks of local memory.
 //

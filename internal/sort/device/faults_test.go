@@ -60,9 +60,9 @@ func TestFaultyRoundsEndInADeviceError(t *testing.T) {
 // each round of the bucket sort only one or two.
 func TestTheDeepestInputEndsWithinTheBound(t *testing.T) {
 	d := gputest.Device(t)
-	keys := make([]uint32, shrunken.Entries.bitonicTileLen()+1)
+	keys := make([]uint32, shrunken.Entries.bitonicTileLen()+1+32) // too many zeros for a leaf, and each power of two
 	for bit := range 32 {
-		keys = append(keys, 1<<bit)
+		keys[bit] = 1 << bit
 	}
 	ran := launches(d, func() { check(t, d, Job{Tuning: &shrunken}, keys, "powers of two", Quick, Bucket) })
 	if ran["split_ranges"] != 33 {

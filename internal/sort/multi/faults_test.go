@@ -244,7 +244,7 @@ func TestAPositionOutOfRangeIsADeviceError(t *testing.T) {
 		tr := newTrial(t, strategy, on, uniform(600))
 		tr.Numbered = true
 		var spoil sync.Once
-		tr.Watch = func(step Step, run func() error) error {
+		tr.Watch = func(_ Step, run func() error) error {
 			spoil.Do(func() { tr.values[123] = 600 }) // before any upload, so a device hands it back
 			return run()
 		}
