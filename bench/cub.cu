@@ -115,7 +115,7 @@ template <typename Key> __device__ uint64_t hash_of(Key key) {
     return scramble(bits);
 }
 
-// Each thread checks every key that is a multiple of the grid's size away from its first, and adds to the verdict.
+// Checks the sorted keys in a grid-stride loop. Each thread adds what it finds to the verdict.
 template <typename Key>
 __global__ void check_result(int distribution, const Key *keys, const uint32_t *values, size_t n, Verdict *verdict) {
     uint64_t faults = 0, hash_difference = 0;
@@ -175,7 +175,8 @@ template <typename Key> static double seconds_for(Case c) {
     Verdict verdict;
     DeviceArray<Verdict> on_device(1);
     check(cudaMemset(on_device.data, 0, sizeof verdict));
-    check_result<<<1024, 256>>>(c.distribution, keys.Current(), c.pairs ? values.Current() : nullptr, n, on_device.data);
+    check_result<<<1024, 256>>>(c.distribution, keys.Current(), c.pairs ? values.Current() : nullptr, n,
+                                on_device.data);
     check(cudaGetLastError());
     check(cudaMemcpy(&verdict, on_device.data, sizeof verdict, cudaMemcpyDeviceToHost));
     if (verdict.faults != 0 || verdict.hash_difference != 0)

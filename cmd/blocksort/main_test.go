@@ -64,10 +64,15 @@ func TestOutputThatCannotBeWrittenIsTrouble(t *testing.T) {
 	}
 }
 
-func TestAURLIsCalledOne(t *testing.T) {
+// amongSmallInputs changes to a directory with the files a.bz2 and keys.
+func amongSmallInputs(t *testing.T) {
 	t.Chdir(t.TempDir())
 	overwrite(t, "a.bz2", threeBlocks())
 	overwrite(t, "keys", []byte("keys"))
+}
+
+func TestAURLIsCalledOne(t *testing.T) {
+	amongSmallInputs(t)
 	for _, line := range []string{
 		"index URL", "index a.bz2 -o URL", "extract --offset 0 URL", "extract --offset 0 --index URL a.bz2", "recover URL",
 		"verify URL", "verify --save URL a.bz2", "sort --type uint8 URL -o out", "sort --type uint8 keys -o URL",
@@ -80,9 +85,7 @@ func TestAURLIsCalledOne(t *testing.T) {
 }
 
 func TestADeviceLimitDoesNotBindTheHost(t *testing.T) {
-	t.Chdir(t.TempDir())
-	overwrite(t, "a.bz2", threeBlocks())
-	overwrite(t, "keys", []byte("keys"))
+	amongSmallInputs(t)
 	for _, line := range []string{
 		"extract --offset 0 a.bz2", "index a.bz2", "extract --offset 0 a.bz2", "extract --part 1/2 a.bz2", "recover a.bz2",
 		"verify a.bz2", "sort --type uint8 keys -o out", "bench decode --size 1kB a.bz2", "bench sort --lengths 1000",

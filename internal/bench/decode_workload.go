@@ -51,7 +51,7 @@ func NewDecodeWorkload(name string, size int64) (*DecodeWorkload, error) {
 		return nil, err
 	}
 
-	runtime.GC() // of the blocks that periodSize decoded
+	runtime.GC() // frees the blocks that periodSize decoded
 	w := &DecodeWorkload{period: make([]byte, decoded)}
 	r := bzip2.NewReader(bytes.NewReader(file), bzip2.HostOnly())
 	defer r.Close()
