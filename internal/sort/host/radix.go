@@ -22,6 +22,8 @@ const (
 	cachedLen = 1 << 17
 	// leastShares says that one thread sorts at most a 32nd of a range in one go, so other calls soon get their turn.
 	leastShares = 32
+	// entriesPerCheck is about how many entries of short parts are sorted between two checks for cancellation.
+	entriesPerCheck = 1 << 10
 )
 
 // columns are codes and their values. For keys alone V is an empty struct, and moving it costs nothing.
@@ -71,13 +73,18 @@ func (s span[C, V]) eachPart(w *workers.Team, bounds []int, withTeam, onOneThrea
 			n -= length
 		}
 	}
-	w.Each(parts, n, func(i int) {
-		switch start, end := bounds[i], bounds[i+1]; {
-		case end-start > longest: // sorted above
-		case w.Err() != nil:
-			s.slice(start, end).copyBack()
-		default:
-			onOneThread(start, end)
+	// Tiny parts are handled in groups, since a look at the context would be a large share of the cost of one.
+	perGroup := max(1, parts/(1+n/entriesPerCheck))
+	w.Each((parts+perGroup-1)/perGroup, n, func(group int) {
+		cancelled := w.Err() != nil
+		for i := group * perGroup; i < min((group+1)*perGroup, parts); i++ {
+			switch start, end := bounds[i], bounds[i+1]; {
+			case end-start > longest: // sorted above
+			case cancelled:
+				s.slice(start, end).copyBack()
+			default:
+				onOneThread(start, end)
+			}
 		}
 	})
 }

@@ -140,7 +140,7 @@ func TestCancellationEndsASortOfShortSegments(t *testing.T) {
 	for segment := range slices.Chunk(keys, length) {
 		sorted += oneIf(slices.IsSorted(segment))
 	}
-	if !errors.Is(err, context.Canceled) || sorted > checks {
+	if !errors.Is(err, context.Canceled) || sorted*length > checks*entriesPerCheck {
 		t.Errorf("%d segments were sorted, and the error is %v", sorted, err)
 	}
 }
