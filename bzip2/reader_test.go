@@ -263,8 +263,9 @@ func TestCancelEndsAWaitingCall(t *testing.T) {
 func TestCancelEndsTheWorkWithoutAnotherCall(t *testing.T) {
 	d, first := gputest.Device(t), threeBlocks()
 	ctx, cancel := context.WithCancel(t.Context())
-	stalled, resume, rest := make(chan struct{}), make(chan struct{}), bytes.NewReader(bulky().times(60).file)
-	r := bzip2.NewReader(io.MultiReader(stalling(first.file, stalled, resume), rest), onDevice(d), bzip2.WithContext(ctx))
+	stalled, resume, rest := make(chan struct{}), make(chan struct{}), &meteredFile{data: bulky().times(60).file}
+	source := io.MultiReader(stalling(first.file, stalled, resume), io.NewSectionReader(rest, 0, int64(len(rest.data))))
+	r := bzip2.NewReader(source, onDevice(d), bzip2.WithContext(ctx))
 	defer r.Close()
 	mustGive(t, io.LimitReader(r, int64(len(first.plain))), first.plain)
 	<-stalled
@@ -275,7 +276,7 @@ func TestCancelEndsTheWorkWithoutAnotherCall(t *testing.T) {
 	cancel()
 	close(resume)
 	awaitIdleLibrary(t, 0)
-	if read := rest.Size() - int64(rest.Len()); calls.Load() > 0 || read > input.PageSize {
+	if read := rest.read.Load(); calls.Load() > 0 || read > input.PageSize {
 		t.Errorf("after the context ended, %d kernels were launched and %d bytes read", calls.Load(), read)
 	}
 }
