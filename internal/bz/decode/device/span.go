@@ -3,12 +3,8 @@ package device
 import (
 	"sync/atomic"
 
-	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/gpu"
 )
-
-// Overlap is how many bytes a span's input should reach past its last candidate. A larger block is left to the host.
-const Overlap = format.MaxOrdinaryCompressed
 
 // MaxFalseMagics is how many magic numbers a block may have inside it and still be decoded on the device. Decoding a
 // candidate stops at the next magic number after those, which keeps the work on false candidates in proportion to the

@@ -57,7 +57,7 @@ const (
 )
 
 // inputFor returns how many bytes of input a workspace holds. That is enough to fill it with data that compresses by
-// only a quarter. The rest ensures that even the smallest workspace has room for a span and its Overlap.
+// only a quarter. The rest ensures that even the smallest workspace has room for a whole block past the end of a span.
 func inputFor(capacity int64) int64 { return capacity*3/4 + 2*format.MaxOrdinaryCompressed }
 
 // blocksFor returns how many blocks a workspace holds: enough to fill it with blocks of level 1.
