@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -81,6 +82,9 @@ func TestAReaderOnADeviceKeepsToItsBound(t *testing.T) {
 	mustGive(t, threeBlocks().open(onDevice(d)), threeBlocks().plain) // builds the kernels
 	if held := mostHeld(t, bytes.Repeat(twoMegabytes(), 24), 10, onDevice(d)); held > bound {
 		t.Errorf("ordinary blocks: %d bytes were held", held)
+	}
+	if held := mostHeld(t, slices.Concat(threeBlocks().file, largestStream()), 3, onDevice(d)); held > bound {
+		t.Errorf("small blocks before a large one: %d bytes were held", held)
 	}
 	if held := mostHeld(t, bytes.Repeat(largestStream(), 4), 2, onDevice(d)); held > bound+2*47e6 || held < largestBlock {
 		t.Errorf("the largest blocks: %d bytes were held", held)

@@ -57,3 +57,12 @@ func Await[T any](ctx context.Context, work func() (T, error)) (T, error) {
 		return none, ctx.Err()
 	}
 }
+
+// Call runs a function of the caller's on a new goroutine, and waits for it. Its error comes back unchanged, and a panic
+// or runtime.Goexit comes back as an [*Error]. It is for goroutines of ours that must survive the call.
+func Call(function func() error) error {
+	return Each(1, func(int) (err error) {
+		defer catchPanic(&err)
+		return function()
+	})[0]
+}

@@ -222,12 +222,14 @@ func (p *Pipeline) loadData() (err error) {
 	return nil
 }
 
-// startDownloads starts to download the current block's result, and downloadsAhead more.
+// startDownloads starts to download the current block's result, and downloadsAhead more. A result that is too large for
+// a pinned staging buffer takes up to 46 MB of the host's memory. One is downloaded ahead only behind another, so that a
+// consumer can learn from Peek(false) that such blocks have begun before they take any.
 func (p *Pipeline) startDownloads() {
-	visited := 0
+	visited, allowLarge := 0, p.current.Size > gpu.StagingSize
 	p.dispatcher.eachDone(func(r result) bool {
 		if r.fromDevice != nil {
-			r.fromDevice.startDownload()
+			r.fromDevice.startDownload(allowLarge || visited == 0)
 		}
 		visited++
 		return visited <= downloadsAhead

@@ -42,8 +42,9 @@ type download struct {
 	holders atomic.Int32 // the transfer and the result; the last to release the download frees its memory
 }
 
-// startDownload starts the transfer of the good candidates' bytes, unless it has been started or there are none.
-func (r *deviceResult) startDownload() {
+// startDownload starts the transfer of the good candidates' bytes, unless it has been started or there are none. It
+// starts one that is too large for a pinned staging buffer only if that is allowed.
+func (r *deviceResult) startDownload(allowLarge bool) {
 	if r.download != nil {
 		return
 	}
@@ -56,7 +57,7 @@ func (r *deviceResult) startDownload() {
 			to = c.Offset + c.Size
 		}
 	}
-	if from < 0 {
+	if from < 0 || to-from > gpu.StagingSize && !allowLarge {
 		return
 	}
 	r.download = &download{offset: from, done: make(chan struct{})}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/blocksort/blocksort/internal/caller"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/sort/device"
 	"github.com/blocksort/blocksort/internal/sort/host"
@@ -71,9 +72,9 @@ func (p Plan) Sort(ctx context.Context, data Slices) error {
 		return err
 	}
 	if p.Strategy == P2P {
-		return surface(p2pSort{p}.run(ctx, data))
+		return caller.Surface(p2pSort{p}.run(ctx, data))
 	}
-	return surface(heterogeneousSort{p}.run(ctx, data))
+	return caller.Surface(heterogeneousSort{p}.run(ctx, data))
 }
 
 func (j Job) format() host.Layout { return host.Layout{Order: j.Order, ValueSize: j.ValueSize} }

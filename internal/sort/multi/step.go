@@ -2,7 +2,6 @@ package multi
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/blocksort/blocksort/internal/caller"
 	"github.com/blocksort/blocksort/internal/gpu"
@@ -49,26 +48,5 @@ func (p Plan) stepOn(ctx context.Context, phase Phase, devices []*gpu.Device, ru
 	if p.Watch == nil {
 		return run()
 	}
-	// On a goroutine of its own, the Watch cannot end one that the sort still needs.
-	return caller.Each(1, func(int) (err error) {
-		defer func() {
-			if value := recover(); value != nil {
-				err = &panicError{value}
-			}
-		}()
-		return p.Watch(Step{p, phase, devices}, run)
-	})[0]
-}
-
-// A panicError carries a panic of the Watch to the goroutine that called Sort.
-type panicError struct{ value any }
-
-func (e *panicError) Error() string { return fmt.Sprint("panic: ", e.value) }
-
-// surface repeats a panic or a runtime.Goexit of the Watch on the current goroutine. It returns any other error.
-func surface(err error) error {
-	if panicked, ok := err.(*panicError); ok {
-		panic(panicked.value)
-	}
-	return caller.Surface(err)
+	return caller.Call(func() error { return p.Watch(Step{p, phase, devices}, run) })
 }

@@ -25,7 +25,8 @@ func (v *View) NextMagic(from, before int64) (bit int64, ok bool) {
 
 // nextCandidate is NextMagic for the magic numbers of blocks alone.
 func (v *View) nextCandidate(from, before int64) (bit int64, ok bool) {
-	bit, ok = v.NextMagic(from, before)
+	// Most searches start where a block does, so that place is tried first.
+	bit, ok = from, from < before && from+format.MagicBits <= 8*v.Size
 	for ok && v.Bits(bit, format.MagicBits) != format.BlockMagic {
 		bit, ok = v.NextMagic(bit+1, before)
 	}
