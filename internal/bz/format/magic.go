@@ -32,10 +32,11 @@ func FindMagic(data []byte, from int) (bit int, ok bool) {
 		}
 		for probe := span; probe < span+probeSpan; probe += probeStride {
 			first, last := startsAround(data, probe)
-			for bit := max(first, from); bit <= last; bit++ {
-				if isMagic(data, bit) {
-					return bit, true
-				}
+			if first > last {
+				continue
+			}
+			if bit, ok := firstMagicIn(data, max(first, from), last); ok {
+				return bit, true
 			}
 		}
 	}
@@ -51,7 +52,7 @@ func LastMagic(data []byte) (bit int, ok bool) {
 		for probe := span + probeSpan - probeStride; probe >= span; probe -= probeStride {
 			first, last := startsAround(data, probe)
 			for bit := last; bit >= first; bit-- {
-				if isMagic(data, bit) {
+				if startsWithMagic(Window(data, bit)) {
 					return bit, true
 				}
 			}
@@ -78,7 +79,22 @@ func startsAround(data []byte, probe int) (first, last int) {
 	return max(0, 8*(probe-probeStride)+1), min(8*probe, 8*len(data)-MagicBits)
 }
 
-func isMagic(data []byte, bit int) bool {
-	found := Bits(data, bit, MagicBits)
+// firstMagicIn tries the bits from first to last. One Window is long enough for eight of them.
+func firstMagicIn(data []byte, first, last int) (bit int, ok bool) {
+	const startsPerWindow = MaxBits - MagicBits
+	for bit = first; bit <= last; {
+		window := Window(data, bit)
+		for end := min(bit+startsPerWindow, last+1); bit < end; bit++ {
+			if startsWithMagic(window) {
+				return bit, true
+			}
+			window <<= 1
+		}
+	}
+	return 0, false
+}
+
+func startsWithMagic(window uint64) bool {
+	found := window >> (64 - MagicBits)
 	return found == BlockMagic || found == EndMagic
 }
