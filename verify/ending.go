@@ -10,67 +10,69 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// A misplacedError is the decoder's claim that a block lies between two bits, where the framing has none.
+// A misplacedError says that the decoder returned a block between two bits where the framing has none.
 type misplacedError struct{ start, end int64 }
 
 func (e misplacedError) Error() string {
 	return fmt.Sprintf("a block from bit %d to bit %d", e.start, e.end)
 }
 
-// A doubt is a block that dsnet refused, with the report as it was before.
-type doubt struct {
-	*trial
+// A crcOnlyBlock is a block that dsnet refused but whose bytes match its CRC. It is kept with the report from before it
+// was counted, in case it turns out that the decoder put its end too early.
+type crcOnlyBlock struct {
+	*blockCheck
 	before Bzip2Report
 }
 
-// conclude holds the decoder's claim of how the input goes on against the framing and dsnet.
-func (a *audit) conclude(claim error) error {
-	if err := a.settle(0); err != nil {
+// checkEnding is called with the error that ended the decoding, which may be io.EOF. It checks with the framing and
+// dsnet that the input really has what that error says, and returns the error for the caller.
+func (v *verifier) checkEnding(decoderErr error) error {
+	if err := v.collect(0); err != nil {
 		return err
 	}
-	claimed, aboutInput := sightOf(claim)
+	reported, aboutInput := itemOf(decoderErr)
 	if !aboutInput {
-		return withStage(claim)
+		return withStage(decoderErr)
 	}
-	a.decoder.Close()
-	seen, err := a.framing.readOn(a.config.Context)
+	v.decoder.Close()
+	actual, err := v.framing.readOn(v.config.Context)
 	if err != nil {
 		return err
 	}
-	rest := a.framing.rest()
-	if err := a.secondOpinion(seen, rest, claim); err != nil {
+	rest := v.framing.rest()
+	if err := v.checkMissedBlock(actual, rest, decoderErr); err != nil {
 		return err
 	}
 	switch {
-	case claimed == damage && (seen == damage || seen == aBlock):
-		a.report.InputBytes = rest.start / 8
-		return claim
-	case claimed != seen || seen == aBlock:
-		return a.newBlockError(rest, fmt.Sprintf("the input has %s at bit %d, but the decoder found %s", seen, rest.start, describe(claim)))
+	case reported == itemDamage && (actual == itemDamage || actual == itemBlock):
+		v.report.InputBytes = rest.start / 8
+		return decoderErr
+	case reported != actual || actual == itemBlock:
+		return v.newBlockError(rest, fmt.Sprintf("the input has %s at bit %d, but the decoder found %s", actual, rest.start, describe(decoderErr)))
 	}
-	a.report.InputBytes = rest.start / 8
-	if seen == trailingData && !a.config.IgnoreTrailing {
-		return claim
+	v.report.InputBytes = rest.start / 8
+	if actual == itemTrailingData && !v.config.IgnoreTrailing {
+		return decoderErr
 	}
 	return nil
 }
 
-// secondOpinion returns an error if dsnet finds a good block where the decoder stopped. That is the next one, or the
-// last, if dsnet refused that only because the decoder had cut it short.
-func (a *audit) secondOpinion(seen sight, rest excerpt, claim error) error {
+// checkMissedBlock returns a mismatch if dsnet finds a good block where the decoder stopped. There are two cases: the
+// last block is good but ends later than the decoder said, or a good block follows it.
+func (v *verifier) checkMissedBlock(actual item, rest excerpt, decoderErr error) error {
 	r := new(reference)
-	if d := a.doubt; d != nil && d.End == rest.start {
+	if d := v.lastCRCOnly; d != nil && d.End == rest.start {
 		longer := d.compressed
 		longer.data, longer.end = slices.Concat(longer.data[:d.End/8-longer.start/8], rest.data), rest.end
 		if block, ok := r.findEnd(longer); ok {
-			a.report = d.before
-			d.endsElsewhere(r, block)
-			return a.diagnose(d.trial)
+			v.report = d.before
+			d.setWrongEnd(r, block)
+			return v.diagnose(d.blockCheck)
 		}
 	}
-	if seen == aBlock {
+	if actual == itemBlock {
 		if block, ok := r.findEnd(rest); ok {
-			e := a.newBlockError(block, "it is good, but the decoder found "+describe(claim))
+			e := v.newBlockError(block, "it is good, but the decoder found "+describe(decoderErr))
 			e.Stream = block.stream()
 			return e
 		}
@@ -78,27 +80,27 @@ func (a *audit) secondOpinion(seen sight, rest excerpt, claim error) error {
 	return nil
 }
 
-// sightOf returns what a decoder's error claims to be next in the input, if it is about the input at all.
-func sightOf(claim error) (s sight, aboutInput bool) {
+// itemOf returns what comes next in the input according to the decoder's error, if that is about the input at all.
+func itemOf(decoderErr error) (s item, aboutInput bool) {
 	switch {
-	case errors.Is(claim, gpu.ErrDevice):
+	case errors.Is(decoderErr, gpu.ErrDevice):
 		return 0, false
-	case claim == io.EOF:
-		return theEnd, true
-	case claim == bzip2.ErrTrailingData:
-		return trailingData, true
-	case claim == io.ErrUnexpectedEOF, errors.As(claim, new(bzip2.StructuralError)):
-		return damage, true
+	case decoderErr == io.EOF:
+		return itemEnd, true
+	case decoderErr == bzip2.ErrTrailingData:
+		return itemTrailingData, true
+	case decoderErr == io.ErrUnexpectedEOF, errors.As(decoderErr, new(bzip2.StructuralError)):
+		return itemDamage, true
 	}
-	return aBlock, errors.As(claim, new(misplacedError))
+	return itemBlock, errors.As(decoderErr, new(misplacedError))
 }
 
-func describe(claim error) string {
-	switch s, _ := sightOf(claim); s {
-	case aBlock:
-		return claim.Error()
-	case damage:
-		return fmt.Sprintf("damage (%v)", claim)
+func describe(decoderErr error) string {
+	switch s, _ := itemOf(decoderErr); s {
+	case itemBlock:
+		return decoderErr.Error()
+	case itemDamage:
+		return fmt.Sprintf("damage (%v)", decoderErr)
 	default:
 		return s.String()
 	}

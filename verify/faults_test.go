@@ -57,7 +57,7 @@ func TestNamesTheStageOfAPlantedFault(t *testing.T) {
 func TestFindsWhichOfTwoDevicesIsAtFault(t *testing.T) {
 	sound, faulty := gputest.Device(t), gputest.Twin(t)
 	defer device.EngineFor(faulty, 0).PlantFault(device.Links)()
-	_, err := tried(t, twoStreams(), gpu.Choice{Devices: []*gpu.Device{sound, faulty}}, func(l *liar) { l.blocks[2].Corrected = true })
+	_, err := verifyLiar(t, twoStreams(), gpu.Choice{Devices: []*gpu.Device{sound, faulty}}, func(l *liar) { l.blocks[2].Corrected = true })
 	if e := wantMismatch(t, err); e.Device != (*ocl.Device)(faulty) || e.Stage != device.Links.String() || e.Block != 2 {
 		t.Errorf("got %v", e)
 	}
@@ -65,7 +65,7 @@ func TestFindsWhichOfTwoDevicesIsAtFault(t *testing.T) {
 
 func TestAFaultThatDoesNotRepeatIsStillAMismatch(t *testing.T) {
 	d := gputest.Device(t)
-	_, err := tried(t, twoStreams(), gpu.Choice{Devices: []*gpu.Device{d}}, func(l *liar) { l.blocks[1].Device, l.blocks[1].Data[9] = d, 0 })
+	_, err := verifyLiar(t, twoStreams(), gpu.Choice{Devices: []*gpu.Device{d}}, func(l *liar) { l.blocks[1].Device, l.blocks[1].Data[9] = d, 0 })
 	if e := wantMismatch(t, err); e.Stage != "" || e.FirstDifference != 9 || !strings.Contains(e.Error(), "passes every stage") {
 		t.Errorf("got %v", e)
 	}
@@ -130,23 +130,23 @@ func (l *liar) stopAt(block int, err error) {
 	l.blocks, l.end, l.reads = l.blocks[:block], err, l.blocks[block].At.Bit/8+1
 }
 
-// tried audits a decoder that tells the truth about a good file, but for one lie.
-func tried(t *testing.T, file []byte, choice gpu.Choice, lie func(*liar)) (Bzip2Report, error) {
+// verifyLiar verifies a decoder that tells the truth about a good file, but for one lie.
+func verifyLiar(t *testing.T, file []byte, choice gpu.Choice, lie func(*liar)) (Bzip2Report, error) {
 	t.Helper()
 	config := decode.Defaults()
 	config.Choice = choice
-	a := newAudit(bytes.NewReader(file), config, nil)
-	l := &liar{blocks: blocksOf(t, file), end: io.EOF, source: a.framing, reads: int64(len(file))}
+	v := newVerifier(bytes.NewReader(file), config, nil)
+	l := &liar{blocks: blocksOf(t, file), end: io.EOF, source: v.framing, reads: int64(len(file))}
 	lie(l)
-	a.decoder = l
-	err := a.run()
-	return a.report, err
+	v.decoder = l
+	err := v.run()
+	return v.report, err
 }
 
 func TestCatchesEveryLie(t *testing.T) {
 	file, damage := twoStreams(), &bzip2.DamageError{Reason: "so it says"}
 	truth := blocksOf(t, file)
-	if report, err := tried(t, file, gpu.Choice{}, func(*liar) {}); err != nil || report.Verified != 5 {
+	if report, err := verifyLiar(t, file, gpu.Choice{}, func(*liar) {}); err != nil || report.Verified != 5 {
 		t.Fatalf("the truth: %+v, %v", report, err)
 	}
 	for name, c := range map[string]struct {
@@ -173,7 +173,7 @@ func TestCatchesEveryLie(t *testing.T) {
 		"an end a block late":   {1, -1, func(l *liar) { l.blocks[1].End = l.blocks[2].End; l.blocks, l.end = l.blocks[:2], damage }},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report, err := tried(t, file, gpu.Choice{}, c.lie)
+			report, err := verifyLiar(t, file, gpu.Choice{}, c.lie)
 			e, want := wantMismatch(t, err), truth[c.block]
 			if e.Block != int64(c.block) || e.Offset != want.At.Bit/8 || e.FirstDifference != c.difference || report.Blocks != e.Block {
 				t.Errorf("got %+v, %v", report, e)
@@ -192,7 +192,7 @@ func TestCatchesLiesWhereNoBlockIs(t *testing.T) {
 		"trailing data invented": func(l *liar) { l.end = bzip2.ErrTrailingData },
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := tried(t, twoStreams(), gpu.Choice{}, lie)
+			_, err := verifyLiar(t, twoStreams(), gpu.Choice{}, lie)
 			if e := wantMismatch(t, err); e.Block != 5 || e.Stream != nil {
 				t.Errorf("got %v", e)
 			}
@@ -212,7 +212,7 @@ func TestCatchesDamageThatTheDecoderMissed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := twoStreams()
-			_, err := tried(t, file, gpu.Choice{}, func(*liar) { file[bit/8] ^= 0x80 >> (bit % 8) })
+			_, err := verifyLiar(t, file, gpu.Choice{}, func(*liar) { file[bit/8] ^= 0x80 >> (bit % 8) })
 			_ = wantMismatch(t, err)
 		})
 	}
@@ -220,7 +220,7 @@ func TestCatchesDamageThatTheDecoderMissed(t *testing.T) {
 
 func TestWrongBytesOfARandomisedBlockFailItsCRC(t *testing.T) {
 	file := synth.NewStream(9).Add(synth.Randomised(synth.Text(1, 700))).End().Bytes()
-	_, err := tried(t, file, gpu.Choice{}, func(l *liar) { l.blocks[0].Data[5]++ })
+	_, err := verifyLiar(t, file, gpu.Choice{}, func(l *liar) { l.blocks[0].Data[5]++ })
 	if e := wantMismatch(t, err); e.FirstDifference != -1 {
 		t.Errorf("got %v", e)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/blocksort/blocksort/internal/caller"
 )
 
-// The grammar is stated here a second time, on purpose: a mistake in the decoder's must not be repeated by its judge.
+// The grammar is stated here a second time, on purpose: sharing it would hide a mistake in the decoder's.
 const (
 	blockMagic = 0x3141_5926_5359
 	endMagic   = 0x1772_4538_5090
@@ -18,51 +18,53 @@ const (
 	crcBits    = 32
 )
 
-// A sight is what comes next in the input, past any headers and ends of streams.
-type sight int
+// An item is what comes next in the input, past any headers and ends of streams.
+type item int
 
 const (
-	tooEarly sight = iota // more input will tell
-	aBlock
-	theEnd
-	trailingData
-	damage // of any kind, truncation included
+	itemUnknown item = iota // more input is needed
+	itemBlock
+	itemEnd
+	itemTrailingData
+	itemDamage // of any kind, truncation included
 )
 
-func (s sight) String() string {
+func (s item) String() string {
 	return [...]string{"nothing yet", "a block", "its end", "trailing data", "damage"}[s]
 }
 
-// A framing stands between the source and the decoder. It keeps a copy of what the decoder reads, and follows the
-// headers and the ends of streams in it. Where a block ends it must be told; dsnet then checks that.
+// A framing is an independent parser of everything around the blocks: headers, magic numbers and the ends of streams.
+// The decoder reads the source through it, and it keeps a copy of those bytes. It cannot find a block's end itself. It
+// takes the decoder's, which dsnet then checks.
 type framing struct {
 	source       io.Reader
 	singleStream bool
 
 	mu        sync.Mutex // the decoder reads ahead on a goroutine of its own
-	tape      tape
+	input     inputCopy
 	sourceErr error
 
-	bit       int64
-	next      sight
-	level     byte // the open stream's digit, or 0 between streams
+	bit       int64 // how far it has parsed
+	next      item
+	level     byte // the digit in the current stream's header, or 0 between streams
 	streamCRC uint32
 }
 
-// Read passes over empty streams as they arrive. The decoder says nothing of them, and there may be gigabytes.
+// Read reads the source for the decoder. It parses at once, so that empty streams are dropped from the copy: the decoder
+// returns no block for them, and there may be gigabytes.
 func (f *framing) Read(p []byte) (int, error) {
 	n, err := caller.Read(f.source, p)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.tape.append(p[:n])
+	f.input.append(p[:n])
 	f.sourceErr = err
 	f.advance()
 	return n, err
 }
 
-// advance goes on until it is clear what comes next, or the input runs out.
+// advance parses until it is clear what comes next, or the input runs out.
 func (f *framing) advance() {
-	for from := int64(-1); f.next == tooEarly && f.bit > from; f.tape.dropBefore(f.bit / 8) {
+	for from := int64(-1); f.next == itemUnknown && f.bit > from; f.input.dropBefore(f.bit / 8) {
 		if from = f.bit; f.level == 0 {
 			f.next = f.readHeader()
 		} else {
@@ -71,84 +73,84 @@ func (f *framing) advance() {
 	}
 }
 
-func (f *framing) readHeader() sight {
-	header, first := f.tape.copy(f.bit/8, f.bit/8+4), f.bit == 0
+func (f *framing) readHeader() item {
+	header, first := f.input.copy(f.bit/8, f.bit/8+4), f.bit == 0
 	fits := true
 	for i, b := range header {
 		fits = fits && b >= "BZh1"[i] && b <= "BZh9"[i]
 	}
 	switch {
 	case !first && (f.singleStream || len(header) == 0 && f.sourceErr == io.EOF):
-		return theEnd
+		return itemEnd
 	case !first && !fits:
-		return trailingData
+		return itemTrailingData
 	case !fits:
-		return damage
+		return itemDamage
 	case len(header) < 4:
-		return f.cutShort()
+		return f.outOfInput()
 	}
 	f.level, f.streamCRC, f.bit = header[3], 0, f.bit+32
-	return tooEarly
+	return itemUnknown
 }
 
-func (f *framing) readMagic() sight {
-	magic, ok := f.tape.number(f.bit, magicBits)
+func (f *framing) readMagic() item {
+	magic, ok := f.input.number(f.bit, magicBits)
 	switch {
 	case !ok:
-		return f.cutShort()
+		return f.outOfInput()
 	case magic == blockMagic:
-		return aBlock
+		return itemBlock
 	case magic != endMagic:
-		return damage
+		return itemDamage
 	}
-	crc, ok := f.tape.number(f.bit+magicBits, crcBits)
+	crc, ok := f.input.number(f.bit+magicBits, crcBits)
 	switch {
 	case !ok:
-		return f.cutShort()
+		return f.outOfInput()
 	case uint32(crc) != f.streamCRC:
-		return damage
+		return itemDamage
 	}
 	f.level, f.bit = 0, (f.bit+magicBits+crcBits+7)&^7
-	return tooEarly
+	return itemUnknown
 }
 
-func (f *framing) cutShort() sight {
+func (f *framing) outOfInput() item {
 	if f.sourceErr != nil {
-		return damage
+		return itemDamage
 	}
-	return tooEarly
+	return itemUnknown
 }
 
-// take moves past the block between two bits, and returns it. It fails unless a block is due exactly there.
+// take moves past the block between two bits, and returns it. It fails unless the next item is a block that starts there.
 func (f *framing) take(start, end int64) (excerpt, bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.next != aBlock || start != f.bit || end <= start+magicBits+crcBits || end > f.tape.end*8 {
+	if f.next != itemBlock || start != f.bit || end <= start+magicBits+crcBits || end > f.input.end*8 {
 		return excerpt{}, false
 	}
 	block := f.upTo(end)
 	f.streamCRC = bits.RotateLeft32(f.streamCRC, 1) ^ block.storedCRC
-	f.bit, f.next = end, tooEarly
+	f.bit, f.next = end, itemUnknown
 	f.advance()
 	return block, true
 }
 
 func (f *framing) upTo(end int64) excerpt {
-	crc, _ := f.tape.number(f.bit+magicBits, crcBits)
-	return excerpt{f.tape.copy(f.bit/8, (end+7)/8), f.bit, end, f.level, uint32(crc)}
+	crc, _ := f.input.number(f.bit+magicBits, crcBits)
+	return excerpt{f.input.copy(f.bit/8, (end+7)/8), f.bit, end, f.level, uint32(crc)}
 }
 
-// rest returns the input from the framing's place on, as far as a block may reach.
+// rest returns the input that has not been parsed, up to the size of the largest block.
 func (f *framing) rest() excerpt {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.upTo(8 * min(f.tape.end, f.bit/8+format.MaxCompressed))
+	return f.upTo(8 * min(f.input.end, f.bit/8+format.MaxCompressed))
 }
 
-// readOn is for when the decoder has been closed. It reads until it is clear what comes next, and inside a stream
-// until a whole block must be there.
-func (f *framing) readOn(ctx context.Context) (sight, error) {
-	return caller.Await(ctx, func() (sight, error) {
+// readOn reads more of the source once the decoder has been closed, and returns the next item. It reads until that is
+// known and, inside a stream, until the copy has enough input for the largest block.
+func (f *framing) readOn(ctx context.Context) (item, error) {
+	return caller.Await(ctx, func() (item, error) {
 		buffer := make([]byte, pieceSize)
 		for ctx.Err() == nil && f.wantsMore() {
 			_, _ = f.Read(buffer) // which keeps the bytes, and any error
@@ -160,5 +162,5 @@ func (f *framing) readOn(ctx context.Context) (sight, error) {
 func (f *framing) wantsMore() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.sourceErr == nil && (f.next == tooEarly || f.level != 0 && f.tape.end < f.bit/8+format.MaxCompressed)
+	return f.sourceErr == nil && (f.next == itemUnknown || f.level != 0 && f.input.end < f.bit/8+format.MaxCompressed)
 }

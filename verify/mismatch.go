@@ -44,37 +44,37 @@ func (e *BlockError) Error() string {
 // Unwrap returns [ErrMismatch].
 func (e *BlockError) Unwrap() error { return ErrMismatch }
 
-func (a *audit) newBlockError(block excerpt, reason string) *BlockError {
-	return &BlockError{Block: a.report.Blocks, Offset: block.start / 8, FirstDifference: -1, reason: reason}
+func (v *verifier) newBlockError(block excerpt, reason string) *BlockError {
+	return &BlockError{Block: v.report.Blocks, Offset: block.start / 8, FirstDifference: -1, reason: reason}
 }
 
-// diagnose is the error for a block that failed its trial.
-func (a *audit) diagnose(t *trial) error {
-	e := a.newBlockError(t.compressed, t.fault)
-	e.Stream = t.compressed.stream()
-	if t.opinion.good {
-		e.FirstDifference = t.opinion.difference
+// diagnose returns the error for a block that failed its check, with the device and the stage if it can find them.
+func (v *verifier) diagnose(c *blockCheck) error {
+	e := v.newBlockError(c.compressed, c.mismatch)
+	e.Stream = c.compressed.stream()
+	if c.comparison.good {
+		e.FirstDifference = c.comparison.difference
 	}
-	var suspects []*gpu.Device
-	if t.Device != nil {
-		suspects = append(suspects, t.Device)
-	} else if t.Corrected { // the decoder does not say by which
-		suspects = a.config.Choice.Devices
+	var devices []*gpu.Device
+	if c.Device != nil {
+		devices = append(devices, c.Device)
+	} else if c.Corrected { // the decoder does not say which device refused the block
+		devices = v.config.Choice.Devices
 	}
-	if len(suspects) == 1 {
-		e.Device = (*ocl.Device)(suspects[0])
+	if len(devices) == 1 {
+		e.Device = (*ocl.Device)(devices[0])
 	}
-	if len(suspects) > 0 {
-		a.findStage(e, t, suspects)
+	if len(devices) > 0 {
+		v.findStage(e, c, devices)
 	}
 	return e
 }
 
 // findStage decodes the block again on each device, stage by stage, until one goes wrong.
-func (a *audit) findStage(e *BlockError, t *trial, suspects []*gpu.Device) {
-	for _, d := range suspects {
-		engine := device.EngineFor(d, a.config.MemoryLimit)
-		again, err := engine.Compare(a.config.Context, t.compressed.data, int(t.compressed.start%8))
+func (v *verifier) findStage(e *BlockError, c *blockCheck, devices []*gpu.Device) {
+	for _, d := range devices {
+		engine := device.EngineFor(d, v.config.MemoryLimit)
+		again, err := engine.Compare(v.config.Context, c.compressed.data, int(c.compressed.start%8))
 		if err != nil {
 			e.reason += fmt.Sprintf("; decoding it again stage by stage failed: %v", err)
 			return
@@ -83,8 +83,8 @@ func (a *audit) findStage(e *BlockError, t *trial, suspects []*gpu.Device) {
 			continue
 		}
 		e.Device, e.Stage = (*ocl.Device)(d), again.Agreed.String()
-		// What the device made of a block that it refused is gone, and t.Data is the host's.
-		if n := commonPrefix(again.Output, t.Data); t.Corrected && len(again.Output) > 0 && n < max(len(again.Output), len(t.Data)) {
+		// If the device refused the block, c.Data is the host's output, and only this second run shows the device's.
+		if n := commonPrefix(again.Output, c.Data); c.Corrected && len(again.Output) > 0 && n < max(len(again.Output), len(c.Data)) {
 			e.FirstDifference = int64(n)
 		}
 		return

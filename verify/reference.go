@@ -15,7 +15,7 @@ import (
 type excerpt struct {
 	data       []byte // from the byte that holds start
 	start, end int64
-	level      byte // its stream's digit
+	level      byte // the digit in its stream's header
 	storedCRC  uint32
 }
 
@@ -27,19 +27,19 @@ func (e excerpt) stream() []byte {
 	return stream
 }
 
-// A reference is dsnet's decoder, with memory that serves for block after block.
+// A reference is dsnet's decoder, with memory that is reused for each block.
 type reference struct {
 	reader dsnet.Reader
 	buffer [32 << 10]byte
 }
 
-// An opinion is what dsnet thinks of a block, and of some bytes as its output.
-type opinion struct {
+// A comparison is the result of decoding a block with dsnet, and comparing that with the decoder's output.
+type comparison struct {
 	good       bool  // the block decodes, passes its CRC, and ends where the excerpt does
-	difference int64 // the first offset at which the bytes are not dsnet's, or -1
+	difference int64 // the first offset at which the two outputs differ, or -1
 }
 
-func (r *reference) compare(block excerpt, output []byte) opinion {
+func (r *reference) compare(block excerpt, output []byte) comparison {
 	_ = r.reader.Reset(bytes.NewReader(block.stream())) // it cannot fail
 	difference := int64(-1)
 	for at := 0; ; {
@@ -51,12 +51,12 @@ func (r *reference) compare(block excerpt, output []byte) opinion {
 			if difference < 0 && at < len(output) {
 				difference = int64(at)
 			}
-			return opinion{err == io.EOF, difference}
+			return comparison{err == io.EOF, difference}
 		}
 	}
 }
 
-// read turns a panic into a refusal. dsnet is given blocks that nobody has vouched for.
+// read turns a panic of dsnet's into an error, since the block may be damaged.
 func (r *reference) read() (n int, err error) {
 	defer func() {
 		if recover() != nil {
@@ -66,8 +66,8 @@ func (r *reference) read() (n int, err error) {
 	return r.reader.Read(r.buffer[:])
 }
 
-// findEnd returns the block at the start of the excerpt, if dsnet finds a good one. dsnet tells in which byte the
-// block ends, and only at the right bit of that does it make a good stream.
+// findEnd returns the block at the start of the excerpt, if dsnet finds a good one. dsnet only tells in which byte
+// the block ends, so each of the eight bits is tried as the end until the block makes a good stream.
 func (r *reference) findEnd(e excerpt) (block excerpt, ok bool) {
 	_ = r.reader.Reset(bytes.NewReader(e.stream())) // it cannot fail
 	if n, _ := r.read(); n == 0 {

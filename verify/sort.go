@@ -13,8 +13,8 @@ import (
 	"github.com/blocksort/blocksort/sorting"
 )
 
-// Sort sorts copies of keys with these options, alone and then paired with their positions, and holds the results
-// against [slices.Sort]. It checks their order, that they have exactly the input's bits, and that the pairs stay
+// Sort sorts copies of keys with these options, alone and then paired with their positions, and compares the results
+// with those of [slices.Sort]. It checks their order, that they have exactly the input's bits, and that the pairs stay
 // together and are stable. A wrong result matches [ErrMismatch]; any other error is the sort's own.
 //
 // Unless an option or BLOCKSORT_DEVICE names a place, it checks the best GPU, and fails if there is none.
@@ -26,7 +26,7 @@ func Sort[K sorting.Key](keys []K, opts ...sorting.Option) error {
 	if int64(len(keys)) > math.MaxUint32 {
 		return fmt.Errorf("verify: %d keys are too many to number", len(keys))
 	}
-	choice, err := placeOnTrial(c.Choice)
+	choice, err := placeToVerify(c.Choice)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func newSortReference[K sorting.Key](keys []K, c *config.Config) sortReference[K
 
 func (r sortReference[K]) checkKeys(got []K) error {
 	for segment, end := range r.offsets[1:] {
-		var surplus map[string]int // of each pattern of bits, among keys that are equal without being the same
+		var surplus map[string]int // for each bit pattern of a NaN or a zero, its count in got less that in sorted
 		for i := r.offsets[segment]; i < end; i++ {
 			if cmp.Compare(got[i], r.sorted[i]) != 0 {
 				return fmt.Errorf("wrong order or wrong keys: element %d is %v, and should be %v", i, got[i], r.sorted[i])
@@ -99,7 +99,8 @@ func (r sortReference[K]) checkKeys(got []K) error {
 	return nil
 }
 
-// checkPositions takes keys that are in order. Positions that match their keys and rise among ties are all different.
+// checkPositions checks that each position is its key's, and that positions rise among equal keys. If the keys are in
+// order, it follows that no position occurs twice.
 func (r sortReference[K]) checkPositions(got []K, positions []uint32) error {
 	for segment, end := range r.offsets[1:] {
 		start := r.offsets[segment]

@@ -1,5 +1,5 @@
-// Package verify holds this module's results against references that share no code with it, so that you can prove
-// a device right on your own data before you trust it.
+// Package verify compares this module's results with those of independent implementations, so that you can check a
+// device on your own data before you trust it.
 package verify
 
 import (
@@ -14,9 +14,9 @@ import (
 // device's, its driver's or this module's, and not the input's.
 var ErrMismatch = errors.New("verify: mismatch")
 
-// placeOnTrial returns the place that the caller or BLOCKSORT_DEVICE names, or else the best GPU. Left to itself, the
-// library might choose the host, and a pass would then prove nothing.
-func placeOnTrial(named gpu.Choice) (gpu.Choice, error) {
+// placeToVerify returns the place that the caller or BLOCKSORT_DEVICE names, or else the best GPU. Automatic placement
+// might choose the host, and a pass would then say nothing about the GPU.
+func placeToVerify(named gpu.Choice) (gpu.Choice, error) {
 	choice, err := named.OrEnvironment()
 	if err != nil || choice.Host {
 		return choice, err
