@@ -26,8 +26,8 @@ type Header struct {
 
 // The symbol map has a row for each 16 byte values. The first of a row's bits, and of the rows' bits, is the highest.
 const (
-	mapWidth    = 16
-	mapFirstBit = 1 << (mapWidth - 1)
+	MapWidth    = 16
+	mapFirstBit = 1 << (MapWidth - 1)
 )
 
 // The two-bit steps between code lengths.
@@ -81,16 +81,16 @@ func (h *Header) parse(r *reader) error {
 }
 
 func (h *Header) parseSymbolMap(r *reader) {
-	h.Alphabet = slices.Grow(h.Alphabet[:0], mapWidth*mapWidth)
-	rows := r.read(mapWidth)
-	for row := range mapWidth {
+	h.Alphabet = slices.Grow(h.Alphabet[:0], MapWidth*MapWidth)
+	rows := r.read(MapWidth)
+	for row := range MapWidth {
 		if rows&(mapFirstBit>>row) == 0 {
 			continue
 		}
-		for used := uint16(r.read(mapWidth)); used != 0; {
+		for used := uint16(r.read(MapWidth)); used != 0; {
 			column := bits.LeadingZeros16(used)
 			used &^= mapFirstBit >> column
-			h.Alphabet = append(h.Alphabet, byte(mapWidth*row+column))
+			h.Alphabet = append(h.Alphabet, byte(MapWidth*row+column))
 		}
 	}
 }

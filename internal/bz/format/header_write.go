@@ -16,7 +16,7 @@ func (h *Header) WritePadded(w *BitWriter, padding int) {
 	w.WriteBits(uint64(h.CRC), CRCBits)
 	w.WriteBits(randomised, 1)
 	w.WriteBits(uint64(h.Origin), OriginBits)
-	writeSymbolMap(w, h.Alphabet)
+	WriteSymbolMap(w, h.Alphabet)
 	w.WriteBits(uint64(len(h.Lengths)), TableCountBits)
 	w.WriteBits(uint64(len(h.Selectors)), SelectorCountBits)
 	writeSelectors(w, h.Selectors)
@@ -25,17 +25,18 @@ func (h *Header) WritePadded(w *BitWriter, padding int) {
 	}
 }
 
-func writeSymbolMap(w *BitWriter, alphabet []byte) {
+// WriteSymbolMap writes the part of a header that says which byte values are in use.
+func WriteSymbolMap(w *BitWriter, alphabet []byte) {
 	var rowsInUse uint64
-	var rows [mapWidth]uint64
+	var rows [MapWidth]uint64
 	for _, value := range alphabet {
-		rowsInUse |= mapFirstBit >> (value / mapWidth)
-		rows[value/mapWidth] |= mapFirstBit >> (value % mapWidth)
+		rowsInUse |= mapFirstBit >> (value / MapWidth)
+		rows[value/MapWidth] |= mapFirstBit >> (value % MapWidth)
 	}
-	w.WriteBits(rowsInUse, mapWidth)
+	w.WriteBits(rowsInUse, MapWidth)
 	for _, row := range rows {
 		if row != 0 {
-			w.WriteBits(row, mapWidth)
+			w.WriteBits(row, MapWidth)
 		}
 	}
 }

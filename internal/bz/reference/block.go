@@ -9,7 +9,8 @@
 //	zeros.go       the indices         symbols                  CollapseZeros  ExpandZeros
 //	huffman.go     the symbols         bits                     WriteSymbols   ReadSymbols
 //
-// tables.go chooses the Huffman tables, which has no inverse. WriteBlock runs the stages forward, and Trace backward.
+// The encoder's choices have no inverse: cuts.go chooses the blocks, alphabet.go the symbol map, and tables.go the Huffman
+// tables. WriteBlock runs the stages forward, and Trace backward.
 package reference
 
 import (
@@ -32,10 +33,9 @@ func WriteBlock(w *format.BitWriter, data []byte) (crc uint32) {
 
 // EncodeColumn runs the stages between the BWT and the writing of bits. The header is complete but for its CRC.
 func EncodeColumn(column []byte, origin int) (header format.Header, symbols []uint16) {
-	const symbolsPerExtraTable = 600 // a table takes room in the header, which a short block does not win back
-	header = format.Header{Origin: origin, Alphabet: Alphabet(column)}
+	header = format.Header{Origin: origin, Alphabet: WithoutMagic(Alphabet(column))}
 	symbols = CollapseZeros(MTFFrom(header.Alphabet, column))
-	FitTables(&header, symbols, min(format.MinTables+len(symbols)/symbolsPerExtraTable, format.MaxTables))
+	FitTables(&header, symbols, TablesFor(len(symbols)+1))
 	return header, symbols
 }
 

@@ -40,20 +40,6 @@ func MoveToFront(list []byte, index int) byte {
 	return b
 }
 
-// Alphabet returns the byte values that occur in data, in order.
-func Alphabet(data []byte) (alphabet []byte) {
-	var used [byteValues]bool
-	for _, b := range data {
-		used[b] = true
-	}
-	for value := range used {
-		if used[value] {
-			alphabet = append(alphabet, byte(value))
-		}
-	}
-	return alphabet
-}
-
 // FirstBytes returns the byte values from 0 to n-1.
 func FirstBytes(n int) []byte {
 	values := make([]byte, n)

@@ -2,17 +2,31 @@ package reference
 
 import "github.com/blocksort/blocksort/internal/bz/format"
 
-// longestRun is the most equal bytes that bzip2 writes as one byte run. The format would allow 259.
-const longestRun = 255
+// LongestPiece is the most equal bytes that bzip2 writes as one byte run. The format would allow 259.
+const LongestPiece = 255
+
+// pieceLength returns the length of the piece that starts data: the equal bytes there, up to LongestPiece of them.
+func pieceLength(data []byte) int {
+	length := 1
+	for length < min(LongestPiece, len(data)) && data[length] == data[0] {
+		length++
+	}
+	return length
+}
+
+// collapsedLength returns how many bytes of text stand for a piece of that length.
+func collapsedLength(piece int) int {
+	if piece < format.RunThreshold {
+		return piece
+	}
+	return format.RunThreshold + 1
+}
 
 // CollapseRuns writes each run of four or more equal bytes as four bytes and a count of further copies. It stops
 // before the run that would make the text longer than limit, and returns how many bytes of data the text stands for.
 func CollapseRuns(data []byte, limit int) (text []byte, used int) {
 	for used < len(data) {
-		run := 1
-		for run < longestRun && used+run < len(data) && data[used+run] == data[used] {
-			run++
-		}
+		run := pieceLength(data[used:])
 		before := len(text)
 		text = appendCopies(text, data[used], min(run, format.RunThreshold))
 		if run >= format.RunThreshold {

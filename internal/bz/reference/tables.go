@@ -1,36 +1,84 @@
 package reference
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
-// longestCode is the longest code that FitTables gives out, as in bzip2.
-const longestCode = 17
+// The constants of the search for Huffman tables. Every encoder uses these, so that all give the same bytes.
+const (
+	// LongestCode is the longest Huffman code that we write, as in bzip2.
+	LongestCode = 17
+	// SearchRounds is how often the search chooses the selectors and then fits the tables to them.
+	SearchRounds = 4
+	// OutOfRangeCost is what a seed table charges for a symbol outside its range. One inside is free.
+	OutOfRangeCost = 15
+	// SwitchCost is about how many more bits a selector takes when it differs from the one before.
+	SwitchCost = 2
+	// PathGroups is how many symbol groups have their selectors chosen together. Each such path is independent of the
+	// others, so a device can work on all of them at once.
+	PathGroups = 128
+)
+
+// SymbolsForExtraTable lists how many symbols, counting the end of the block, a block needs for its third table, its
+// fourth, and so on. A table takes room in the header, which a short block does not win back.
+var SymbolsForExtraTable = [format.MaxTables - format.MinTables]int{200, 600, 1200, 2400}
+
+// TablesFor returns how many tables a block gets that has so many symbols, counting the end of the block.
+func TablesFor(symbols int) int {
+	tables := format.MinTables
+	for _, least := range SymbolsForExtraTable {
+		if symbols >= least {
+			tables++
+		}
+	}
+	return tables
+}
 
 // FitTables sets h.Lengths to so many Huffman tables that suit the symbols, and h.Selectors to match. It needs
-// h.Alphabet. Each table is a complete code over all symbols.
-//
-// Each table starts with an equal part of the block. Then, twice over, each table is fitted to its symbol groups, and
-// each symbol group moves to the table that codes it in the fewest bits.
+// h.Alphabet. Each table is a complete code over all symbols, even if no selector names it.
 func FitTables(h *format.Header, symbols []uint16, tables int) {
-	const rounds = 2
 	groups := symbolGroups(h, symbols)
 	h.Selectors = make([]byte, len(groups))
-	for g := range groups {
-		h.Selectors[g] = byte(g * tables / len(groups))
-	}
-	h.Lengths = make([][]byte, tables)
-	for range rounds {
+	h.Lengths = SeedTables(countSymbols(h, groups, 0), tables)
+	for range SearchRounds {
+		h.Selectors = h.Selectors[:0]
+		for path := range slices.Chunk(groups, PathGroups) {
+			h.Selectors = append(h.Selectors, cheapestPath(h.Lengths, path)...)
+		}
 		for table := range h.Lengths {
-			h.Lengths[table] = limitedLengths(countSymbols(h, groups, table))
-		}
-		for g, group := range groups {
-			h.Selectors[g] = cheapestTable(h.Lengths, group)
+			h.Lengths[table] = CodeLengths(countSymbols(h, groups, table))
 		}
 	}
+}
+
+// SeedTables returns the costs that the first round uses in place of code lengths. Each table gets a range of symbols.
+// The range grows until it holds at least an equal part, rounded down, of the count that no earlier table took. That
+// always errs on the large side, so an odd table that is not the last gives back its last symbol, if it has two or more.
+func SeedTables(counts []int, tables int) [][]byte {
+	left := 0
+	for _, count := range counts {
+		left += count
+	}
+	costs := make([][]byte, tables)
+	first := 0
+	for table := range costs {
+		end := first
+		for leave := left - left/(tables-table); left > leave; end++ {
+			left -= counts[end]
+		}
+		if table%2 == 1 && table < tables-1 && end-first >= 2 {
+			end--
+			left += counts[end]
+		}
+		costs[table] = bytes.Repeat([]byte{OutOfRangeCost}, len(counts))
+		clear(costs[table][first:end])
+		first = end
+	}
+	return costs
 }
 
 // countSymbols returns how often each symbol occurs in the symbol groups that select the table.
@@ -46,56 +94,81 @@ func countSymbols(h *format.Header, groups [][]uint16, table int) []int {
 	return counts
 }
 
-// cheapestTable returns the first of the tables that code a symbol group in the fewest bits.
-func cheapestTable(tables [][]byte, group []uint16) byte {
-	costs := make([]int, len(tables))
-	for t, lengths := range tables {
-		for _, symbol := range group {
-			costs[t] += int(lengths[symbol])
+// cheapestPath returns the selectors that code the symbol groups in the fewest bits, when each change of table costs
+// SwitchCost. This is Viterbi's algorithm. In a tie it stays with the same table, or else takes the lowest.
+func cheapestPath(tables [][]byte, groups [][]uint16) []byte {
+	total := make([]int, len(tables))       // for each table, the cost of the cheapest path so far that ends in it
+	previous := make([][]byte, len(groups)) // for each symbol group and table, that path's selector one group earlier
+	for g, group := range groups {
+		cheapest := slices.Index(total, slices.Min(total))
+		switching := total[cheapest] + SwitchCost
+		previous[g] = FirstBytes(len(tables))
+		for table, lengths := range tables {
+			if switching < total[table] {
+				total[table] = switching
+				previous[g][table] = byte(cheapest)
+			}
+			for _, symbol := range group {
+				total[table] += int(lengths[symbol])
+			}
 		}
 	}
-	return byte(slices.Index(costs, slices.Min(costs)))
+	selectors := make([]byte, len(groups))
+	table := byte(slices.Index(total, slices.Min(total)))
+	for g := len(groups) - 1; g >= 0; g-- {
+		selectors[g] = table
+		table = previous[g][table]
+	}
+	return selectors
 }
 
-// limitedLengths returns the lengths of a Huffman code of at most longestCode bits. While the code is longer it halves
-// the counts, which evens them out.
-func limitedLengths(counts []int) []byte {
-	for {
-		lengths := huffmanLengths(counts)
-		if slices.Max(lengths) <= longestCode {
+// CodeLengths returns the lengths of a complete Huffman code of at most LongestCode bits.
+//
+// A symbol weighs twice its count, but no less than a floor. The floor starts at 1, so a symbol that never occurs
+// weighs half a count. It doubles until the code is short enough.
+func CodeLengths(counts []int) []byte {
+	rarestFirst := make([]int, len(counts))
+	for symbol := range rarestFirst {
+		rarestFirst[symbol] = symbol
+	}
+	slices.SortStableFunc(rarestFirst, func(a, b int) int { return cmp.Compare(counts[a], counts[b]) })
+	weights := make([]int, len(counts))
+	for floor := 1; ; floor *= 2 {
+		for i, symbol := range rarestFirst {
+			weights[i] = max(2*counts[symbol], floor)
+		}
+		if depths := huffmanDepths(weights); slices.Max(depths) <= LongestCode {
+			lengths := make([]byte, len(counts))
+			for i, symbol := range rarestFirst {
+				lengths[symbol] = depths[i]
+			}
 			return lengths
 		}
-		for symbol := range counts {
-			counts[symbol] /= 2
-		}
 	}
 }
 
-// huffmanLengths builds Huffman's tree by joining the two lightest nodes until one is left, and returns the depth of
-// each symbol. A symbol weighs one more than its count, so that those that never occur get a code too.
-func huffmanLengths(counts []int) []byte {
-	// Nodes are numbered with the symbols first, and then the joined nodes in the order in which they are made.
-	symbols, nodes := len(counts), 2*len(counts)-1
-	weight, parent := make([]int, nodes), make([]int, nodes)
-	queue := make([]int, symbols) // the nodes that have no parent yet, lightest first
-	for symbol, count := range counts {
-		weight[symbol] = count + 1
-		queue[symbol] = symbol
-	}
-	byWeight := func(a, b int) int { return cmp.Or(weight[a]-weight[b], a-b) }
-	slices.SortFunc(queue, byWeight)
-	for joined := symbols; joined < nodes; joined++ {
-		for _, child := range queue[:2] {
-			weight[joined] += weight[child]
-			parent[child] = joined
+// huffmanDepths builds Huffman's tree over leaves that are sorted by weight, and returns the depth of each. It joins the
+// two lightest nodes until one is left. Joined nodes are made in order of weight too, so the lightest node is the first
+// unused leaf or the first unused joined node. In a tie it is the leaf.
+func huffmanDepths(leafWeights []int) []byte {
+	leaves := len(leafWeights)
+	weight := slices.Concat(leafWeights, make([]int, leaves-1)) // of the leaves, and then of the joined nodes
+	parent := make([]int, len(weight))
+	nextLeaf, nextJoined := 0, leaves
+	for node := leaves; node < len(weight); node++ {
+		for range 2 {
+			lightest := &nextJoined
+			if nextLeaf < leaves && (nextJoined == node || weight[nextLeaf] <= weight[nextJoined]) {
+				lightest = &nextLeaf
+			}
+			weight[node] += weight[*lightest]
+			parent[*lightest] = node
+			*lightest++
 		}
-		queue = queue[2:]
-		place, _ := slices.BinarySearchFunc(queue, joined, byWeight)
-		queue = slices.Insert(queue, place, joined)
 	}
-	depth := make([]byte, nodes)
-	for node := nodes - 2; node >= 0; node-- { // the last node is the root
+	depth := make([]byte, len(weight))
+	for node := len(weight) - 2; node >= 0; node-- { // the last node is the root
 		depth[node] = depth[parent[node]] + 1
 	}
-	return slices.Clip(depth[:symbols])
+	return depth[:leaves]
 }

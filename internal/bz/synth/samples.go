@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 
+	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/bz/reference"
 )
 
@@ -58,6 +59,18 @@ func Runs(seed uint64, n int) []byte {
 // Periodic returns n bytes that repeat a random string of `period` bytes.
 func Periodic(seed uint64, n, period int) []byte {
 	return bytes.Repeat(Random(seed, period), n/period+1)[:n]
+}
+
+// SpellingMagic returns bytes whose symbol map spells a block's magic number, from the bit of the byte value `first` on.
+// first is at most 208.
+func SpellingMagic(first int) (data []byte) {
+	for value := range 256 {
+		bit := format.MagicBits - 1 - (value - first)
+		if bit < 0 || bit >= format.MagicBits || uint64(format.BlockMagic)>>bit&1 == 1 {
+			data = append(data, byte(value))
+		}
+	}
+	return data
 }
 
 // drawn returns n bytes, each picked at random from a string.
