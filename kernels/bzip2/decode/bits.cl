@@ -6,19 +6,9 @@
 // The host leaves spare bytes after the input, so a reader may load a little past a block's limit. A block
 // that uses any bit from there is left to the host, so those bytes never decide a result.
 
-#include "common/warp.cl"
+#include "common/vector.cl"
 
 #define BLOCK_MAGIC_BITS 48
-
-// Reverses the order of a word's four bytes.
-INLINE uint swap_bytes(uint word) {
-#ifdef NVIDIA_PTX
-    __asm__("prmt.b32 %0, %0, 0, 0x0123;" : "+r"(word));
-    return word;
-#else
-    return as_uint(as_uchar4(word).wzyx);
-#endif
-}
 
 // Of the 64 bits high:low, skips the top `offset` % 32 and returns the next 32. This is a funnel shift.
 INLINE uint bits_across(uint high, uint low, uint offset) {

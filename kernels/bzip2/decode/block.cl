@@ -27,7 +27,7 @@
 //
 // The macros on a file's Needs lines are defined, and explained, in internal/bz/decode/device/tuning.go.
 
-#include "common/warp.cl"
+#include "common/vector.cl"
 
 // The verdicts on a candidate.
 enum {
@@ -60,8 +60,6 @@ typedef struct {
     uint output;  // the host: the offset of those bytes in the output buffer
     uint crc;     // sum_crcs and check_crcs
 } BlockState;
-
-#define BYTE_VALUES 256
 
 // Which of the launch's blocks this work-group works on, counted from 0.
 INLINE size_t block_in_launch(void) {

@@ -14,7 +14,7 @@
 // Needs: MAX_HUFFMAN_TABLES, MAX_TABLE_SYMBOLS, MAX_CODE_LENGTH, HUFFMAN_TABLE_BYTES, COARSE_BITS
 // Needs: CODES_GROUP_SIZE
 #include "bzip2/decode/block.cl"
-#include "bzip2/decode/vector.cl"
+#include "common/vector.cl"
 
 #define CODE_SPACE (1u << MAX_CODE_LENGTH)
 #define NO_CODE (MAX_CODE_LENGTH + 1) // the "length" of bits that match no code

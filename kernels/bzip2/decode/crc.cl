@@ -12,7 +12,7 @@
 // Needs: CRC_CHUNK, CRC_GROUP_SIZE
 #include "bzip2/decode/bits.cl"
 #include "bzip2/decode/block.cl"
-#include "bzip2/decode/vector.cl"
+#include "common/vector.cl"
 
 #define CRC_POLYNOMIAL 0x04C11DB7u // bit n is the coefficient of x^n, and x^32 is implied
 #define CRC_TILE (CRC_GROUP_SIZE * CRC_CHUNK)

@@ -21,7 +21,7 @@
 #include "bzip2/decode/bits.cl"
 #include "bzip2/decode/block.cl"
 #include "bzip2/decode/codes.cl"
-#include "bzip2/decode/vector.cl"
+#include "common/vector.cl"
 #include "common/warp.cl"
 
 // A window is made of rows of WARP bits. Lane n computes the jumps from bit n of every row.

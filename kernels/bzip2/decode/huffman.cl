@@ -5,7 +5,7 @@
 #include "bzip2/decode/bits.cl"
 #include "bzip2/decode/block.cl"
 #include "bzip2/decode/codes.cl"
-#include "bzip2/decode/vector.cl"
+#include "common/vector.cl"
 
 #define HUFFMAN_TILE (HUFFMAN_GROUP_SIZE * SYMBOL_GROUP_LENGTH) // in symbols
 #define SYMBOL_LOOKUP_VECTORS ((1 << SYMBOL_LOOKUP_BITS) * sizeof(ushort) / VECTOR_BYTES)

@@ -12,8 +12,8 @@
 
 // Needs: LINK_TILE
 #include "bzip2/decode/block.cl"
-#include "bzip2/decode/vector.cl"
 #include "common/scan.cl"
+#include "common/vector.cl"
 #include "common/warp.cl"
 
 // Each row has a RowLink:

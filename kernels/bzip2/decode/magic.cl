@@ -6,7 +6,7 @@
 
 // Needs: MAGIC_GROUP_SIZE
 #include "bzip2/decode/bits.cl"
-#include "bzip2/decode/vector.cl"
+#include "common/vector.cl"
 
 #define BLOCK_MAGIC_FIRST_32 0x31415926u
 #define BLOCK_MAGIC_LAST_16 0x5359u

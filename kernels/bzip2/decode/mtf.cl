@@ -18,8 +18,8 @@
 
 // Needs: MAX_BLOCK_LENGTH, MTF_CHUNK, MTF_GROUP_SIZE
 #include "bzip2/decode/block.cl"
-#include "bzip2/decode/vector.cl"
 #include "common/scan.cl"
+#include "common/vector.cl"
 
 // A Repeat is what one symbol stands for:
 //

@@ -12,8 +12,8 @@
 // Needs: MAX_BLOCK_LENGTH, SLOT_BYTES, SLOT_COUNTER_STRIDE, HEAD_SPACING, RANK_GROUP_SIZE, PLACE_GROUP_SIZE
 #include "bzip2/decode/block.cl"
 #include "bzip2/decode/sample.cl"
-#include "bzip2/decode/vector.cl"
 #include "bzip2/decode/walk.cl"
+#include "common/vector.cl"
 #include "common/warp.cl"
 
 // A slot's rank says where it is relative to a head:

@@ -17,8 +17,8 @@
 // Needs: BYTE_RUN_TILE, RUN_RECORD_WORDS
 #include "bzip2/decode/bits.cl"
 #include "bzip2/decode/block.cl"
-#include "bzip2/decode/vector.cl"
 #include "common/scan.cl"
+#include "common/vector.cl"
 
 #define BYTE_RUN_GROUP_SIZE (BYTE_RUN_TILE / VECTOR_BYTES)
 #define RUN_THRESHOLD 4 // the equal bytes before a count

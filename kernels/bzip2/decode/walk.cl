@@ -18,7 +18,7 @@
 #include "bzip2/decode/block.cl"
 #include "bzip2/decode/links.cl"
 #include "bzip2/decode/sample.cl"
-#include "bzip2/decode/vector.cl"
+#include "common/vector.cl"
 
 #define CLUSTER_ROWS 32
 #define CLUSTERS_PER_REGION (SPLITTER_REGION / CLUSTER_ROWS)

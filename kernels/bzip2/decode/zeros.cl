@@ -7,8 +7,8 @@
 // Needs: MTF_CHUNK
 #include "bzip2/decode/block.cl"
 #include "bzip2/decode/mtf.cl"
-#include "bzip2/decode/vector.cl"
 #include "common/scan.cl"
+#include "common/vector.cl"
 
 #define ZEROS_GROUP_SIZE (MTF_CHUNK / VECTOR_USHORTS)
 

@@ -2,6 +2,8 @@
 
 #include "common/warp.cl"
 
+#define BYTE_VALUES 256
+
 #define VECTOR_BYTES 16
 #define VECTOR_WORDS (VECTOR_BYTES / 4)
 #define VECTOR_USHORTS (VECTOR_BYTES / 2)
@@ -33,6 +35,16 @@ INLINE uint vector_byte(Vector v, uint i) {
 // The i-th 16-bit element, in the order of memory.
 INLINE uint vector_ushort(Vector v, uint i) {
     return (v.words[i / 2] >> (i % 2 * 16)) & 0xFFFF;
+}
+
+// Reverses the order of a word's four bytes.
+INLINE uint swap_bytes(uint word) {
+#ifdef NVIDIA_PTX
+    __asm__("prmt.b32 %0, %0, 0, 0x0123;" : "+r"(word));
+    return word;
+#else
+    return as_uint(as_uchar4(word).wzyx);
+#endif
 }
 
 // Sets byte i, which must still be zero.
