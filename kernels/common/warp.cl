@@ -63,6 +63,17 @@ INLINE uint warp_shuffle(local uint *scratch, uint value, uint lane) {
     return result;
 }
 
+// Returns a mask of the lanes that passed true.
+INLINE uint warp_ballot(local uint *scratch, bool vote) {
+    scratch[item_id()] = (uint)vote << lane_id();
+    group_sync();
+    uint lanes = 0;
+    for (uint lane = 0; lane < WARP; lane++)
+        lanes |= scratch[warp_id() * WARP + lane];
+    group_sync();
+    return lanes;
+}
+
 // Returns a mask of the lanes that passed the same value as this one.
 INLINE uint warp_match(local uint *scratch, uint value) {
     scratch[item_id()] = value;
@@ -79,7 +90,7 @@ INLINE uint warp_match_byte(local uint *scratch, uint value) {
     return warp_match(scratch, value);
 }
 
-#else // the same four operations in PTX
+#else // the same operations in PTX
 
 INLINE void warp_sync(void) {
     __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory");
@@ -89,6 +100,14 @@ INLINE uint warp_shuffle(local uint *scratch, uint value, uint lane) {
     uint result;
     __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, 0xffffffff;" : "=r"(result) : "r"(value), "r"(lane));
     return result;
+}
+
+INLINE uint warp_ballot(local uint *scratch, bool vote) {
+    uint lanes;
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }"
+                     : "=r"(lanes)
+                     : "r"((uint)vote));
+    return lanes;
 }
 
 INLINE uint warp_match(local uint *scratch, uint value) {

@@ -6,9 +6,8 @@
 // The host leaves spare bytes after the input, so a reader may load a little past a block's limit. A block
 // that uses any bit from there is left to the host, so those bytes never decide a result.
 
+#include "bzip2/block.cl"
 #include "common/vector.cl"
-
-#define BLOCK_MAGIC_BITS 48
 
 // Of the 64 bits high:low, skips the top `offset` % 32 and returns the next 32. This is a funnel shift.
 INLINE uint bits_across(uint high, uint low, uint offset) {

@@ -27,6 +27,7 @@
 //
 // The macros on a file's Needs lines are defined, and explained, in internal/bz/decode/device/tuning.go.
 
+#include "bzip2/block.cl"
 #include "common/vector.cl"
 
 // The verdicts on a candidate.
@@ -60,8 +61,3 @@ typedef struct {
     uint output;  // the host: the offset of those bytes in the output buffer
     uint crc;     // sum_crcs and check_crcs
 } BlockState;
-
-// Which of the launch's blocks this work-group works on, counted from 0.
-INLINE size_t block_in_launch(void) {
-    return get_group_id(1);
-}

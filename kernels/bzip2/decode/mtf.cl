@@ -27,8 +27,6 @@
 //     bits 7 to 0    the position of the byte in its chunk's starting list
 typedef ushort Repeat;
 
-#define RUN_DIGITS 2
-
 // Logarithms are capped at this, because a shift by 32 or more would wrap round. 2^20 copies are already too
 // many for a block, so sum_chunks still sees the damage.
 #define MAX_LOG_COPIES 20
