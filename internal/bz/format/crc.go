@@ -43,6 +43,26 @@ func CombineCRC(stream, block uint32) uint32 {
 	return bits.RotateLeft32(stream, 1) ^ block
 }
 
+// ShiftCRC multiplies crc by x^(8n), modulo the polynomial, which is what n zero bytes do to the CRC's register. It lets
+// the parts of some data be checked separately: the CRC of a followed by b is ShiftCRC(CRC of a, len(b)) ^ CRC of b.
+func ShiftCRC(crc uint32, n int64) uint32 {
+	for factor := uint32(1 << 8); n > 0; n >>= 1 {
+		if n&1 != 0 {
+			crc = multiplyCRCs(crc, factor)
+		}
+		factor = multiplyCRCs(factor, factor)
+	}
+	return crc
+}
+
+// multiplyCRCs multiplies two polynomials, modulo the CRC's.
+func multiplyCRCs(a, b uint32) (product uint32) {
+	for bit := 31; bit >= 0; bit-- {
+		product = product<<1 ^ product>>31*CRCPolynomial ^ (b>>bit&1)*a
+	}
+	return product
+}
+
 // updateBytewise feeds p to the CRC's register.
 func updateBytewise(register uint32, p []byte) uint32 {
 	for _, b := range p {

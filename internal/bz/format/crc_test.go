@@ -32,6 +32,21 @@ func TestFastCRCs(t *testing.T) {
 	}
 }
 
+func TestShiftCRCJoinsTheCRCsOfTwoParts(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 6))
+	data := randomBytes(r, 70_000)
+	for _, cut := range []int{0, 1, 4464, 12_345, len(data) - 1, len(data)} {
+		a, b := data[:cut], data[cut:]
+		if got, want := ShiftCRC(UpdateCRC(0, a), int64(len(b)))^UpdateCRC(0, b), UpdateCRC(0, data); got != want {
+			t.Errorf("cut at %d: got %#x, want %#x", cut, got, want)
+		}
+	}
+	const long = 3 << 40
+	if got, want := ShiftCRC(7, long), ShiftCRC(ShiftCRC(7, long-1), 1); got != want {
+		t.Errorf("by %d bytes: got %#x, want %#x", int64(long), got, want)
+	}
+}
+
 func BenchmarkCRC(b *testing.B) {
 	data := make([]byte, 256<<10)
 	b.SetBytes(int64(len(data)))

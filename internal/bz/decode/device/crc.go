@@ -37,36 +37,17 @@ const crcTablesBytes = int64(unsafe.Sizeof(crcTables{}))
 
 var crcTablesImage = sync.OnceValue(func() []byte {
 	var t crcTables
-	t.byPowers[0] = 1 << 8 // x^8, which appends one zero byte
-	for i := 1; i < len(t.byPowers); i++ {
-		t.byPowers[i] = multiply(t.byPowers[i-1], t.byPowers[i-1])
+	for power := range t.byPowers {
+		t.byPowers[power] = format.ShiftCRC(1, 1<<power)
 	}
 	for zeros := range t.slices {
 		for value := range t.slices[zeros] {
 			// A byte is fed to a CRC by adding it to the top of the remainder, and then appending a zero byte.
-			t.slices[zeros][value] = t.appendZeros(uint32(value)<<24, 1+zeros)
+			t.slices[zeros][value] = format.ShiftCRC(uint32(value)<<24, int64(1+zeros))
 		}
 	}
 	for chunks := range t.byChunks {
-		t.byChunks[chunks] = t.appendZeros(1, chunks*crcChunk)
+		t.byChunks[chunks] = format.ShiftCRC(1, int64(chunks*crcChunk))
 	}
 	return gpu.Bytes([]crcTables{t})
 })
-
-// appendZeros returns the remainder after so many more zero bytes. It needs t.byPowers.
-func (t *crcTables) appendZeros(crc uint32, zeros int) uint32 {
-	for power, factor := range t.byPowers {
-		if zeros>>power&1 != 0 {
-			crc = multiply(crc, factor)
-		}
-	}
-	return crc
-}
-
-// multiply multiplies two polynomials, modulo the CRC's.
-func multiply(a, b uint32) (product uint32) {
-	for bit := 31; bit >= 0; bit-- {
-		product = product<<1 ^ (product>>31)*format.CRCPolynomial ^ (b>>bit&1)*a
-	}
-	return product
-}
