@@ -8,6 +8,7 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/archive/index"
 	"github.com/blocksort/blocksort/internal/bz/decode"
 	"github.com/blocksort/blocksort/internal/bz/decode/chain"
+	"github.com/blocksort/blocksort/internal/bz/option"
 	"github.com/blocksort/blocksort/internal/caller"
 )
 
@@ -18,8 +19,8 @@ var ErrTrailingData = chain.ErrTrailingData
 // ErrMaxOutput says that there is more output than [WithMaxOutput] allows.
 var ErrMaxOutput = decode.ErrMaxOutput
 
-// ErrOption matches, through errors.Is, the error for an option's bad value.
-var ErrOption = decode.ErrOption
+// ErrOption matches, through errors.Is, the error for an option that has a bad value, or does not go with its call.
+var ErrOption = option.Err
 
 // ErrIndex matches, through errors.Is, the error for an index that is damaged, newer than this program, or made for
 // another file. Building it again is the cure.

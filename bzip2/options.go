@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/option"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/ocl"
 )
@@ -13,7 +14,7 @@ import (
 // An Option changes how and where the work is done. Of two that disagree, the later wins. The zero Option does nothing.
 type Option struct{ setter }
 
-type setter = decode.Setter
+type setter = option.Setter
 
 // WithDevices decodes on these devices, whatever the size of the work. Their failure is an error: there is no quiet
 // fallback. No device, or one twice, is a bad option.
@@ -22,16 +23,16 @@ func WithDevices(devices ...*ocl.Device) Option {
 	for i, d := range devices {
 		inner[i] = (*gpu.Device)(d)
 	}
-	return Option{func(c *decode.Config) error {
-		c.Choice = gpu.Choice{Devices: inner}
+	return Option{func(v *option.Values) error {
+		v.Choice = gpu.Choice{Devices: inner}
 		return gpu.CheckList(inner)
 	}}
 }
 
 // HostOnly decodes in Go, and never loads OpenCL.
 func HostOnly() Option {
-	return Option{func(c *decode.Config) error {
-		c.Choice = gpu.Choice{Host: true}
+	return Option{func(v *option.Values) error {
+		v.Choice = gpu.Choice{Host: true}
 		return nil
 	}}
 }
@@ -42,8 +43,8 @@ func HostOnly() Option {
 // report runs inside the call that is decoding, on the caller's goroutine, and may use no method of its reader but
 // Stats. A [Reader] calls it once for a source. Other work may try the GPU afresh, and so call it again.
 func OnFallback(report func(reason error)) Option {
-	return Option{func(c *decode.Config) error {
-		c.OnFallback = report
+	return Option{func(v *option.Values) error {
+		v.OnFallback = report
 		return nil
 	}}
 }
@@ -51,11 +52,11 @@ func OnFallback(report func(reason error)) Option {
 // WithConcurrency decodes at most n blocks at once on the host. All Readers share GOMAXPROCS threads, which is also
 // the default. With 1 the host path starts no goroutine, so cancelling cannot interrupt a read of the source.
 func WithConcurrency(n int) Option {
-	return Option{func(c *decode.Config) error {
+	return Option{func(v *option.Values) error {
 		if n < 1 {
 			return fmt.Errorf("the concurrency must be at least 1, not %d", n)
 		}
-		c.Concurrency, c.Serial = n, n == 1
+		v.Concurrency, v.Serial = n, n == 1
 		return nil
 	}}
 }
@@ -63,17 +64,17 @@ func WithConcurrency(n int) Option {
 // WithDeviceMemoryLimit uses at most so many bytes on each device. Readers with the same limit share it. The default
 // is a quarter of the device's memory, up to 16 GiB. The error for a limit that is too small names the least.
 func WithDeviceMemoryLimit(bytes int64) Option {
-	return Option{func(c *decode.Config) error { return c.SetMemoryLimit(bytes) }}
+	return Option{func(v *option.Values) error { return v.SetMemoryLimit(bytes) }}
 }
 
 // WithContext ends the work, and any call that is waiting for it, when ctx ends. A read of the source that is pending
 // then is left to end by itself, in memory that is used for nothing else.
 func WithContext(ctx context.Context) Option {
-	return Option{func(c *decode.Config) error {
+	return Option{func(v *option.Values) error {
 		if ctx == nil {
 			return errors.New("the context is nil")
 		}
-		c.Context = ctx
+		v.Context = ctx
 		return nil
 	}}
 }
@@ -82,30 +83,30 @@ func WithContext(ctx context.Context) Option {
 // first deliver exactly that many, and the other methods the blocks that fit whole. By default there is no limit,
 // and 40 bytes of input can give 46 MB.
 func WithMaxOutput(bytes int64) Option {
-	return Option{func(c *decode.Config) error {
+	return Option{option.Only(option.Decode, "WithMaxOutput", func(v *option.Values) error {
 		if bytes < 0 {
 			return fmt.Errorf("the limit on the output must not be negative, as %d is", bytes)
 		}
-		c.MaxOutput = bytes
+		v.Decoding.MaxOutput = bytes
 		return nil
-	}}
+	})}
 }
 
 // IgnoreTrailingData ends with io.EOF where [ErrTrailingData] would be.
 func IgnoreTrailingData() Option {
-	return Option{func(c *decode.Config) error {
-		c.IgnoreTrailing = true
+	return Option{option.Only(option.Decode, "IgnoreTrailingData", func(v *option.Values) error {
+		v.Decoding.IgnoreTrailing = true
 		return nil
-	}}
+	})}
 }
 
 // SingleStream ends after the first stream. [Stats.InputOffset] is then exactly its size, though more of the source
 // may have been read. Close the Reader before using the source again.
 func SingleStream() Option {
-	return Option{func(c *decode.Config) error {
-		c.SingleStream = true
+	return Option{option.Only(option.Decode, "SingleStream", func(v *option.Values) error {
+		v.Decoding.SingleStream = true
 		return nil
-	}}
+	})}
 }
 
 // configureForFile applies the options of a call that works on a file as a whole.
