@@ -1,0 +1,113 @@
+package bwt
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
+
+// margin is how many bytes of the text's end are repeated before its start. It is the position of the first byte.
+const margin = 64
+
+// A text is a copy of a text with no shorter period, turned so that it starts at a seed.
+type text struct {
+	// data has the text at the positions from margin to end. Before and after those it goes round: the byte at any
+	// position is the same as the one `length` later.
+	data        []byte
+	length, end int
+	original    int // the position at which the caller's text starts, from margin+1 to end
+
+	isSeed []uint64 // a bit for each position from margin to end, lowest bit first
+	seeds  int      // how many there are before end, which is the first seed again
+
+	bucketStart [byteValues + 1]uint32 // the first row of the rotations that start with each byte value
+}
+
+func (t *text) load(src []byte) {
+	t.length, t.end = len(src), margin+len(src)
+	t.data = resized(t.data, t.end+2*margin)
+	first := firstSeed(src)
+	t.original = t.end - first
+	from := (first + margin*(len(src)-1)) % len(src)
+	for filled := 0; filled < len(t.data); from = 0 {
+		filled += copy(t.data[filled:], src[from:])
+	}
+	t.findSeeds()
+	t.findBuckets()
+}
+
+// firstSeed returns the offset of one of src's seeds. A run of the least byte value starts with one.
+func firstSeed(src []byte) int {
+	for value := 0; ; value++ {
+		if at := bytes.IndexByte(src, byte(value)); at >= 0 {
+			for src[(at+len(src)-1)%len(src)] == byte(value) {
+				at = (at + len(src) - 1) % len(src)
+			}
+			return at
+		}
+	}
+}
+
+// findSeeds sets isSeed and seeds.
+//
+// Read a rotation as a big-endian number, and subtract the next rotation. Then a byte borrows from the one before it
+// exactly if the rotation that starts at that byte is rising. So one subtraction gives the types of eight positions.
+func (t *text) findSeeds() {
+	const highBits = 0x8080808080808080
+	const gather = 0x8040201008040201 // multiplying by it takes the low bit of each byte to the top byte, in reverse
+	t.isSeed = resized(t.isSeed, t.end/64+2)
+	clear(t.isSeed)
+	// The byte before end is greater than the one at end, so it does not matter that the types from end on may be wrong.
+	var borrow uint64
+	for word := t.end / 64; word >= margin/64; word-- {
+		window := (*[64 + 1]byte)(t.data[64*word:])
+		var rising uint64
+		for at := 64 - 8; at >= 0; at -= 8 {
+			a, b := binary.BigEndian.Uint64(window[at:]), binary.BigEndian.Uint64(window[at+1:])
+			var difference uint64
+			difference, borrow = bits.Sub64(a, b, borrow)
+			borrows := (^a&b | ^(a^b)&difference) & highBits
+			rising = rising<<8 | (borrows>>7)*gather>>56
+		}
+		t.isSeed[word] = rising
+	}
+	t.isSeed[t.end/64] &= 1<<(t.end%64) - 1
+	t.seeds = 0
+	var before uint64
+	for word, rising := range t.isSeed {
+		t.isSeed[word] = rising &^ (rising<<1 | before>>63)
+		t.seeds += bits.OnesCount64(t.isSeed[word])
+		before = rising
+	}
+	t.isSeed[t.end/64] |= 1 << (t.end % 64)
+}
+
+// eachSeed yields the positions of the seeds before end, in order.
+func (t *text) eachSeed(yield func(position int) bool) {
+	for word, seeds := range t.isSeed {
+		for ; seeds != 0; seeds &= seeds - 1 {
+			if position := 64*word + bits.TrailingZeros64(seeds); position == t.end || !yield(position) {
+				return
+			}
+		}
+	}
+}
+
+// seedAfter returns the position of the next seed, which may be end.
+func (t *text) seedAfter(position int) int {
+	for position++; ; position += 64 - position%64 {
+		if later := t.isSeed[position/64] >> (position % 64); later != 0 {
+			return position + bits.TrailingZeros64(later)
+		}
+	}
+}
+
+func (t *text) findBuckets() {
+	var counts [byteValues]uint32
+	for _, value := range t.data[margin:t.end] {
+		counts[value]++
+	}
+	for value, count := range counts {
+		t.bucketStart[value+1] = t.bucketStart[value] + count
+	}
+}
