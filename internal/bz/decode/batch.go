@@ -94,14 +94,15 @@ func (b *batchBuilder) copyBlocks() error {
 	}
 	b.Buffer, err = b.copyOut(output, offset, size)
 	if err == errEvicted {
-		p.dispatcher.redo(sharing(output))
+		p.dispatcher.redo(inOutput(output))
 		p.current.forget()
 		return nil
 	} else if err != nil {
 		return err
 	}
 
-	// Only the chain can tell which of the candidates that were copied are real.
+	// Some of the copied candidates may be false, and only the chain can tell. So commit the current block, and then
+	// each next real block, for as long as its bytes are the next ones in the copy.
 	for b.commit(); b.Size < size; b.commit() {
 		if err := b.findWholeBlock(); err != nil {
 			p.Abort(err) // the next call reports it
@@ -116,7 +117,8 @@ func (b *batchBuilder) copyBlocks() error {
 }
 
 // sizeToCopy returns how many bytes of good candidates stand end to end in the current block's output, from that block
-// on. It leaves the budget enough room to decode the next blocks while the caller holds these.
+// on. It leaves the budget enough room to decode the next blocks while the caller holds these, and goes past the first
+// block only while the size is within half of the room that remains.
 func (b *batchBuilder) sizeToCopy() (int, error) {
 	current := b.pipeline.current.fromDevice
 	d, first := current.device, current.candidates[0]
@@ -124,7 +126,7 @@ func (b *batchBuilder) sizeToCopy() (int, error) {
 	if room < int64(first.Size) {
 		return 0, d.Fault(fmt.Errorf("%w: the budget has no room for a batch of %d bytes", gpu.ErrNoMemory, first.Size))
 	}
-	size, inSameOutput := 0, sharing(current.output)
+	size, inSameOutput := 0, inOutput(current.output)
 	b.pipeline.dispatcher.eachDone(func(r result) bool {
 		if !inSameOutput(r) {
 			return false

@@ -29,9 +29,10 @@ type current struct {
 	Block
 	found bool
 
-	// Its bytes are in one of these two. They belong to the first task's result, unless decodedAgain is set.
+	// Either fromHost or fromDevice has the block's bytes. The schedule owns that result and frees it, unless
+	// decodedAgain is set: then the consumer has decoded the block itself, and forget frees it.
 	fromHost     *host.Decoded
-	fromDevice   *deviceResult // of which it is the first candidate
+	fromDevice   *deviceResult // the block is its candidates[0]
 	decodedAgain bool
 
 	expanded []byte // memory for the bytes of a block that is too large for a host.Decoded, kept for the next one
@@ -42,7 +43,7 @@ func (c *current) setFromHost(at chain.Position, block *host.Decoded) {
 	c.fromHost = block
 }
 
-// forget makes way for the next block.
+// forget clears the current block, so that the next findBlock looks for one again.
 func (c *current) forget() {
 	if c.decodedAgain {
 		decodedPool.Put(c.fromHost)
@@ -80,7 +81,7 @@ func (p *Pipeline) Commit() {
 	p.chain.Pass(block.End, block.Size, block.CRC)
 	p.progress.commit(p.chain.Position, block.Device)
 	p.current.forget()
-	p.feed.committed = true
+	p.feed.anyCommitted = true
 	p.advance()
 }
 
@@ -152,7 +153,7 @@ func (p *Pipeline) awaitResult() (result, error) {
 
 func (p *Pipeline) readAheadIfAllowed() {
 	if p.feed.mayStartReadingAhead() && (!p.config.Serial || !p.placement.onHost()) {
-		p.placement.measure(&p.feed)
+		p.placement.learnSourceSize(&p.feed)
 		p.feed.readingAhead = true
 	}
 }
@@ -185,7 +186,7 @@ func (p *Pipeline) accept(r result) (length int, err error) {
 		return length, nil
 	}
 	fault := fmt.Errorf("it failed to decode block %d at byte %d, which is good", at.Blocks, at.Bit/8)
-	return length, p.dispatcher.distrust(r.fromDevice.device.Fault(fault))
+	return length, p.dispatcher.rejectDevices(r.fromDevice.device.Fault(fault))
 }
 
 // decodeAgain is accept for a block that has no good result.
@@ -212,9 +213,9 @@ func (p *Pipeline) loadData() (err error) {
 	c.Data, err = c.fromDevice.download.await(p.config.Context, &c.fromDevice.candidates[0])
 	switch {
 	case err == errEvicted:
-		p.dispatcher.redo(sharing(c.fromDevice.output))
+		p.dispatcher.redo(inOutput(c.fromDevice.output))
 	case errors.Is(err, gpu.ErrDevice):
-		_ = p.dispatcher.distrust(err) // if the host does not take over, the next step is Fail
+		_ = p.dispatcher.rejectDevices(err) // if the host does not take over, the next step is Fail
 	default:
 		return err
 	}
@@ -222,9 +223,11 @@ func (p *Pipeline) loadData() (err error) {
 	return nil
 }
 
-// startDownloads starts to download the current block's result, and downloadsAhead more. A result that is too large for
-// a pinned staging buffer takes up to 46 MB of the host's memory. One is downloaded ahead only behind another, so that a
-// consumer can learn from Peek(false) that such blocks have begun before they take any.
+// startDownloads starts to download the current block's result, and downloadsAhead more.
+//
+// A block that is too large for a pinned staging buffer takes up to 46 MB of the host's memory. Such a block is
+// downloaded ahead only if the current block is that large too. A consumer can thus see the first large block with
+// Peek(false) before any of that memory is taken.
 func (p *Pipeline) startDownloads() {
 	visited, allowLarge := 0, p.current.Size > gpu.StagingSize
 	p.dispatcher.eachDone(func(r result) bool {

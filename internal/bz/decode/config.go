@@ -15,7 +15,8 @@ type Config struct {
 	chain.Rules
 	MaxOutput int64 // counted from the start of the file
 
-	// Tolerant goes on with a device that has refused a good block, and marks the block as Corrected.
+	// Tolerant keeps a device in use after it has refused a good block, which is otherwise a fault. The host decodes
+	// that block, and marks it as Corrected.
 	Tolerant bool
 }
 

@@ -13,7 +13,8 @@ import (
 )
 
 // A dispatcher is one Pipeline's schedule behind a lock. The consumer, the input's goroutine and the workers report
-// their events to it. After each event it offers the Pipeline to the crews that could now claim a task.
+// their events to it. After each event it offers itself to each crew that could now claim a task: it joins that crew's
+// line, and a worker later calls back to make the claim.
 //
 // Nothing waits, decodes or frees memory while the lock is held. The slowest thing done under it is looking for the
 // next magic number. The methods in this file are the consumer's and the input's. The workers' are in onhost.go and
@@ -29,7 +30,7 @@ type dispatcher struct {
 	crews       []*deviceCrew // in the order of the schedule's devices
 	mayFallBack bool
 	stopped     bool
-	changed     workers.Signal // the consumer's step may no longer be Wait
+	changed     workers.Signal // wakes a consumer that is waiting for a worker
 }
 
 func newDispatcher(config *Config) *dispatcher {
@@ -58,7 +59,7 @@ func (d *dispatcher) offerWork() {
 		workers.Host.Offer(d)
 	}
 	for i, crew := range d.crews {
-		d.schedule.SetShare(i, crew.share())
+		d.schedule.SetQuota(i, crew.quota())
 		if d.schedule.WantsDevice(i) {
 			crew.Offer(d)
 		}
@@ -96,13 +97,13 @@ func (d *dispatcher) next() (schedule.Step, result, error) {
 
 // wait returns when the consumer's step may no longer be Wait. The error is the context's.
 func (d *dispatcher) wait() error {
-	changed, again := d.prepareWait()
+	changed, timeout := d.prepareWait()
 	if changed == nil {
 		return nil
 	}
 	var overdue <-chan time.Time
-	if again > 0 {
-		overdue = time.After(again)
+	if timeout > 0 {
+		overdue = time.After(timeout)
 	}
 	select {
 	case <-changed:
@@ -112,17 +113,17 @@ func (d *dispatcher) wait() error {
 	return d.ctx.Err()
 }
 
-// prepareWait returns the channel to wait on, or nil if the step is no longer Wait, and when the schedule wants its next
-// Tick.
-func (d *dispatcher) prepareWait() (changed <-chan struct{}, again time.Duration) {
+// prepareWait returns the channel to wait on, or nil if the step is no longer Wait, and how long to wait before the
+// schedule's next Tick. A timeout of 0 is none.
+func (d *dispatcher) prepareWait() (changed <-chan struct{}, timeout time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if step, _ := d.schedule.Next(); step != schedule.Wait {
 		return nil, 0
 	}
-	again = d.schedule.Tick(time.Now())
+	timeout = d.schedule.Tick(time.Now())
 	d.offerWork()
-	return d.changed.Changed(), again
+	return d.changed.Changed(), timeout
 }
 
 // eachDone calls visit on the results that are ready, from the chain's position on, until it returns false. The lock
@@ -133,14 +134,15 @@ func (d *dispatcher) eachDone(visit func(result) bool) {
 	d.schedule.Done()(visit)
 }
 
-// redo has the tasks of the results that match done again.
+// redo drops the results for which isBad is true, and makes their tasks pending.
 func (d *dispatcher) redo(isBad func(result) bool) {
 	d.update(func() []result { return d.schedule.Redo(isBad) })
 }
 
-// distrust reports a fault that the consumer has found in a device's result, and drops all results from devices. It
-// returns nil if the host takes over, and otherwise the Pipeline's error.
-func (d *dispatcher) distrust(fault error) (err error) {
+// rejectDevices is deviceFailed for a fault that the consumer has found in a finished result. The other finished
+// results may be wrong too, so it also drops all that came from devices. It returns nil if the host takes over, and
+// otherwise the Pipeline's error.
+func (d *dispatcher) rejectDevices(fault error) (err error) {
 	d.update(func() []result {
 		d.deviceFailed(fault)
 		err = d.schedule.Fault()
@@ -149,7 +151,8 @@ func (d *dispatcher) distrust(fault error) (err error) {
 	return err
 }
 
-// deviceFailed falls back to the host if that is allowed. The lock must be held.
+// deviceFailed ends the Pipeline's use of devices, and falls back to the host if that is allowed. The lock must be
+// held.
 func (d *dispatcher) deviceFailed(fault error) {
 	if len(d.crews) == 0 {
 		return
@@ -186,7 +189,7 @@ func (d *dispatcher) useDevices(crews []*deviceCrew, mayFallBack bool) {
 	})
 }
 
-// leaveCrews gives up the Pipeline's shares of devices. The lock must be held.
+// leaveCrews gives up the Pipeline's quota on each device. The lock must be held.
 func (d *dispatcher) leaveCrews() {
 	for _, crew := range d.crews {
 		crew.pipelines.Add(-1)

@@ -9,8 +9,9 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// downloadsAhead is how many results are downloaded before the consumer has reached them. One keeps the link busy while
-// the consumer is at work on the bytes before it. More would only make the batches' small transfers wait.
+// downloadsAhead is how many results are downloaded before the consumer has reached them. One is enough to keep the bus
+// busy while the consumer works on the current result. More would only delay the small transfers that running batches
+// wait for.
 const downloadsAhead = 1
 
 // errEvicted says that the budget has given a result's output to another call.

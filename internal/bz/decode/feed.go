@@ -15,14 +15,14 @@ import (
 // A program may read a little of a file to see what it holds, and then seek in it. So until the first block has been
 // committed, the source is read only during the caller's own calls.
 type feed struct {
-	source *input.Source // which the Input does not keep reachable
+	source *input.Source // keeps the source alive, since the Input has only a weak pointer to it
 	input  *input.Input
 	view   input.View
 	start  int64 // the offset in the file of the source's first byte
 
 	eager        bool // the consumer is in a call that goes on to the end
-	committed    bool // at least one block
-	readingAhead bool
+	anyCommitted bool // the consumer has committed at least one block
+	readingAhead bool // the source may be read between the consumer's calls
 }
 
 func newFeed(reader io.Reader, config *Config, listener input.Listener) feed {
@@ -33,7 +33,7 @@ func newFeed(reader io.Reader, config *Config, listener input.Listener) feed {
 
 // mayStartReadingAhead reports whether reading ahead is allowed by now, has not begun, and would be of use.
 func (f *feed) mayStartReadingAhead() bool {
-	allowed := f.committed || f.eager && f.view.Size-f.start >= input.PageSize
+	allowed := f.anyCommitted || f.eager && f.view.Size-f.start >= input.PageSize
 	return allowed && !f.readingAhead && f.view.End == nil
 }
 
@@ -57,7 +57,8 @@ func (f *feed) free() { f.source, f.view = nil, input.View{} }
 // says why there is no more input.
 func (f *feed) decodeBlock(start int64) (*host.Decoded, error) {
 	const firstTry = 4 << 10
-	// Trying again after every false magic number would take quadratic time, so that is done only this often.
+	// The first earlyTries tries start as soon as another magic number has arrived, since the block may end there.
+	// Later ones wait until the input has doubled, or a block full of false magic numbers would take quadratic time.
 	const earlyTries = 64
 	first := start / 8
 	limit := first + format.MaxCompressed

@@ -20,7 +20,7 @@ type deviceCrew struct {
 	*workers.Crew[*dispatcher]
 	engine    *device.Engine
 	plan      atomic.Pointer[device.Plan] // the engine's latest
-	pipelines atomic.Int64                // that share the engine's memory
+	pipelines atomic.Int64                // how many Pipelines use the engine, each with an equal quota
 }
 
 var deviceCrews sync.Map // from *device.Engine to *deviceCrew
@@ -41,10 +41,10 @@ func (c *deviceCrew) replan() *device.Plan {
 	return &plan
 }
 
-// share returns what one Pipeline may use of the device.
-func (c *deviceCrew) share() schedule.Share {
+// quota returns what one Pipeline may use of the device.
+func (c *deviceCrew) quota() schedule.Quota {
 	plan, pipelines := c.plan.Load(), max(c.pipelines.Load(), 1)
-	return schedule.Share{
+	return schedule.Quota{
 		BatchInput: plan.Input,
 		Window:     int64(plan.Workers+1) * plan.Input / pipelines, // a batch for each worker, and one being read
 		Output:     plan.Output / pipelines,
@@ -56,6 +56,7 @@ func (c *deviceCrew) runBatch() {
 	var tasks []*deviceTask
 	var spans []device.Span
 	plan := c.replan()
+	// bytes and blocks are the room left in the batch. A further task needs room for one block and the input after it.
 	for bytes, blocks := plan.Input, float64(plan.Blocks); bytes > 2*format.MaxOrdinaryCompressed && blocks >= 1; {
 		d, ok := c.Next()
 		if !ok {
@@ -71,14 +72,15 @@ func (c *deviceCrew) runBatch() {
 	if len(tasks) == 0 {
 		return
 	}
-	// A batch serves many callers, so it has nobody's context. A cancelled task's Room is 0, which ends its part.
+	// A batch serves many callers, so no caller's context may cancel it. Instead a cancelled task reports a Room of 0,
+	// and the engine skips the rest of its span.
 	fault := c.engine.Decode(context.Background(), spans)
 	for _, task := range tasks {
 		task.finish(fault)
 	}
 }
 
-// claim takes a task of at most so many bytes and about so many blocks from a Pipeline, or returns nil.
+// claim takes a task from a Pipeline, or returns nil. `bytes` and `blocks` are the room left in the batch.
 func (c *deviceCrew) claim(d *dispatcher, bytes int64, blocks float64) (*deviceTask, device.Span) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -86,19 +88,20 @@ func (c *deviceCrew) claim(d *dispatcher, bytes int64, blocks float64) (*deviceT
 	if number < 0 || d.ctx.Err() != nil {
 		return nil, device.Span{}
 	}
-	d.schedule.SetShare(number, c.share())
+	d.schedule.SetQuota(number, c.quota())
 	claim, ok := d.schedule.ClaimForDevice(number, bytes, blocks, time.Now())
 	if !ok {
 		return nil, device.Span{}
 	}
 	if len(d.crews) > 1 {
-		d.changed.Notify() // the consumer must see to it that the task does not take too long
+		d.changed.Notify() // so that a waiting consumer sets a timer for when this task is overdue
 	}
 	d.offerWork()
 
 	end := d.input.Reach(claim.From, claim.To, device.MaxFalseMagics)
 	task := &deviceTask{dispatcher: d, device: c.engine.Device(), claim: claim, input: d.input.Excerpt(claim.From/8, end)}
-	expected := max(claim.Output, int64(claim.Blocks)*format.LevelBytes) // even a tiny block needs room for its tables
+	// A workspace holds one block for each LevelBytes of its capacity, so even a tiny block must count as that much.
+	expected := max(claim.Output, int64(claim.Blocks)*format.LevelBytes)
 	return task, device.Span{Client: task, From: claim.From, To: claim.To, End: end, Expected: expected}
 }
 

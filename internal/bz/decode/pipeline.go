@@ -11,8 +11,9 @@
 //  5. The consumer, which is the caller's goroutine, takes the result for that place (block.go).
 //
 // If a real block has no good result, the consumer decodes it again on the host, and that answer is final. So a device
-// can cost time but never a byte, and each kind of damage has one message, wherever it was first noticed. As the input is
-// kept, any task can be done again: after its device has failed, or after its output was evicted.
+// that wrongly refuses a block only slows decoding down, and each kind of damage has one message, wherever it was first
+// noticed. As the input is kept, any task can be done again: after its device has failed, or after its output was
+// evicted.
 //
 // A [Pipeline] is the consumer's side, and needs no lock. The only state that it shares with workers is in its
 // dispatcher, which is the schedule behind a lock.
@@ -32,7 +33,8 @@ import (
 // ErrClosed is the error of a Pipeline after Close.
 var ErrClosed = fmt.Errorf("bzip2: %w", fs.ErrClosed)
 
-// A Pipeline decodes one source. It is for one goroutine at a time, the consumer, except that any may call Stats.
+// A Pipeline decodes one source, and each public Reader has one. It is for one goroutine at a time, the consumer,
+// except that any may call Stats.
 //
 // Its first error is its end: everything is freed, and each later call returns the same error. A failure of the source
 // is a *caller.Error, which the public function must pass to caller.Surface. A Pipeline that is dropped frees everything
@@ -50,18 +52,19 @@ type Pipeline struct {
 	cleanup runtime.Cleanup
 }
 
-// shared is the part of a Pipeline that other goroutines and the process's limits know of. It does not point to the
-// Pipeline, so a Pipeline that is dropped becomes unreachable, and its cleanup can release this.
-type shared struct {
+// resources is what must be released when a Pipeline ends, because workers or the process's limits refer to it. None of
+// it points back to the Pipeline. So a Pipeline that the caller drops becomes unreachable, and its cleanup releases
+// these.
+type resources struct {
 	dispatcher *dispatcher
 	input      *input.Input
 	backlog    *place.Backlog
 }
 
-func (s shared) release() {
-	s.dispatcher.stop() // first, so that no worker claims input that is gone
-	s.input.Close()
-	s.backlog.Withdraw()
+func (r resources) release() {
+	r.dispatcher.stop() // first, so that no worker claims input that is gone
+	r.input.Close()
+	r.backlog.Withdraw()
 }
 
 // New returns a Pipeline of a source that starts at the byte which holds config.From. It reads nothing yet.
@@ -71,11 +74,13 @@ func New(source io.Reader, config Config) *Pipeline {
 	p.feed = newFeed(source, &p.config, p.dispatcher)
 	p.placement = newPlacement(&p.config, p.dispatcher)
 	p.progress.moveTo(config.From)
-	p.cleanup = runtime.AddCleanup(p, shared.release, p.shared())
+	p.cleanup = runtime.AddCleanup(p, resources.release, p.resources())
 	return p
 }
 
-func (p *Pipeline) shared() shared { return shared{p.dispatcher, p.feed.input, p.placement.backlog} }
+func (p *Pipeline) resources() resources {
+	return resources{p.dispatcher, p.feed.input, p.placement.backlog}
+}
 
 // Stats may be called from any goroutine.
 func (p *Pipeline) Stats() Stats {
@@ -88,10 +93,10 @@ func (p *Pipeline) Stats() Stats {
 // at once, and in full.
 func (p *Pipeline) Eager() { p.feed.eager = true }
 
-// Pause is for an eager consumer that returns to its caller after all. If it has committed no block, the source is left
-// alone until its next call.
+// Pause undoes Eager, for a consumer that returns to its caller before the end. If no block has been committed, it
+// stops reading ahead and waits for any pending read, so that the caller may use the source. Otherwise it does nothing.
 func (p *Pipeline) Pause() {
-	if p.feed.committed {
+	if p.feed.anyCommitted {
 		return
 	}
 	p.feed.eager, p.feed.readingAhead = false, false
@@ -101,8 +106,8 @@ func (p *Pipeline) Pause() {
 	p.feed.input.AwaitIdle()
 }
 
-// Abort ends the Pipeline with an error, unless it has ended. It does not wait. Workers that are still busy find that
-// nobody wants their results.
+// Abort ends the Pipeline with an error, unless it has ended. It does not wait. The results of workers that are still
+// busy are freed when they arrive.
 func (p *Pipeline) Abort(err error) {
 	if p.err != nil {
 		return
@@ -110,7 +115,7 @@ func (p *Pipeline) Abort(err error) {
 	p.err = err
 	p.cleanup.Stop()
 	p.progress.moveTo(p.chain.Position)
-	p.shared().release()
+	p.resources().release()
 	p.feed.free()
 	p.current.free()
 }
@@ -126,7 +131,7 @@ func (p *Pipeline) Close() {
 // go on to seek in the source and try another format, so no read may be left pending.
 func (p *Pipeline) fail(err error) {
 	p.Abort(err)
-	if !p.feed.committed {
+	if !p.feed.anyCommitted {
 		p.feed.input.AwaitIdle()
 	}
 }

@@ -15,11 +15,13 @@ import (
 var workload atomic.Pointer[place.Workload]
 
 func init() {
-	// A thread decodes about 25 MB of compressed input a second, and a GPU takes a third of a second to start.
-	const startCost, batchWorth = 8 << 20, 256 << 10
+	// A thread decodes about 25 MB of compressed input a second, and a GPU takes a third of a second to start. Both
+	// constants are for each thread: the input that it decodes while a GPU starts, and the least for which a GPU that
+	// has started is faster.
+	const startCost, leastForGPU = 8 << 20, 256 << 10
 	threads := int64(runtime.GOMAXPROCS(0))
 	workload.Store(&place.Workload{
-		Prepare: prepare, StartCost: startCost, StartAt: threads * startCost, HalfLife: time.Second, UseAt: threads * batchWorth,
+		Prepare: prepare, StartCost: startCost, StartAt: threads * startCost, HalfLife: time.Second, UseAt: threads * leastForGPU,
 	})
 }
 
@@ -79,36 +81,38 @@ func (p *placement) moveTo(devices []*gpu.Device) {
 // onHost reports whether the Pipeline's work is, or has gone back, on the host.
 func (p *placement) onHost() bool { return len(p.devices) == 0 || p.dispatcher.fallbackReason() != nil }
 
-// measure asks the source for its size. That is left until it is clear that the caller wants more than a glance.
-func (p *placement) measure(f *feed) {
+// learnSourceSize asks the source for its size. It is called only when reading ahead begins, so the size of a file of
+// which the caller reads just the first block does not count toward starting the GPU.
+func (p *placement) learnSourceSize(f *feed) {
 	if p.automatic {
 		p.sourceSize = f.source.Size()
 		p.reviewed = 0 // so that the next review counts it
 	}
 }
 
-// review moves an automatic Pipeline to the GPU when that pays. The chain stands at an offset.
+// review updates an automatic Pipeline's backlog when its input has grown, and moves it to the GPU once that is faster.
+// `offset` is the chain's position, in bytes.
 func (p *placement) review(f *feed, offset int64) {
 	if !p.automatic || f.view.Size == p.reviewed {
 		return
 	}
 	if p.dispatcher.fallbackReason() != nil {
-		p.settle()
+		p.endAutomatic()
 		return
 	}
 	p.reviewed = f.view.Size
 	d, err := p.backlog.Update(max(f.view.Size-f.start, p.sourceSize), offset-f.start)
 	switch {
-	case len(p.devices) > 0:
-	case err != nil:
+	case len(p.devices) > 0: // it has moved already
+	case err != nil: // the GPU failed to start
 		p.dispatcher.fallback.Store(new(err))
 	case d != nil:
 		p.moveTo([]*gpu.Device{d})
 	}
 }
 
-// settle ends automatic placement.
-func (p *placement) settle() {
+// endAutomatic stops the reviews, and takes the Pipeline's work out of the workload.
+func (p *placement) endAutomatic() {
 	p.automatic = false
 	p.backlog.Withdraw()
 }
@@ -119,7 +123,7 @@ func (p *placement) requireDevice() error {
 		return err
 	}
 	if p.automatic {
-		p.settle()
+		p.endAutomatic()
 		p.dispatcher.forbidFallback()
 		if best := place.Devices(gpu.Choice{}); len(p.devices) == 0 && len(best) > 0 {
 			p.moveTo(best)

@@ -31,7 +31,7 @@ func (r *result) free() {
 type deviceResult struct {
 	device     *gpu.Device
 	candidates []device.Result // in order
-	output     *device.Output  // of the good ones, or nil; other results may share it
+	output     *device.Output  // holds the good candidates' bytes, and perhaps other results' too; or nil
 	download   *download       // nil until it is started
 }
 
@@ -63,7 +63,7 @@ func (r *deviceResult) free() {
 	}
 }
 
-// sharing returns a test for the results whose bytes are in an output.
-func sharing(output *device.Output) func(result) bool {
+// inOutput returns a test for the results whose bytes are in an output.
+func inOutput(output *device.Output) func(result) bool {
 	return func(r result) bool { return r.fromDevice != nil && r.fromDevice.output == output }
 }

@@ -79,7 +79,7 @@ func (inverse Inverse) runOnDevices(config Config, devices []*gpu.Device, blocks
 	return group.Wait()
 }
 
-// runOnHost transforms blocks that have so many bytes in all.
+// runOnHost transforms blocks that have `size` bytes in all.
 func (inverse Inverse) runOnHost(config Config, blocks []device.Transform, size int) error {
 	team := workers.NewTeam(config.Context, config.Concurrency)
 	team.Each(len(blocks), size, func(i int) {

@@ -6,7 +6,7 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// slicesPerPacker is the fewest slices that one work-item of pack_slices packs into leaves.
+// slicesPerPacker is the fewest slices that a packer, which is one work-item of pack_slices, packs into leaves.
 const slicesPerPacker = 128
 
 // mostSlices bounds the slices of a round.

@@ -48,7 +48,8 @@ func (m msdSorter) scratch() ScratchSizes {
 	}
 }
 
-// trySort reports whether it sorted the keys. If not, the buffer still holds them all, in some order.
+// trySort reports whether it sorted the keys, of which `codes` is the survey's sample. If not, the buffer still holds
+// them all, in some order.
 func (m msdSorter) trySort(q *gpu.Queue, keys *gpu.Buffer, codes sample, scratch Scratch) bool {
 	bucket, ok := m.chooseBucketBits(codes)
 	if !ok {
@@ -78,7 +79,7 @@ func (m msdSorter) findBucketStarts(q *gpu.Queue, recipe msdRecipe, keys *gpu.Bu
 }
 
 // partition moves the keys into their buckets, and returns the buffer in which they end. If the buckets' bits are too
-// many for one digit, it shares them evenly between two.
+// many for one digit, it divides them evenly between two.
 func (m msdSorter) partition(q *gpu.Queue, recipe msdRecipe, keys *gpu.Buffer, bucket bitField, scratch Scratch) *gpu.Buffer {
 	t := m.tuning
 	leastStripes := t.StripesPerUnit * m.device.Info().ComputeUnits
@@ -124,22 +125,22 @@ func (m msdSorter) chooseBucketBits(codes sample) (bitField, bool) {
 	width := bits.Len64(codes.varyingBits())
 	top := func(bits int) bitField { return bitField{width - bits, bits} }
 	mostBits := min(m.mostBits, width-lowBits)
-	for count := m.leastBits; count <= mostBits; count++ {
-		// A bucket overflows if it gets more than this many times its even share of the keys.
-		headroom := float64(m.tuning.meanBucketLen()) * float64(int(1)<<count) / float64(m.Len)
-		if codes.denserThan(headroom, top(min(coarseBits, count))) || codes.denserThan(headroom, top(min(fineBits, count))) {
+	for bucketBits := m.leastBits; bucketBits <= mostBits; bucketBits++ {
+		// A bucket overflows if it gets more than this many times the mean number of keys.
+		headroom := float64(m.tuning.meanBucketLen()) * float64(int(1)<<bucketBits) / float64(m.Len)
+		if codes.denserThan(headroom, top(min(coarseBits, bucketBits))) || codes.denserThan(headroom, top(min(fineBits, bucketBits))) {
 			continue
 		}
-		if count > m.leastBits { // The keys are uneven, and probably more so than the sample shows. Allow a margin.
-			count = min(count+1, mostBits)
+		if bucketBits > m.leastBits { // The keys are uneven, and probably more so than the sample shows. Allow a margin.
+			bucketBits = min(bucketBits+1, mostBits)
 		}
-		return top(count), !codes.clumped(top(min(m.tuning.ClumpBits, count)))
+		return top(bucketBits), !codes.clumped(top(min(m.tuning.ClumpBits, bucketBits)))
 	}
 	return bitField{}, false
 }
 
-// denserThan reports whether some value of a field has more than `times` its even share of the keys. It allows for
-// chance by four standard deviations, and by five more keys for when the expected count is tiny.
+// denserThan reports whether some value of a field occurs more than `times` as often as the mean. It allows for chance
+// by four standard deviations, and by five more keys for when the expected count is tiny.
 func (codes sample) denserThan(times float64, field bitField) bool {
 	counts := make([]uint16, field.values())
 	for i := 0; i < len(codes); i += 2 { // one key of each pair, since neighbours are often alike

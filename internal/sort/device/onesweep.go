@@ -41,7 +41,7 @@ func (s sweepSorter) scratch() ScratchSizes {
 	return sizes
 }
 
-// sort sorts the data in place. The sample may be nil.
+// sort sorts the data in place. `codes` is the survey's sample, or nil if there was no survey.
 func (s sweepSorter) sort(q *gpu.Queue, data Data, codes sample, scratch Scratch) {
 	program, flip := s.programOf(q, s.recipe()), s.Order.Flip()
 	grid := gpu.Groups(s.tiles(), s.tuning.GroupSize)

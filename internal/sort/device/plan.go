@@ -74,7 +74,8 @@ func (j Job) on(d *gpu.Device) sorter {
 	return sorter{j, d}
 }
 
-// plan picks the way to sort. The ways of positions.go reduce the job to simpler ones, and call plan again for those.
+// plan picks the way to sort. The functions in positions.go reduce the job to simpler jobs, and call plan again for
+// those.
 func (s sorter) plan() Plan {
 	switch {
 	case s.EmptyValues:

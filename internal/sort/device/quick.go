@@ -39,7 +39,7 @@ func (e entrySorter) quick(q *gpu.Queue, entries *gpu.Buffer, scratch Scratch) {
 	evenDepth := bits.Len(uint(e.mostRanges())) // the rounds that are needed if every pivot splits its range in half
 	for r.more() {
 		if e.structs() {
-			if r.done > e.Tuning.DepthFactor*evenDepth {
+			if r.finished > e.Tuning.DepthFactor*evenDepth {
 				r.finishWithBitonic()
 				return
 			}

@@ -73,7 +73,7 @@ type rounds struct {
 	result   *gpu.Buffer // where the sorted entries must end
 	from, to *gpu.Buffer // this round moves the open ranges from the one to the other
 
-	done          int // how many rounds have ended
+	finished      int // how many rounds have ended
 	ranges, tiles int // how many this round has
 }
 
@@ -120,13 +120,13 @@ func (r *rounds) measure() {
 func (r *rounds) next() {
 	counts := readWords(r.q, r.scratch.Outcome, roundOutputWords)
 	ranges, tiles, leaves := int64(counts[0]), int64(counts[1]), int64(counts[2])
-	r.done++
+	r.finished++
 	switch limits := r.limits; {
 	case ranges > int64(limits.ranges) || tiles > int64(limits.tiles) || leaves > int64(limits.leaves):
 		r.q.Fail(fmt.Errorf("a round of the sort made %d ranges, %d tiles and %d leaves, where the most are %d, %d and %d",
 			ranges, tiles, leaves, limits.ranges, limits.tiles, limits.leaves))
-	case ranges > 0 && r.done >= limits.rounds:
-		r.q.Fail(fmt.Errorf("the sort has not ended after %d rounds, which are enough for any input", r.done))
+	case ranges > 0 && r.finished >= limits.rounds:
+		r.q.Fail(fmt.Errorf("the sort has not ended after %d rounds, which are enough for any input", r.finished))
 	default:
 		r.from, r.to = r.to, r.from
 		r.scratch.Ranges, r.scratch.NextRanges = r.scratch.NextRanges, r.scratch.Ranges

@@ -60,8 +60,8 @@ func (t sweepTuning) tileLen() int { return t.GroupSize * t.PerItem }
 
 type msdTuning struct {
 	DigitBits int // the most bits of one partition; at most 8
-	SpareBits int // how often the buckets may be doubled for uneven keys, before the stable radix sort is faster
-	ClumpBits int // keys go to the stable radix sort if most neighbours share this many top bits of their buckets
+	SpareBits int // the most bits added to a bucket's number for uneven keys; with more, the stable radix sort is faster
+	ClumpBits int // keys go to the stable radix sort if most neighbours agree in this many top bits of their buckets
 
 	Count              tileShape
 	CountGroupsPerUnit int // the most work-groups for each compute unit

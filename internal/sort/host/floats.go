@@ -72,14 +72,14 @@ type classSorter[C key.Code, V any] struct {
 	width int
 }
 
-// sortParts is the counterpart of span.sortParts, for a span that is in the caller's arrays.
-func (c classSorter[C, V]) sortParts(s span[C, V], bounds []int) {
+// sortParts is the counterpart of subarray.sortParts, for a subarray that is in the caller's arrays.
+func (c classSorter[C, V]) sortParts(s subarray[C, V], bounds []int) {
 	s.eachPart(c.workers, bounds,
 		func(start, end int) { c.sortInParallel(s.slice(start, end)) },
 		func(start, end int) { c.sort(s.slice(start, end)) })
 }
 
-func (c classSorter[C, V]) sort(s span[C, V]) {
+func (c classSorter[C, V]) sort(s subarray[C, V]) {
 	if len(s.from.codes) <= insertionLen {
 		c.insertionSort(s.from)
 		return
@@ -97,7 +97,7 @@ func (c classSorter[C, V]) sort(s span[C, V]) {
 	}
 }
 
-func (c classSorter[C, V]) sortInParallel(s span[C, V]) {
+func (c classSorter[C, V]) sortInParallel(s subarray[C, V]) {
 	w, n := c.workers, len(s.from.codes)
 	if w.Err() != nil {
 		s.copyBack()
@@ -126,7 +126,7 @@ func (c classSorter[C, V]) insertionSort(entries columns[C, V]) {
 }
 
 // sortClass sorts entries whose keys are of one class.
-func (c classSorter[C, V]) sortClass(s span[C, V]) {
+func (c classSorter[C, V]) sortClass(s subarray[C, V]) {
 	if c.allEqual(s.from.codes) {
 		s.copyBack()
 	} else {
@@ -134,7 +134,7 @@ func (c classSorter[C, V]) sortClass(s span[C, V]) {
 	}
 }
 
-func (c classSorter[C, V]) sortClassInParallel(s span[C, V]) {
+func (c classSorter[C, V]) sortClassInParallel(s subarray[C, V]) {
 	if c.allEqual(s.from.codes) {
 		s.copyBackInParallel(c.workers)
 	} else {

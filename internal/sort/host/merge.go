@@ -9,18 +9,18 @@ import (
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
-// The multiway merge reads and writes main memory once, however many runs there are. The output is cut into chunks, which
-// the threads share, and a search finds the part of each run that belongs to a chunk. A thread then works through its
-// chunk one window at a time. A window is the next entries of the output, few enough to fit the thread's cache. They come
-// from the fronts of the runs, and are merged in the cache, two runs at a time, until one run is left.
+// The multiway merge reads and writes main memory once, however many runs there are. The output is cut into chunks,
+// which the threads take in turn, and a search finds the part of each run that belongs to a chunk. A thread then works
+// through its chunk one window at a time. A window is the next entries of the output, few enough to fit the thread's
+// cache. They come from the fronts of the runs, and are merged in the cache, two runs at a time, until one run is left.
 
 const (
 	// windowLen is how many entries a window holds, unless there are very many runs.
 	windowLen = 1 << 15
-	// leastStep is how many entries a window holds for each run at least, so that the search of each run pays.
-	leastStep = 64
-	// leastFill says that a window must be at least a quarter full.
-	leastFill = 4
+	// leastPerRun is how many entries a window holds for each run at least, so that the search of each run pays.
+	leastPerRun = 64
+	// fillDivisor says how full a window must be: it holds at least its capacity divided by this.
+	fillDivisor = 4
 	// chunksPerThread is more than one so that a fast thread can take over work from a slow one.
 	chunksPerThread = 4
 )
@@ -112,7 +112,7 @@ func (m merger[C]) countBefore(keys []C, bound C, orEqual bool) int {
 
 // mergeChunk merges runs that have n entries in all, on one thread.
 func (m merger[C]) mergeChunk(dst Entries, runs []Entries, n int) {
-	capacity := min(n, max(windowLen, leastStep*len(runs)))
+	capacity := min(n, max(windowLen, leastPerRun*len(runs)))
 	w := newWindow(m, capacity)
 	for done := 0; done < n; {
 		runs = slices.DeleteFunc(runs, func(run Entries) bool { return len(run.Keys) == 0 })
@@ -128,37 +128,38 @@ func (m merger[C]) mergeChunk(dst Entries, runs []Entries, n int) {
 
 // nextWindow returns how many entries each run gives to the next window. The runs have `left` entries in all.
 //
-// It first tries a cheap way, with one search of each run: no run may give more than an equal share, `step`. That nearly
-// fills the window if the runs interleave evenly. With many equal keys or nearly sorted input, one run supplies almost
-// everything, and the window would be tiny. It then pays for split, which fills the window exactly.
+// It first tries a cheap way, with one search of each run: no run may give more than `perRun`, the capacity divided by
+// the number of runs. That nearly fills the window if the runs interleave evenly. With many equal keys or nearly sorted
+// input, one run supplies almost everything, and the window would be tiny. It then pays for split, which fills the
+// window exactly.
 func (m merger[C]) nextWindow(runs []Entries, left, capacity int) []int {
-	step := left
+	perRun := left
 	if left > capacity {
-		step = capacity / len(runs)
+		perRun = capacity / len(runs)
 	}
-	last, bound := m.windowEnd(runs, step)
+	last, bound := m.windowEnd(runs, perRun)
 	counts, total := make([]int, len(runs)), 0
 	for r, run := range runs {
-		counts[r] = min(step, m.len(run))
+		counts[r] = min(perRun, m.len(run))
 		if r != last && last < len(runs) {
 			counts[r] = m.countBefore(view[C](run.Keys)[:counts[r]], bound, r < last)
 		}
 		total += counts[r]
 	}
-	if total < left && total*leastFill < capacity {
+	if total < left && total*fillDivisor < capacity {
 		return m.split(runs, capacity)
 	}
 	return counts
 }
 
-// windowEnd looks at the runs that have more than `step` entries, and finds the one whose step-th entry comes first in
-// the output. It returns that run and that entry's code. If the window ends there, no run gives more than `step` entries.
-// If no run is that long, last is len(runs).
-func (m merger[C]) windowEnd(runs []Entries, step int) (last int, bound C) {
+// windowEnd looks at the runs that have more than `perRun` entries, and compares the last of the first `perRun` entries
+// of each, to find the one that comes first in the output. It returns that run and that entry's code. If the window
+// ends there, no run gives more than `perRun` entries. If no run is that long, last is len(runs).
+func (m merger[C]) windowEnd(runs []Entries, perRun int) (last int, bound C) {
 	last = len(runs)
 	for r, run := range runs {
-		if keys := view[C](run.Keys); len(keys) > step {
-			if code := m.coder.code(keys[step-1]); last == len(runs) || code < bound {
+		if keys := view[C](run.Keys); len(keys) > perRun {
+			if code := m.coder.code(keys[perRun-1]); last == len(runs) || code < bound {
 				last, bound = r, code
 			}
 		}

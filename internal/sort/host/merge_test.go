@@ -79,7 +79,7 @@ func TestMergeTiesEqualFloats(t *testing.T) {
 
 // Each window costs a search of every run, so tiny windows would make the time grow with the number of runs.
 func TestMergeFillsItsWindows(t *testing.T) {
-	const runs, length, capacity = 128, 2048, 128 * leastStep
+	const runs, length, capacity = 128, 2048, 128 * leastPerRun
 	l := Layout{Order: key.OrderOf[uint32](false)}
 	m := merger[uint32]{l, coderOf[uint32](l)}
 	for _, d := range input.Distributions {

@@ -20,8 +20,8 @@ const (
 	insertionLen = 40
 	// cachedLen is the length up to which a range and its spare stay in a core's cache.
 	cachedLen = 1 << 17
-	// leastShares says that one thread sorts at most a 32nd of a range in one go, so other calls soon get their turn.
-	leastShares = 32
+	// leastTurns limits what one thread sorts in one go to a 32nd of a long range, so other calls soon get the thread.
+	leastTurns = 32
 	// entriesPerCheck is about how many entries of short parts are sorted between two checks for cancellation.
 	entriesPerCheck = 1 << 10
 )
@@ -36,44 +36,45 @@ func (c columns[C, V]) slice(start, end int) columns[C, V] {
 	return columns[C, V]{c.codes[start:end], c.values[start:end]}
 }
 
-// A span is a range that is being sorted. Its entries are in `from`, and `to` is the same range of the other arrays.
-// Every method that sorts a span leaves the entries in the caller's arrays.
-type span[C key.Code, V any] struct {
+// A subarray is a range that is being sorted. Its entries are in `from`, and `to` is the same range of the other
+// arrays. Every method that sorts a subarray leaves the entries in the caller's arrays.
+type subarray[C key.Code, V any] struct {
 	from, to columns[C, V]
 	inSpare  bool // `from` is part of the spare arrays
 }
 
-func (s span[C, V]) slice(start, end int) span[C, V] {
-	return span[C, V]{s.from.slice(start, end), s.to.slice(start, end), s.inSpare}
+func (s subarray[C, V]) slice(start, end int) subarray[C, V] {
+	return subarray[C, V]{s.from.slice(start, end), s.to.slice(start, end), s.inSpare}
 }
 
-// afterPass returns the span as it is once a pass has moved its entries to the other arrays.
-func (s span[C, V]) afterPass() span[C, V] { return span[C, V]{s.to, s.from, !s.inSpare} }
+// afterPass returns the subarray as it is once a pass has moved its entries to the other arrays.
+func (s subarray[C, V]) afterPass() subarray[C, V] { return subarray[C, V]{s.to, s.from, !s.inSpare} }
 
 // copyBack copies the entries to the caller's arrays, unless they are there already.
-func (s span[C, V]) copyBack() {
+func (s subarray[C, V]) copyBack() {
 	if s.inSpare {
 		copy(s.to.codes, s.from.codes)
 		copy(s.to.values, s.from.values)
 	}
 }
 
-func (s span[C, V]) copyBackInParallel(w *workers.Team) {
+func (s subarray[C, V]) copyBackInParallel(w *workers.Team) {
 	w.EachChunk(len(s.from.codes), func(_, start, end int) { s.slice(start, end).copyBack() })
 }
 
-// eachPart sorts the part between each two bounds. It calls withTeam for each long part in turn, and then shares the other
-// parts out among the threads, which call onOneThread. After a cancellation it only copies those others back.
-func (s span[C, V]) eachPart(w *workers.Team, bounds []int, withTeam, onOneThread func(start, end int)) {
+// eachPart sorts the part between each two bounds. For each long part in turn it calls withTeam, which uses all
+// threads. It then divides the short parts among the threads, which call onOneThread. After a cancellation the short
+// parts are only copied back.
+func (s subarray[C, V]) eachPart(w *workers.Team, bounds []int, withTeam, onOneThread func(start, end int)) {
 	n, parts := len(s.from.codes), len(bounds)-1
-	longest := max(cachedLen, n/max(leastShares, 2*w.Threads()))
+	longest := max(cachedLen, n/max(leastTurns, 2*w.Threads()))
 	for i := range parts {
 		if length := bounds[i+1] - bounds[i]; length > longest {
 			withTeam(bounds[i], bounds[i+1])
 			n -= length
 		}
 	}
-	// Tiny parts are handled in groups, since a look at the context would be a large share of the cost of one.
+	// Tiny parts are handled in groups, since checking the context would cost nearly as much as sorting one.
 	perGroup := max(1, parts/(1+n/entriesPerCheck))
 	w.Each((parts+perGroup-1)/perGroup, n, func(group int) {
 		cancelled := w.Err() != nil
@@ -90,21 +91,22 @@ func (s span[C, V]) eachPart(w *workers.Team, bounds []int, withTeam, onOneThrea
 }
 
 // sortParts sorts the part between each two bounds.
-func (s span[C, V]) sortParts(w *workers.Team, bounds []int, width int) {
+func (s subarray[C, V]) sortParts(w *workers.Team, bounds []int, width int) {
 	s.eachPart(w, bounds,
 		func(start, end int) { s.slice(start, end).sortInParallel(w, width) },
 		func(start, end int) { s.slice(start, end).sort(w, width) })
 }
 
-// sort sorts the span on one thread. After a cancellation it only copies a long span back.
-func (s span[C, V]) sort(w *workers.Team, width int) {
+// sort sorts the subarray on one thread. After a cancellation it only copies a long subarray back.
+func (s subarray[C, V]) sort(w *workers.Team, width int) {
 	switch n := len(s.from.codes); {
 	case n <= insertionLen:
 		s.insertionSort()
 	case width == 0 || n >= workers.MinElements && w.Err() != nil:
 		s.copyBack()
 	case n <= cachedLen && width <= bits.Len(uint(n))+2*digitBits:
-		// With more digits left than this, partitioning would reach tiny parts in fewer passes.
+		// sortLSD makes a pass for each digit of the width, and sortMSD reaches tiny parts after one for each digit of
+		// n. sortLSD is chosen unless it needs over two passes more.
 		s.sortLSD(width)
 	default:
 		s.sortMSD(w, width)
@@ -112,7 +114,7 @@ func (s span[C, V]) sort(w *workers.Team, width int) {
 }
 
 // sortLSD makes a pass for each digit that varies, from the lowest up.
-func (s span[C, V]) sortLSD(width int) {
+func (s subarray[C, V]) sortLSD(width int) {
 	for shift := 0; shift < width; shift += digitBits {
 		var places counters
 		if varying := count(s.from.codes, shift, s.from.codes[0], &places); uint8(varying>>shift) == 0 {
@@ -125,8 +127,8 @@ func (s span[C, V]) sortLSD(width int) {
 	s.copyBack()
 }
 
-// sortMSD partitions the span by its top digit, and sorts each part.
-func (s span[C, V]) sortMSD(w *workers.Team, width int) {
+// sortMSD partitions the subarray by its top digit, and sorts each part.
+func (s subarray[C, V]) sortMSD(w *workers.Team, width int) {
 	var places counters
 	n, shift := len(s.from.codes), max(width-digitBits, 0)
 	varying := count(s.from.codes, shift, s.from.codes[0], &places)
@@ -152,8 +154,8 @@ func (s span[C, V]) sortMSD(w *workers.Team, width int) {
 	parts.slice(firstUnsorted, n).insertionSort()
 }
 
-// sortInParallel is sortMSD on all of the team's threads. Each counts and scatters one chunk of the span.
-func (s span[C, V]) sortInParallel(w *workers.Team, width int) {
+// sortInParallel is sortMSD on all of the team's threads. Each counts and scatters one chunk of the subarray.
+func (s subarray[C, V]) sortInParallel(w *workers.Team, width int) {
 	n, shift := len(s.from.codes), max(width-digitBits, 0)
 	if width == 0 || w.Err() != nil {
 		s.copyBackInParallel(w)
@@ -220,7 +222,7 @@ func scatter[C key.Code, V any](from, to columns[C, V], shift int, places *count
 	}
 }
 
-func (s span[C, V]) insertionSort() {
+func (s subarray[C, V]) insertionSort() {
 	codes, values := s.from.codes, s.from.values[:len(s.from.codes)]
 	for next := 1; next < len(codes); next++ {
 		code, value := codes[next], values[next]

@@ -91,7 +91,7 @@ func sortBits[C key.Code, V any](j Job, order key.Order, keys []C, values []V, s
 		segments = []int{0, len(keys)}
 	}
 	equalKeysDiffer := encode(w, m, keys)
-	all := span[C, V]{from: columns[C, V]{keys, values}}
+	all := subarray[C, V]{from: columns[C, V]{keys, values}}
 	all.to = all.from // an insertion sort needs no spare arrays
 	if len(keys) > insertionLen {
 		all.to = columns[C, V]{make([]C, len(keys)), make([]V, len(keys))}

@@ -95,14 +95,14 @@ func scramble(x uint64) uint64 {
 
 // Make returns n keys. Integers span their type, and floats lie between -1 and 1.
 func Make[K key.Key](d Distribution, n int, seed uint64) []K {
-	const leastShare = 1 << 16
+	const leastChunkLen = 1 << 16
 	keys, order := make([]K, n), key.OrderOf[K](false)
-	share := max(n/runtime.GOMAXPROCS(0)+1, leastShare)
+	chunkLen := max(n/runtime.GOMAXPROCS(0)+1, leastChunkLen)
 	var workers sync.WaitGroup
-	for start := 0; start < n; start += share {
+	for start := 0; start < n; start += chunkLen {
 		workers.Go(func() {
 			var random generator
-			for i := start; i < min(start+share, n); i++ {
+			for i := start; i < min(start+chunkLen, n); i++ {
 				random = generator(scramble(bits.RotateLeft64(seed, 40) + uint64(i)))
 				keys[i] = keyAt[K](d.fraction(uint64(i), uint64(n), &random), order, d.lowBits)
 			}
@@ -112,8 +112,8 @@ func Make[K key.Key](d Distribution, n int, seed uint64) []K {
 	return keys
 }
 
-// keyAt returns the key at a fraction of its type's range. With lowBits, the range is that many bits, and at most three
-// quarters of the type's.
+// keyAt returns the key at a fraction of its type's range. With lowBits, the key has only that many bits, and at most 6
+// for each of its bytes.
 func keyAt[K key.Key](fraction uint64, order key.Order, lowBits int) K {
 	switch {
 	case lowBits > 0:

@@ -53,7 +53,7 @@ func (h heterogeneousSort) run(ctx context.Context, data Slices) error {
 	runs := make([]host.Entries, h.Chunks)
 	h.Workers.Each(h.Chunks, h.Len, func(chunk int) {
 		if ctx.Err() == nil {
-			runs[chunk] = h.format().Make(h.chunkLen(chunk))
+			runs[chunk] = h.hostLayout().Make(h.chunkLen(chunk))
 		}
 	})
 	if err := ctx.Err(); err != nil {
@@ -71,7 +71,7 @@ func (h heterogeneousSort) run(ctx context.Context, data Slices) error {
 		}
 	}
 	return h.stepOn(ctx, Merge, nil, func() error {
-		h.format().Merge(h.Workers, data.output(), runs)
+		h.hostLayout().Merge(h.Workers, data.output(), runs)
 		return nil
 	})
 }
@@ -107,7 +107,7 @@ func (h heterogeneousSort) sortChunks(ctx context.Context, input host.Entries, r
 			case nil:
 				defer memory.all.Release()
 				return h.sortChunksOn(working, memory, chunks)
-			case memoryWanted.Err():
+			case memoryWanted.Err(): // no chunk is left, or the sort has stopped for a reason that is reported elsewhere
 				return nil
 			}
 			return err

@@ -8,32 +8,32 @@ import (
 	"github.com/blocksort/blocksort/internal/sort/device"
 )
 
-// A layout is the sizes of what a sort holds on one device: some slots, each of which has room for any one chunk, and
-// the scratch for sorting one chunk at a time.
-type layout struct {
+// A deviceLayout is the sizes of what a sort holds on one device: some slots, each of which has room for any one chunk,
+// and the scratch for sorting one chunk at a time.
+type deviceLayout struct {
 	slots                int
 	keyBytes, valueBytes int64 // of one slot
 	scratch              device.ScratchSizes
 }
 
 // sizes lists the keys and values of each slot, and then the scratch.
-func (l layout) sizes() []int64 {
+func (l deviceLayout) sizes() []int64 {
 	return append(slices.Repeat([]int64{l.keyBytes, l.valueBytes}, l.slots), l.scratch.List()...)
 }
 
 // layOut returns the layout of a device with so many slots. It fails if the device can never hold that much.
-func (p Plan) layOut(d *gpu.Device, slots int) (layout, error) {
+func (p Plan) layOut(d *gpu.Device, slots int) (deviceLayout, error) {
 	// Chunks have one of two lengths. The shorter may need more scratch, if it falls under another row of the tuning.
 	longer, err := p.devicePlan(d, 0)
 	if err != nil {
-		return layout{}, err
+		return deviceLayout{}, err
 	}
 	shorter, err := p.devicePlan(d, p.Chunks-1)
 	if err != nil {
-		return layout{}, err
+		return deviceLayout{}, err
 	}
 	length := int64(p.chunkLen(0))
-	l := layout{
+	l := deviceLayout{
 		slots:      slots,
 		keyBytes:   length * int64(p.Order.Size),
 		valueBytes: length * int64(p.ValueSize),
@@ -42,7 +42,7 @@ func (p Plan) layOut(d *gpu.Device, slots int) (layout, error) {
 	return l, d.Account(p.MemoryLimit).Fits(l.sizes()...)
 }
 
-// deviceMemory is the buffers of a layout.
+// deviceMemory is the buffers of a deviceLayout.
 type deviceMemory struct {
 	slots   []device.Data
 	scratch device.Scratch

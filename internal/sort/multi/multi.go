@@ -77,7 +77,7 @@ func (p Plan) Sort(ctx context.Context, data Slices) error {
 	return caller.Surface(heterogeneousSort{p}.run(ctx, data))
 }
 
-func (j Job) format() host.Layout { return host.Layout{Order: j.Order, ValueSize: j.ValueSize} }
+func (j Job) hostLayout() host.Layout { return host.Layout{Order: j.Order, ValueSize: j.ValueSize} }
 
 // chunkStart returns the position of a chunk's first element. The chunks' lengths differ by one at most, and the longer
 // ones come first.

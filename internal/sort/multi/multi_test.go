@@ -154,7 +154,7 @@ func TestKeysAloneAndFloats(t *testing.T) {
 			// Alone, equal floats of different bits do not tie. A merge that disagreed with the devices would lose some.
 			untied := newTrial(t, strategy, on, floats)
 			untied.ValueSize, untied.Order.Descending = 0, descending
-			rank := func(i uint32) uint64 { return untied.format().FirstCode(gpu.Bytes(floats[i:])) }
+			rank := func(i uint32) uint64 { return untied.hostLayout().FirstCode(gpu.Bytes(floats[i:])) }
 			want := positions(len(floats))
 			slices.SortFunc(want, func(a, b uint32) int { return cmp.Compare(rank(a), rank(b)) })
 			if err := untied.plan(t).Sort(t.Context(), untied.slices()); err != nil || !untied.holds(want) {

@@ -171,14 +171,14 @@ func (p p2pSort) merge(ctx context.Context, left, right row) error {
 
 // countToExchange finds how many keys two sorted rows must exchange, by a binary search that downloads single keys.
 func (p p2pSort) countToExchange(ctx context.Context, left, right row) (count int, err error) {
-	key := p.format().Make(1).Keys
+	key := p.hostLayout().Make(1).Keys
 	// After an error this downloads nothing more, and the search runs out on the last key.
 	codeAt := func(r row, i int) uint64 {
 		if err == nil {
 			s, at := r.find(i)
 			err = p.step(ctx, Merge, s.device(), func() error { return s.Keys.Download(ctx, key, int64(at)*int64(len(key))) })
 		}
-		return p.format().FirstCode(key)
+		return p.hostLayout().FirstCode(key)
 	}
 	last := left.len() - 1
 	count = sort.Search(min(left.len(), right.len()), func(i int) bool { return codeAt(left, last-i) <= codeAt(right, i) })

@@ -30,9 +30,9 @@ func (s Slices) output() host.Entries {
 	return s.input()
 }
 
-// chunkOf returns one chunk of a table of all the job's elements.
+// chunkOf returns one chunk of `whole`, which has all the job's elements.
 func (p Plan) chunkOf(whole host.Entries, chunk int) host.Entries {
-	return p.format().Slice(whole, p.chunkStart(chunk), p.chunkStart(chunk+1))
+	return p.hostLayout().Slice(whole, p.chunkStart(chunk), p.chunkStart(chunk+1))
 }
 
 // upload is the step that copies a chunk to a device.

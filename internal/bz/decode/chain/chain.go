@@ -78,7 +78,7 @@ func (c *Chain) CheckLength(length int) error {
 	return nil
 }
 
-// Pass moves past the block at the Chain's position, which ends at a bit and gives so many bytes.
+// Pass moves past the block at the Chain's position, which ends at the bit `end` and has `size` bytes of output.
 func (c *Chain) Pass(end int64, size int, crc uint32) {
 	c.Bit = end
 	c.Output += int64(size)

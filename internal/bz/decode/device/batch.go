@@ -35,11 +35,11 @@ func (r round) end() int { return r.first + r.count }
 // blocksOf returns the states of a round's blocks.
 func (b *batch) blocksOf(r round) []blockState { return b.blocks[r.first:r.end()] }
 
-// inRounds cuts blocks into rounds, and calls work for each in turn. firstRound chooses the round that starts the
-// blocks that remain. Each round must take a block at least, which bounds the loop.
-func (b *batch) inRounds(blocks round, firstRound func(remaining round) round, work func(round) error) error {
+// inRounds cuts blocks into rounds, and calls work for each in turn. nextRound is given the blocks that remain, and
+// returns the first few as the next round. Each round must take a block at least, which bounds the loop.
+func (b *batch) inRounds(blocks round, nextRound func(remaining round) round, work func(round) error) error {
 	for blocks.count > 0 {
-		r := firstRound(blocks)
+		r := nextRound(blocks)
 		if r.count == 0 {
 			return b.engine.device.Fault(fmt.Errorf("block %d of a batch is too large for its buffers", blocks.first))
 		}
@@ -52,9 +52,9 @@ func (b *batch) inRounds(blocks round, firstRound func(remaining round) round, w
 	return nil
 }
 
-// fitting returns a firstRound function for inRounds, whose rounds fit the workspace. strideOf says how many elements
-// a block needs, and a round's stride is the most that any of its blocks needs.
-func (b *batch) fitting(strideOf func(blockState) int) func(remaining round) round {
+// fitWorkspace returns a nextRound function for inRounds, whose rounds fit the workspace. strideOf says how many
+// elements a block needs, and a round's stride is the most that any of its blocks needs.
+func (b *batch) fitWorkspace(strideOf func(blockState) int) func(remaining round) round {
 	return func(remaining round) round {
 		r := round{first: remaining.first}
 		for _, block := range b.blocksOf(remaining) {
@@ -77,7 +77,7 @@ func (b *batch) fitting(strideOf func(blockState) int) func(remaining round) rou
 	}
 }
 
-// launch enqueues a kernel, with so many work-groups for each block of the round.
+// launch enqueues a kernel, with `groups` work-groups for each block of the round.
 func (b *batch) launch(kernel string, r round, groups, groupSize int, args ...any) {
 	b.queue.Run(b.program, kernel, gpu.Grid{Groups: groups, Rows: r.count, Size: groupSize}, args...)
 }

@@ -23,7 +23,8 @@ func (e *Engine) Decode(ctx context.Context, spans []Span) error {
 //
 // The later stages need more memory for each block, and how much is known only from the stage before. So all the
 // candidates go through the first Huffman pass together, but then go on in as many rounds as it takes for their
-// symbols to fit. Each of those is cut again so that its texts fit, and once more so that its output fits.
+// symbols to fit. Each round of symbols is cut into rounds whose texts fit, and each of those into rounds whose output
+// fits. The parameters `symbols` and `texts` below are the first two kinds of round.
 type decoding struct {
 	batch  *batch
 	input  *batchInput
@@ -52,7 +53,7 @@ func (d *decoding) run() error {
 	}
 
 	admission.await(d.ticket, b.tuning.Admitted)
-	err := b.inRounds(all, b.fitting(symbolStride), d.decodeSymbols)
+	err := b.inRounds(all, b.fitWorkspace(symbolStride), d.runSymbolRound)
 	if errors.Is(err, errNoOutputMemory) {
 		return nil // the clients will ask again for what was not delivered
 	}
@@ -74,8 +75,8 @@ func (d *decoding) findCandidates() error {
 	return nil
 }
 
-// decodeSymbols runs the remaining stages on a round whose symbols fit the workspace.
-func (d *decoding) decodeSymbols(symbols round) error {
+// runSymbolRound runs the remaining stages on a round whose symbols fit the workspace.
+func (d *decoding) runSymbolRound(symbols round) error {
 	if !d.input.anyWantedFrom(symbols.first) {
 		return nil
 	}
@@ -85,11 +86,11 @@ func (d *decoding) decodeSymbols(symbols round) error {
 	if err := b.readStates(symbols, MoveToFront); err != nil {
 		return err
 	}
-	return b.inRounds(symbols, b.fitting(textStride), func(texts round) error { return d.decodeTexts(symbols, texts) })
+	return b.inRounds(symbols, b.fitWorkspace(textStride), func(texts round) error { return d.runTextRound(symbols, texts) })
 }
 
-// decodeTexts runs the remaining stages on the part of a round of symbols whose texts fit the workspace.
-func (d *decoding) decodeTexts(symbols, texts round) error {
+// runTextRound runs the remaining stages on the part of a round of symbols whose texts fit the workspace.
+func (d *decoding) runTextRound(symbols, texts round) error {
 	if !d.input.anyWantedFrom(texts.first) {
 		return nil
 	}
@@ -100,12 +101,12 @@ func (d *decoding) decodeTexts(symbols, texts round) error {
 	if err := b.readStates(texts, ByteRuns); err != nil {
 		return err
 	}
-	return b.inRounds(texts, d.layOutOutput, func(r round) error { return d.decodeOutput(texts, r) })
+	return b.inRounds(texts, d.layOutOutput, func(r round) error { return d.runOutputRound(texts, r) })
 }
 
-// decodeOutput runs the last stages on the part of a round of texts that layOutOutput has put in one output, and
+// runOutputRound runs the last stages on the part of a round of texts that layOutOutput has put in one output, and
 // delivers the results.
-func (d *decoding) decodeOutput(texts, r round) error {
+func (d *decoding) runOutputRound(texts, r round) error {
 	if !d.input.anyWantedIn(r) {
 		return nil
 	}

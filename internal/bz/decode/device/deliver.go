@@ -16,7 +16,7 @@ var errNoOutputMemory = errors.New("no memory for the output")
 func (d *decoding) layOutOutput(remaining round) round {
 	r := round{first: remaining.first}
 	var size, room int64
-	var asked *placedSpan // whose client has `room`
+	var asked *placedSpan // the span whose client was last asked for its room
 	for ; r.count < remaining.count; r.count++ {
 		block, candidate := &d.batch.blocks[r.end()], &d.input.candidates[r.end()]
 		if block.verdict == Good && size+int64(block.size) > d.batch.plan.largestOutput {
@@ -45,7 +45,7 @@ func (d *decoding) layOutOutput(remaining round) round {
 
 // newOutput allocates the output of a round's good blocks.
 func (d *decoding) newOutput(r round) (*Output, error) {
-	const smallest, patience = 64 << 10, 10 * time.Millisecond
+	const smallest, longestWait = 64 << 10, 10 * time.Millisecond
 	b := d.batch
 	var needed int64
 	for _, block := range b.blocksOf(r) {
@@ -58,10 +58,10 @@ func (d *decoding) newOutput(r round) (*Output, error) {
 	for size/2 >= max(needed, smallest) {
 		size /= 2
 	}
-	// The memory may be held by batches that are waiting to be admitted after this one. If it does not come soon, let
-	// them go first.
-	giveWay := time.AfterFunc(patience, func() { b.engine.admission.leave(d.ticket) })
-	defer giveWay.Stop()
+	// The memory may be held by batches that cannot be admitted until this one ends, which would be a deadlock. So if
+	// the allocation takes long, this batch leaves the admission's line and lets them go first.
+	leaveLine := time.AfterFunc(longestWait, func() { b.engine.admission.leave(d.ticket) })
+	defer leaveLine.Stop()
 	buffers, err := b.engine.account.AllocMore(b.ctx, b.all, size)
 	if errors.Is(err, gpu.ErrNoMemory) {
 		return nil, errNoOutputMemory

@@ -36,7 +36,7 @@ type engineKey struct {
 var engines sync.Map // from engineKey to *Engine
 
 // LeastMemory is enough to decode any one block: the smallest workspace and the largest output, in whole MiB.
-var LeastMemory = gpu.DivideUp(memoryFor(leastCapacity)+padded(format.MaxSize), 1<<20) << 20
+var LeastMemory = gpu.DivideUp(memoryFor(leastCapacity)+withRounding(format.MaxSize), 1<<20) << 20
 
 // EngineFor returns the engine for a limit of at least LeastMemory. A limit of 0 means a quarter of the device's
 // memory, up to 16 GiB.
@@ -66,8 +66,8 @@ func (e *Engine) Prepare() error {
 	return err
 }
 
-// withBatch calls work with a batch that has no blocks yet, and frees it afterwards. The batch's workspace is sized
-// for so many bytes of input and of output.
+// withBatch calls work with a batch that has no blocks yet, and frees it afterwards. The batch's workspace is sized for
+// `input` bytes of input and `output` bytes of output.
 func (e *Engine) withBatch(ctx context.Context, input, output int64, work func(*batch) error) error {
 	if room := e.account.Room(); room < LeastMemory {
 		return e.device.Fault(fmt.Errorf("%w: decoding needs %d MiB, and the budget has %d MiB left",

@@ -182,7 +182,7 @@ func TestBlockThatFitsNoRoundIsTheDevicesFault(t *testing.T) {
 	b := &batch{engine: EngineFor(gputest.Device(t), 0), blocks: []blockState{{length: 1}, {length: math.MaxInt32}}}
 	b.capacity = leastCapacity
 	rounds := 0
-	err := b.inRounds(round{count: len(b.blocks)}, b.fitting(textStride), func(round) error {
+	err := b.inRounds(round{count: len(b.blocks)}, b.fitWorkspace(textStride), func(round) error {
 		rounds++
 		if rounds > len(b.blocks) {
 			return errors.New("the rounds do not end")

@@ -32,7 +32,7 @@ func (s *placedSpan) toBatch(bit int64) int64 { return bit - (s.From/8-s.offset)
 // A candidate is what the host alone knows about one of the batch's blocks.
 type candidate struct {
 	span    *placedSpan
-	through int64 // a bit of the client's input; no other candidate starts between this one and that bit
+	through int64 // in bits of the client's input: the next candidate's start, or where the search of the span ended
 	skipped bool  // its span stopped before it, so it is not delivered
 }
 

@@ -16,12 +16,12 @@ type Plan struct {
 // Plan makes a plan for the memory that is not taken by buffers that the caller owns.
 func (e *Engine) Plan() Plan {
 	const (
-		workspacesShare = 0.6      // of the memory; the rest is for output
-		smallCapacity   = 16 << 20 // below this, fewer workers with larger workspaces are faster
-		slotBytesPerRow = 5        // a bound on the slots, which are a workspace's largest buffer
+		workspaceFraction = 0.6      // of the memory; the rest is for output
+		smallCapacity     = 16 << 20 // below this, fewer workers with larger workspaces are faster
+		slotBytesPerRow   = 5        // a bound on the slots, which are a workspace's largest buffer
 	)
 	tuning, room := e.tuning.Load(), e.account.Room()
-	forWorkspaces := min(int64(float64(room)*workspacesShare), room-padded(format.MaxSize))
+	forWorkspaces := min(int64(float64(room)*workspaceFraction), room-withRounding(format.MaxSize))
 	workers := tuning.Workers
 	for workers > 1 && capacityIn(forWorkspaces/int64(workers)) < min(smallCapacity, tuning.Capacity) {
 		workers--
@@ -37,14 +37,14 @@ func (e *Engine) Plan() Plan {
 		Workers:       workers,
 		Input:         inputFor(capacity),
 		Blocks:        blocksFor(capacity),
-		Output:        forOutput / 2, // an Output's buffer may be half empty
+		Output:        forOutput / 2, // newOutput may allocate up to twice the bytes that are used
 		capacity:      capacity,
 		largestOutput: largestOutput,
 	}
 }
 
-// capacityFor returns the capacity of the smallest workspace that suits so many bytes of input and of output.
-// Workspaces come in few sizes, far apart, so that the device's pool of buffers is likely to have the right ones.
+// capacityFor returns the capacity of the smallest workspace that suits these sizes of input and output. Workspaces
+// come in few sizes, far apart, so that the device's pool of buffers is likely to have the right ones.
 func (p Plan) capacityFor(input, output int64) int64 {
 	const step = 8
 	capacity := p.capacity

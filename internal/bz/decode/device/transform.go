@@ -61,7 +61,7 @@ func (e *Engine) transform(ctx context.Context, blocks []Transform, enqueue func
 			b.blocks = fitting
 			all := round{count: len(b.blocks)}
 			b.writeStates(all)
-			err := b.inRounds(all, b.fitting(textStride), func(r round) error {
+			err := b.inRounds(all, b.fitWorkspace(textStride), func(r round) error {
 				if err := enqueue(b, r, blocks[r.first:r.end()]); err != nil {
 					return err
 				}

@@ -59,7 +59,7 @@ const (
 	maxSymbolGroups   = format.MaxLength/format.GroupSize + 1 // in a valid block
 	huffmanTableBytes = 4656                                  // room for a HuffmanTable; the build checks that it fits
 	coarseBits        = 10                                    // the bits of input that index most of a length lookup
-	windowMargin      = 24                                    // the bits by which a window exceeds its expected need
+	windowMargin      = 24                                    // the spare bits in a window, beyond its symbols' mean
 	codesGroupSize    = 128
 	huffmanGroupSize  = 128
 
@@ -70,11 +70,11 @@ const (
 
 	// links.cl, walk.cl and rank.cl
 	linkTile          = 8192 // the rows that one warp links
-	splitterRegion    = 1024 // so many rows have one cluster of splitters
+	splitterRegion    = 1024 // the rows for each cluster of splitters
 	clusterRows       = 32   // the splitters in a cluster
 	slotBytes         = 112  // about one walk in 35 is longer, and needs an overflow slot
 	slotCounterStride = 64   // the words between two blocks' counters, so that their atomics do not contend
-	headSpacing       = 16   // so many slots have one head
+	headSpacing       = 16   // the slots for each head
 	walkGroupSize     = 128
 	placeGroupSize    = 128
 	repeatCycleGroups = 32 // the most work-groups that repeat_cycle gives to one block

@@ -115,9 +115,9 @@ func (w *workspace) allocate(ctx context.Context, account *gpu.Account, capacity
 	return err
 }
 
-// padded returns the most memory that buffers of this size take, since package gpu rounds sizes up by up to a
+// withRounding returns the most memory that buffers of this size take, since package gpu rounds sizes up by up to a
 // sixteenth.
-func padded(size int64) int64 { return size + size/16 }
+func withRounding(size int64) int64 { return size + size/16 }
 
 // memoryFor returns the memory that a workspace takes.
 func memoryFor(capacity int64) int64 {
@@ -126,7 +126,7 @@ func memoryFor(capacity int64) int64 {
 	for _, buffer := range w.bufferSizes() {
 		total += buffer.size
 	}
-	return padded(total)
+	return withRounding(total)
 }
 
 // capacityIn returns the capacity of the largest workspace that fits in so much memory, as a multiple of leastCapacity.

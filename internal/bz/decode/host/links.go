@@ -67,8 +67,8 @@ func (l *linker) reserve(length int) bool {
 
 // add writes the links for up to one symbol group, and reports whether the block is still short enough.
 func (l *linker) add(symbols []uint16) bool {
-	const word = 8  // the bytes of the list that are kept in front
-	const eager = 4 // the links that every symbol writes
+	const word = 8         // the bytes of the list that are kept in front
+	const leastWritten = 4 // the links that every symbol writes
 	if !l.reserve(l.length) {
 		return false
 	}
@@ -95,13 +95,13 @@ func (l *linker) add(symbols []uint16) bool {
 
 		link := l.next[byte(front)]
 		l.next[byte(front)] = link + uint32(copies)
-		countUp(l.links[length:length+eager], link)
-		if copies > eager {
+		countUp(l.links[length:length+leastWritten], link)
+		if copies > leastWritten {
 			l.length = length
 			if !l.reserve(length + copies) {
 				return false
 			}
-			for i := 0; i < copies; i += eager { // from 0, because reserve may have moved the links
+			for i := 0; i < copies; i += leastWritten { // from 0, because reserve may have moved the links
 				countUp(l.links[length+i:], link+uint32(i))
 			}
 		}

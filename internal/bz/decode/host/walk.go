@@ -11,9 +11,9 @@ import "math/bits"
 // A cursor cannot know where in the text its bytes belong. It writes them to a scratch array, the spool, and notes
 // which sublist it ran into. At the end those notes put the bytes in order.
 //
-// The spool is used a page at a time. A page has a share of cursorBytes for each cursor, and as the cursors move in
-// lockstep they all fill their shares at the same moment. Links lead backward through the text, so a cursor fills its
-// share from the end, which leaves the bytes in the text's order.
+// The spool is filled one stretch at a time, called a page. A page has a strip of cursorBytes for each cursor, and as
+// the cursors move in lockstep they all fill their strips at the same moment. Links lead backward through the text, so
+// a cursor fills its strip from the end, which leaves the bytes in the text's order.
 const (
 	maxCursors = 32
 	// cursorBytes is one cache line more than a power of two, so that the cursors write to different cache sets.
@@ -25,7 +25,7 @@ const (
 )
 
 // A fragment is consecutive bytes of the text that lie together in the spool. A sublist is one fragment, or several if
-// its cursor moved to another share on the way.
+// its cursor moved to another strip on the way.
 type fragment struct {
 	start, end int // in the spool
 	before     int // the fragment that comes just before this one in the text
@@ -77,9 +77,9 @@ func (w *walker) follow(links []uint32) {
 	for cursor := range cursors {
 		w.writing[cursor] = cursor
 	}
-	// A cursor leaves unused only the end of its last share.
+	// A cursor leaves unused only the end of its last strip.
 	w.spool = resize(w.spool, len(links)+cursors*cursorBytes)
-	// There is room for a further fragment at the end of each share, and each time that a cursor retires.
+	// There is room for a further fragment at the end of each strip, and each time that a cursor retires.
 	w.fragments = resize(w.fragments, len(w.starts)+len(w.spool)/cursorBytes+cursors)[:len(w.starts)]
 	for page := 0; cursors > 0; {
 		pageEnd := page + cursors*cursorBytes
@@ -91,14 +91,14 @@ func (w *walker) follow(links []uint32) {
 // fillPage moves the cursors until the page that starts at an offset of the spool is full, or no sublist is left. It
 // takes, and returns, how many cursors are at work and how many sublists have been started.
 func (w *walker) fillPage(links []uint32, page, cursors, started int) (int, int) {
-	shares := w.spool[page : page+cursors*cursorBytes]
-	left := cursorBytes // the room in each share
+	strips := w.spool[page : page+cursors*cursorBytes]
+	left := cursorBytes // the room in each strip
 	position := func(cursor int) int { return page + cursor*cursorBytes + left }
 	for cursor := range cursors {
 		w.fragments[w.writing[cursor]].end = position(cursor)
 	}
 	for left > 0 && cursors > 0 {
-		left = stepCursors(w.rows[:cursors], links, &w.offsets, shares, left)
+		left = stepCursors(w.rows[:cursors], links, &w.offsets, strips, left)
 		for cursor := cursors - 1; cursor >= 0; cursor-- {
 			if w.rows[cursor] < firstCut {
 				continue
@@ -140,7 +140,7 @@ func (w *walker) splitFragment(cursor, start int) int {
 	return len(w.fragments) - 1
 }
 
-// stepCursorsGo moves all cursors in lockstep, until one reaches a cut or the page is full. Each share of the page has
+// stepCursorsGo moves all cursors in lockstep, until one reaches a cut or the page is full. Each strip of the page has
 // `left` bytes of room, which must not be 0. It returns the room that remains.
 func stepCursorsGo(rows, links []uint32, offsets *[256]uint32, page []byte, left int) int {
 	var seen uint32 // the OR of the rows that were reached, which has the bit firstCut if any is a cut
@@ -166,9 +166,9 @@ func (w *walker) join(afterOrigin, n int) []byte {
 	for i := afterOrigin; cycle == 0 || i != afterOrigin; i = w.fragments[i].before {
 		cycle += w.fragments[i].end - w.fragments[i].start
 	}
-	// The origin's own byte is the cycle's last. But the walk began just after the origin and reached that byte at its
-	// end, so it lands in front of the rest. The text therefore starts at index 1, and repeating the cycle puts that
-	// byte in its proper place too.
+	// The origin's own byte is the last of the cycle. But the walk starts one step past the origin and reads that byte
+	// last, and as the buffer is filled backward, the byte lands at index 0. The buffer thus holds the cycle rotated by
+	// one byte. Repeating it to n+1 bytes, and dropping index 0, gives the text.
 	w.text = resize(w.text, 1+n)
 	for i, end := afterOrigin, cycle; end > 0; i = w.fragments[i].before {
 		from := w.spool[w.fragments[i].start:w.fragments[i].end]

@@ -8,7 +8,7 @@
 #define LINKS    DI
 #define OFFSETS  R9
 #define PAGE     R10
-#define LEFT     R11 // the room in each share of the page
+#define LEFT     R11 // the room in each strip of the page
 #define SEEN     R12 // the OR of the rows that were reached
 #define CURSOR   CX  // an index from ROWS_END, which counts up to zero
 #define OUT      DX  // where this cursor's byte goes

@@ -119,7 +119,7 @@ func (in *Input) request(size int64) (view View, readHere space, changed <-chan 
 
 // AwaitIdle waits until no read is pending, or until the context ends. The Input must be closed, or not reading ahead.
 func (in *Input) AwaitIdle() {
-	for changed := in.whileReading(); changed != nil; changed = in.whileReading() {
+	for changed := in.readingChanged(); changed != nil; changed = in.readingChanged() {
 		select {
 		case <-changed:
 		case <-in.config.Context.Done():
@@ -128,8 +128,8 @@ func (in *Input) AwaitIdle() {
 	}
 }
 
-// whileReading returns a channel to wait on if the Input's goroutine is running, and nil if it is not.
-func (in *Input) whileReading() <-chan struct{} {
+// readingChanged returns a channel to wait on if the Input's goroutine is running, and nil if it is not.
+func (in *Input) readingChanged() <-chan struct{} {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if !in.reading {
@@ -162,8 +162,8 @@ func (in *Input) wanted() bool {
 	if in.demand.ForDevice {
 		leastRead = pagesPerReader
 	}
-	short := v.Size < in.awaited || in.missingPages() >= leastRead
-	return short && v.End == nil && !in.closed && in.config.Context.Err() == nil
+	needMore := v.Size < in.awaited || in.missingPages() >= leastRead
+	return needMore && v.End == nil && !in.closed && in.config.Context.Err() == nil
 }
 
 // startReading starts the Input's goroutine if it is wanted and not running. The lock must be held.
@@ -212,7 +212,7 @@ func (in *Input) nextRead(isFile bool) (to space, ok bool) {
 	return in.makeSpace(pages), true
 }
 
-// makeSpace returns so many pages, from the one that will hold the next byte. The lock must be held.
+// makeSpace returns a space of `pages` pages, from the one that will hold the next byte. The lock must be held.
 func (in *Input) makeSpace(pages int) space {
 	v := &in.view
 	first := int((v.Size - v.base) / PageSize)

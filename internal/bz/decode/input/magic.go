@@ -60,8 +60,8 @@ func (v *View) lastMagic(from int64) (bit int64, ok bool) {
 // searched, so it is for one goroutine at a time. No question is about bits that the consumer has passed.
 type Finder struct {
 	View
-	searched int64 // the Size when the last magic number was last looked for
-	last     int64 // the bit at which that starts
+	searchedSize int64 // the input's Size at the latest call of lastMagic
+	lastFound    int64 // the bit at which the last magic number found so far starts
 }
 
 // Update replaces the Finder's View, unless the one that it has is newer.
@@ -78,19 +78,20 @@ func (f *Finder) ReadAhead() int64 { return f.Window }
 // probably would not help to decode it: another magic number follows it, or more bytes than an ordinary block has, or
 // the end of the input.
 //
-// consumer is the bit at which the consumer stands. Any answer past the bit `enough` will do, which often saves a search.
+// consumer is the bit at which the consumer stands. The caller needs no answer further on than the bit `enough`. So if
+// a bit past that is already known to be a valid answer, it is returned without a search.
 func (f *Finder) CompleteBefore(consumer, enough int64) int64 {
 	if f.End != nil {
 		return f.Size * 8
 	}
 	farFromEnd := f.Size - format.MaxOrdinaryCompressed
-	if max(farFromEnd*8, f.last) <= enough && f.searched != f.Size {
-		if bit, ok := f.lastMagic(max(farFromEnd, f.searched-magicTail, consumer/8)); ok {
-			f.last = bit
+	if max(farFromEnd*8, f.lastFound) <= enough && f.searchedSize != f.Size {
+		if bit, ok := f.lastMagic(max(farFromEnd, f.searchedSize-magicTail, consumer/8)); ok {
+			f.lastFound = bit
 		}
-		f.searched = f.Size
+		f.searchedSize = f.Size
 	}
-	return max(farFromEnd*8, f.last)
+	return max(farFromEnd*8, f.lastFound)
 }
 
 // FirstCandidate returns the first candidate that starts in the bits [from, before), and a guess at the bit where it
@@ -108,8 +109,9 @@ func (f *Finder) FirstCandidate(from, before int64) (start, end int64, ok bool) 
 }
 
 // Reach returns how much input a device needs for the candidates that start in the bits [from, to), as the offset just
-// past it. A device gives a candidate up after it has passed so many false ones. Where candidates are dense, ranges
-// are short, and it then pays to look for that place and upload no further.
+// past it. That is at most one ordinary block past `to`. But a device gives up on a candidate that has more than
+// falseCandidates others inside it, so the input after that many is of no use. For a short range the extra block would
+// be most of the upload, so Reach then searches for that earlier end.
 func (f *Finder) Reach(from, to int64, falseCandidates int) int64 {
 	end := min(f.Size, to/8+format.MaxOrdinaryCompressed)
 	if to-from > 8*format.MaxOrdinaryCompressed {

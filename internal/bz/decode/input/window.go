@@ -37,7 +37,8 @@ var reservedByAll atomic.Int64
 // A reservation is one Input's part of SharedLimit.
 type reservation struct{ bytes int64 }
 
-// grant returns the window for a Demand, and reserves it. So many bytes have been consumed, and so many more are held.
+// grant returns the window for a Demand, and reserves it. `consumed` is how many bytes the consumer has passed, and
+// `held` how many have been read beyond those.
 func (r *reservation) grant(d Demand, consumed, held int64) int64 {
 	switch {
 	case !d.ReadAhead:

@@ -2,23 +2,23 @@ package schedule
 
 import "time"
 
-// A Share is how much of a device one Schedule may use. It shrinks when other pipelines use the device too.
-type Share struct {
+// A Quota is how much of a device one Schedule may use. It shrinks when other pipelines use the device too.
+type Quota struct {
 	BatchInput int64 // the most bytes of input in one batch
 	Window     int64 // the bytes of input that keep the device's workers busy
 	Output     int64 // the bytes of output that may wait for the consumer
 }
 
 type device struct {
-	Share
+	Quota
 	pace pace
 }
 
 type deviceState struct {
-	list    []device // empty while the host is the place
-	density density
-	fault   error   // of a device that nothing takes over from
-	rescuer *device // that is to take the urgent range over from a slower one
+	list        []device // empty while work goes to the host
+	density     density
+	fault       error   // a device's fault, if the host may not take over
+	replacement *device // if set, the only device that may claim the urgent range; see Tick
 }
 
 // A density is what the last blocks were like. It is used to guess how much input fills a batch.
@@ -32,8 +32,8 @@ const TypicalExpansion = 4
 
 var typicalDensity = density{expansion: TypicalExpansion, bytesPerBlock: 200_000}
 
-// UseDevices is the event that new work goes to so many devices, numbered from 0, and no longer to the host. It happens
-// at most once. SetShare must follow for each device.
+// UseDevices is the event that new work goes to `count` devices, numbered from 0, and no longer to the host. It happens
+// at most once. SetQuota must follow for each device.
 func (s *Schedule[Result]) UseDevices(count int) {
 	s.devices = deviceState{list: make([]device, count), density: typicalDensity}
 	for i := range s.devices.list {
@@ -42,8 +42,8 @@ func (s *Schedule[Result]) UseDevices(count int) {
 	s.tasks.onDevice = make([]usage, count)
 }
 
-// SetShare is the event that the Schedule's share of a device has changed.
-func (s *Schedule[Result]) SetShare(device int, share Share) { s.devices.list[device].Share = share }
+// SetQuota is the event that the Schedule's quota of a device has changed.
+func (s *Schedule[Result]) SetQuota(device int, quota Quota) { s.devices.list[device].Quota = quota }
 
 // OnHost reports whether new work goes to the host.
 func (s *Schedule[Result]) OnHost() bool { return len(s.devices.list) == 0 }
@@ -65,8 +65,9 @@ func (s *Schedule[Result]) DeviceFailed(fault error, fallBack bool) {
 // Fault returns the first fault that DeviceFailed did not fall back from, or nil.
 func (s *Schedule[Result]) Fault() error { return s.devices.fault }
 
-// allowance returns how many more bytes of output a device may make, when so many are already counted against its
-// Share. It is never less than 1 for an urgent range.
+// allowance returns how many more bytes of output a device may make, when `counted` bytes of its Quota are in use. An
+// urgent range gets a quarter of the Quota even if all of it is in use. outputLeft caps the answer, but an urgent range
+// always gets at least 1.
 func (d *device) allowance(counted, outputLeft int64, urgent bool) int64 {
 	if urgent {
 		return max(min(max(d.Output-counted, d.Output/4), outputLeft), 1)
@@ -75,15 +76,17 @@ func (d *device) allowance(counted, outputLeft int64, urgent bool) int64 {
 }
 
 // WantsDevice reports whether a worker of a device should be called to claim a task. A batch takes milliseconds
-// however small it is. So unless the range is urgent, the answer is no until enough input and room have gathered.
+// however small it is. So unless the range is urgent, the answer is no until there is input for a quarter of a batch or
+// of the read-ahead window, and an eighth of the Quota is free. Less input will do at the end of the source, or if a
+// task is pending.
 func (s *Schedule[Result]) WantsDevice(number int) bool {
 	if s.OnHost() {
 		return false
 	}
 	d, used := &s.devices.list[number], s.tasks.onDevice[number]
 	from, _, index := s.tasks.unclaimed()
-	if index == 0 {
-		return (s.devices.rescuer == nil || s.devices.rescuer == d) && s.claimable()
+	if index == 0 { // the range is urgent
+		return (s.devices.replacement == nil || s.devices.replacement == d) && s.claimable()
 	}
 	size, end := s.config.Input.Extent()
 	enoughInput := size-from/8 >= min(d.BatchInput, s.config.Input.ReadAhead())/4 || end != nil || s.tasks.pending > 0
@@ -103,16 +106,17 @@ type DeviceClaim struct {
 	delivered int64 // the bit before which all has been delivered
 }
 
-// ClaimForDevice claims as much input as the device's Share allows, if it is worth a batch. The claim has at most so
-// many bytes, and about so many blocks at most. DeviceDone must follow, after any number of calls of Deliver.
+// ClaimForDevice claims as much input as the device's Quota allows, if it is worth a batch. The claim has at most
+// `bytes` of input, and by estimate at most `blocks` blocks. DeviceDone must follow, after any number of calls of
+// Deliver.
 func (s *Schedule[Result]) ClaimForDevice(number int, bytes int64, blocks float64, now time.Time) (claim DeviceClaim, ok bool) {
 	if !s.WantsDevice(number) {
 		return DeviceClaim{}, false
 	}
-	d, used, last := &s.devices.list[number], s.tasks.onDevice[number], s.devices.density
+	d, used, recent := &s.devices.list[number], s.tasks.onDevice[number], s.devices.density
 	from, to, index := s.tasks.unclaimed()
 	room := float64(d.allowance(used.running+used.done, s.outputLeft, index == 0))
-	bytes = min(bytes, int64(min(room/last.expansion, blocks*last.bytesPerBlock))+1)
+	bytes = min(bytes, int64(min(room/recent.expansion, blocks*recent.bytesPerBlock))+1)
 	if len(s.devices.list) > 1 {
 		bytes = min(bytes, d.pace.maxBytes)
 	}
@@ -121,13 +125,13 @@ func (s *Schedule[Result]) ClaimForDevice(number int, bytes int64, blocks float6
 
 	claimed := float64(to-from) / 8
 	claim = DeviceClaim{
-		Claim: s.newClaim(from, to), Blocks: max(claimed/last.bytesPerBlock, 1), Output: int64(claimed * last.expansion),
+		Claim: s.newClaim(from, to), Blocks: max(claimed/recent.bytesPerBlock, 1), Output: int64(claimed * recent.expansion),
 		device: number, started: now, delivered: from,
 	}
 	s.tasks.claim(task[Result]{from: from, to: to, state: running, device: number, size: claim.Output, claim: claim.id, started: now})
 	d.pace.claims++
 	if index == 0 {
-		s.devices.rescuer = nil
+		s.devices.replacement = nil
 	}
 	return claim, true
 }

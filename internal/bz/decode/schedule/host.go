@@ -54,8 +54,8 @@ func (s *Schedule[Result]) ClaimForHost() (claim HostClaim, ok bool) {
 	}
 }
 
-// HostDone is the event that the host has decoded a claim's candidate into so many bytes, or with 0 that it found the
-// candidate bad. It reports whether the result was accepted. If not, the result is still the caller's.
+// HostDone is the event that the host has decoded a claim's candidate. `size` is the bytes of output, or 0 if the
+// candidate was bad. It reports whether the result was accepted. If not, the result is still the caller's.
 func (s *Schedule[Result]) HostDone(claim *HostClaim, result Result, size int) (accepted bool) {
 	s.host.busy--
 	s.host.tinyBlocks = size > 0 && size < tinyBlock

@@ -20,7 +20,7 @@ var firstPace = pace{maxBytes: 256 << 10, lastBytes: 256 << 10, lastTime: 250 * 
 // paceStep is the factor by which a device's tasks grow or shrink.
 const paceStep = 4
 
-// finish notes the end of a claim of so many bytes, and whether the device delivered all of it.
+// finish notes the end of a claim of `bytes` of input, and whether the device delivered all of it.
 func (p *pace) finish(bytes int64, took time.Duration, whole bool) {
 	p.claims--
 	p.lastTime = took
@@ -30,16 +30,17 @@ func (p *pace) finish(bytes int64, took time.Duration, whole bool) {
 	}
 }
 
-// patience returns twice the time that the device would probably take for so many bytes.
-func (p *pace) patience(bytes int64) time.Duration {
+// timeLimit returns twice the time that the device would probably take for `bytes` of input. While this device is idle,
+// another device's task of that size is overdue after this time.
+func (p *pace) timeLimit(bytes int64) time.Duration {
 	return time.Duration(2 * float64(p.lastTime) * max(float64(bytes)/float64(p.lastBytes), 1))
 }
 
-// fastestIdle returns the device without claims that would do so many bytes soonest, or nil. It may still be busy with
-// other pipelines' batches, but that costs only time, since no batch waits for a consumer or a source.
+// fastestIdle returns the device without claims that would finish `bytes` of input soonest, or nil. It may still be
+// busy with other pipelines' batches, but that costs only time, since no batch waits for a consumer or a source.
 func (d *deviceState) fastestIdle(bytes int64) (fastest *device) {
 	for i := range d.list {
-		if other := &d.list[i]; other.pace.claims == 0 && (fastest == nil || other.pace.patience(bytes) < fastest.pace.patience(bytes)) {
+		if other := &d.list[i]; other.pace.claims == 0 && (fastest == nil || other.pace.timeLimit(bytes) < fastest.pace.timeLimit(bytes)) {
 			fastest = other
 		}
 	}
@@ -48,7 +49,7 @@ func (d *deviceState) fastestIdle(bytes int64) (fastest *device) {
 
 // Tick is the event that time has passed while the consumer's step is Wait. If the task that it waits for is overdue, that
 // becomes pending for an idle device. If it will be overdue later, Tick returns how long that is from now, and otherwise 0.
-func (s *Schedule[Result]) Tick(now time.Time) (again time.Duration) {
+func (s *Schedule[Result]) Tick(now time.Time) (timeout time.Duration) {
 	if len(s.devices.list) < 2 || len(s.tasks.list) == 0 {
 		return 0
 	}
@@ -57,15 +58,15 @@ func (s *Schedule[Result]) Tick(now time.Time) (again time.Duration) {
 		return 0
 	}
 	bytes := (first.to - first.from) / 8
-	rescuer := s.devices.fastestIdle(bytes)
-	if rescuer == nil {
+	replacement := s.devices.fastestIdle(bytes)
+	if replacement == nil {
 		return 0
 	}
-	if left := rescuer.pace.patience(bytes) - now.Sub(first.started); left > 0 {
+	if left := replacement.pace.timeLimit(bytes) - now.Sub(first.started); left > 0 {
 		return left
 	}
 	s.devices.list[first.device].pace.maxBytes = max(bytes/paceStep, firstPace.maxBytes)
-	s.devices.rescuer = rescuer
+	s.devices.replacement = replacement
 	s.tasks.handBack(0)
 	return 0
 }

@@ -38,7 +38,7 @@ type world struct {
 	automatic        bool // the world may move to its devices, and falls back from them
 	moved            bool
 	stuck            int // a device that finishes no batch, or onHost
-	maxShare         int64
+	maxQuota         int64
 	mishaps          int // how many more are allowed
 
 	delivered int   // blocks
@@ -59,7 +59,7 @@ func newWorld(t *testing.T, seed uint64, seen map[string]int) *world {
 	r := rand.New(rand.NewPCG(seed, 0))
 	w := &world{
 		T: t, random: r, file: newFakeFile(r), seen: seen, held: map[*fakeResult]bool{},
-		threads: 1 + r.IntN(4), devices: r.IntN(4), stuck: onHost, maxShare: r.Int64N(8 * maxBlockSize), mishaps: r.IntN(12),
+		threads: 1 + r.IntN(4), devices: r.IntN(4), stuck: onHost, maxQuota: r.Int64N(8 * maxBlockSize), mishaps: r.IntN(12),
 	}
 	w.automatic = w.devices == 1 && r.IntN(3) > 0
 	if w.devices > 1 && r.IntN(2) == 0 {
@@ -120,7 +120,7 @@ func (w *world) accidents() []event {
 		events = append(events, event{"move", w.moveToDevices})
 	}
 	if !w.schedule.OnHost() {
-		events = append(events, event{"new shares", w.changeShares})
+		events = append(events, event{"new quotas", w.changeQuotas})
 	}
 	for i := range w.batches {
 		events = append(events, event{"batch cut short", func() { w.endBatch(i) }}, event{"fault", func() {
@@ -223,13 +223,13 @@ func (w *world) finishOnHost(i int) {
 func (w *world) moveToDevices() {
 	w.moved = true
 	w.schedule.UseDevices(w.devices)
-	w.changeShares()
+	w.changeQuotas()
 }
 
-func (w *world) changeShares() {
+func (w *world) changeQuotas() {
 	for d := range w.devices {
 		input := 1 + w.random.Int64N(20*maxBlockBytes)
-		w.schedule.SetShare(d, Share{BatchInput: input, Window: 3 * input, Output: w.maxShare / int64(1+w.random.IntN(4))})
+		w.schedule.SetQuota(d, Quota{BatchInput: input, Window: 3 * input, Output: w.maxQuota / int64(1+w.random.IntN(4))})
 	}
 }
 
@@ -304,8 +304,8 @@ func (w *world) checkMemory() {
 		w.Fatalf("%d threads have %d claims, and %d blocks in all", w.threads, len(w.hostClaims), onHostNow)
 	}
 	for d, output := range onDevices {
-		if output > w.maxShare+w.maxShare/4+2*maxBlockSize {
-			w.Fatalf("device %d holds %d bytes, with a share of at most %d", d, output, w.maxShare)
+		if output > w.maxQuota+w.maxQuota/4+2*maxBlockSize {
+			w.Fatalf("device %d holds %d bytes, with a quota of at most %d", d, output, w.maxQuota)
 		}
 	}
 }

@@ -11,9 +11,9 @@
 //	pending  It must be claimed again, because its worker stopped early, failed or was too slow, or its result was lost.
 //
 // Three rules make this safe. Workers always claim the first unclaimed range, so a gap is filled before new work is
-// begun. Every place has a limit on the results that it holds, so memory is bounded however slow the consumer is. And
-// the range that the consumer is waiting for, which is called urgent, may be claimed beyond that limit, so results
-// further ahead can never stall it.
+// begun. The host and each device have a limit on the results that they hold, so memory is bounded however slow the
+// consumer is. And the range that the consumer is waiting for, which is called urgent, may be claimed beyond that
+// limit, so results further ahead can never stall it.
 package schedule
 
 import "iter"
@@ -38,7 +38,8 @@ type Config struct {
 	Threads int
 }
 
-// A Schedule is the tasks of one pipeline. It starts with the host as its place. It is not safe for concurrent use.
+// A Schedule is the tasks of one pipeline. Its work goes to the host until UseDevices. It is not safe for concurrent
+// use.
 //
 // A Result is whatever a worker makes of a task. Once a Schedule has accepted one, it gives it back exactly once, as
 // discarded, so that the owner can free it. Only Advance, Redo and Stop discard. The slice that they return is valid
@@ -114,8 +115,8 @@ func (s *Schedule[Result]) Done() iter.Seq[Result] {
 	}
 }
 
-// Advance is the event that the chain has moved to a bit, with so many bytes of output before it. The tasks that it has
-// passed are dropped, even if they are running.
+// Advance is the event that the chain has moved to `bit`, with `output` bytes of output before it. The tasks that it
+// has passed are dropped, even if they are running.
 func (s *Schedule[Result]) Advance(bit, output int64) (discarded []Result) {
 	s.position, s.outputLeft = bit, s.config.MaxOutput-output
 	s.tasks.dropBefore(bit)

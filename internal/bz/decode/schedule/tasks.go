@@ -14,7 +14,7 @@ const (
 	done
 )
 
-// onHost stands where the number of a device would.
+// onHost is the device number of a task that runs on the host.
 const onHost = -1
 
 // A task is a range of the input, and stands for the candidates that start in it.
@@ -23,8 +23,8 @@ type task[Result any] struct {
 	state    state
 	device   int // that runs it or did it, or onHost
 
-	// size is what the task counts against its place's limit. On a device it is bytes of output, which are only an
-	// estimate while the task is running. On the host it is 1 for a decoded candidate.
+	// size is what the task counts against the limit of the host or of its device. On a device it is bytes of output,
+	// which are only an estimate while the task is running. On the host it is 1 for a decoded candidate.
 	size int64
 
 	claim   int64     // while it is running, the id of the worker's Claim
@@ -32,7 +32,7 @@ type task[Result any] struct {
 	result  Result    // once it is done
 }
 
-// A usage is the sum of the sizes of one place's tasks.
+// A usage is the sum of the sizes of the tasks of the host, or of one device.
 type usage struct{ running, done int64 }
 
 // A taskList covers the input from the chain's position to the frontier, in order and without gaps. No work has been
@@ -87,7 +87,7 @@ func (l *taskList[Result]) takeDiscarded() []Result {
 }
 
 // unclaimed returns the first range that nobody has claimed, and its index in the list. That is a pending task, or else
-// all that is past the frontier. If the index is 0, the consumer cannot go on until the range is done.
+// all that is past the frontier. If the index is 0 the range is urgent: the consumer cannot go on until it is done.
 func (l *taskList[Result]) unclaimed() (from, to int64, index int) {
 	if l.pending == 0 {
 		return l.frontier, math.MaxInt64, len(l.list)
