@@ -5,8 +5,9 @@
 
 #define UNROLL _Pragma("unroll")
 
-// Returns `value` in a way that the optimizer cannot see through. What is derived from the result is then
-// computed again. Otherwise NVIDIA's compiler would keep the earlier results, at the cost of a register each.
+// Returns `value` in a way that the optimizer cannot see through. Use it where a kernel computes the same
+// things from `value` a second time. NVIDIA's compiler would otherwise keep the first results until then, at
+// the cost of a register each.
 INLINE uint hide_from_optimizer(uint value) {
 #ifdef NVIDIA_PTX
     // The multiprocessor's number is far below 2^16, so this adds zero. The compiler must read it anew each

@@ -116,9 +116,9 @@ INLINE uint warp_match(local uint *scratch, uint value) {
     return result;
 }
 
-// Returns a mask of the lanes that agree with this one on whether `bits` is zero. That is the ballot of the
-// lanes where it is not zero, inverted in the lanes where it is. A sort keeps the logic units busier than the
-// multipliers, so a ballot x is inverted by computing x * -1 + -1.
+// Returns a mask of the lanes that agree with this one on whether `bits` is zero. A ballot gives the mask x
+// of the lanes whose `bits` is not zero, and a lane whose own `bits` is zero wants ~x. In a sort the logic
+// units are the bottleneck and the multipliers have time to spare, so ~x is computed as x * -1 + -1.
 INLINE uint warp_agreeing(uint bits) {
     uint minus_one = -get_local_size(1); // with a constant, the compiler would go back to a logic instruction
     uint lanes;

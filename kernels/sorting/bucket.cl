@@ -18,9 +18,10 @@ typedef struct {
     ulong scale;       // slices for each unit of shifted distance, times 2^32
 } Slicing;
 
-// A range's slices are numbered from its start in the array, so that all ranges can share one array of
-// counters. An open range has over 4 * BUCKET_SLICE_LENGTH entries, and so at least three slices. The
-// distance between the extremes of a slice is therefore at most half that of the range.
+// All ranges keep their slices' counters in one array. A range's slices get numbers between its start and its
+// end, both divided by BUCKET_SLICE_LENGTH, so no two ranges use the same counter. An open range is over four
+// times as long as BUCKET_SLICE_LENGTH, and so has at least three slices. The distance between the extremes
+// of a slice is therefore at most half that of the range.
 INLINE Slicing slicing_of(global const Range *range) {
     Extremes extremes = range->extremes;
     ulong width = distance_in(extremes.least, extremes.greatest, extremes.greatest);

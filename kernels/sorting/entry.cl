@@ -47,7 +47,8 @@ INLINE Entry past_end(void) {
 }
 
 // The entry with the lower position comes first, unless the other one's struct is less, or in a descending
-// sort greater. That takes one call of less(), which never sees padding, nor the same struct on both sides.
+// sort greater. So one call of less() decides, with its arguments swapped as needed. Padding, and an entry
+// compared with itself, are decided by position and never reach less().
 INLINE bool before(Entry a, Entry b) {
     if (a.position == b.position || max(a.position, b.position) == UINT_MAX)
         return a.position < b.position;
@@ -85,6 +86,7 @@ INLINE ulong distance_in(Entry least, Entry greatest, Entry entry) {
     return least.y != greatest.y ? entry.y - least.y : entry.x - least.x;
 }
 
+// If the codes differ, the midpoint has the greatest position, so no entry with its code sorts after it.
 INLINE Entry midpoint(Entry least, Entry greatest) {
     return (Entry)(least.y != greatest.y ? ULONG_MAX : hadd(least.x, greatest.x), hadd(least.y, greatest.y));
 }

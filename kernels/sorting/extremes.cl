@@ -24,7 +24,7 @@ INLINE bool all_same(Extremes extremes) {
     return !before(extremes.least, extremes.greatest);
 }
 
-// How many work-items share the first of the two steps of reduce_extremes.
+// How many work-items take part in the first of the two steps of reduce_extremes.
 #define EXTREMES_REDUCERS 16
 
 // Widens the extremes of work-item 0 to those of the whole work-group. `scratch` has room for the extremes of

@@ -2,7 +2,7 @@
 //
 //  1. A counting sort by the keys' next bits puts them into bins of about two keys. The bins are then in
 //     order, but the keys within a bin are not.
-//  2. Each work-item sorts a run of MSD_FINISH_PER_ITEM consecutive keys in its registers.
+//  2. Each work-item sorts MSD_FINISH_PER_ITEM consecutive keys in its registers, which makes them a run.
 //  3. Only a bin that lies across the boundary of two runs can still be out of order. One work-item merges
 //     its two parts.
 //
@@ -25,7 +25,7 @@ typedef struct {
     uint scratch[MSD_FINISH_GROUP_SIZE];
 } FinishLocal;
 
-// Returns a code's bin. All codes of the bucket share their top `common_bits` bits.
+// Returns a code's bin. All codes of the bucket have the same top `common_bits` bits.
 INLINE uint bin_of(Key code, uint common_bits) {
     return mul_hi((uint)(code << common_bits >> (KEY_BITS - 32)), (uint)MSD_BINS);
 }
@@ -89,6 +89,8 @@ INLINE void sort_run(local Key *run) {
         for (int step = 4; step >= 0; step--) {
 #pragma unroll
             for (int low = 0; low < MSD_FINISH_PER_ITEM; low++) {
+                // A phase's first step starts its pairs where bit `step` is clear, and the later steps where
+                // it is set. Both keys must be among the same 2^(phase + 1) keys that are being merged.
                 int high = low + (1 << step);
                 bool starts_pair = (low >> step & 1) == (step < phase);
                 if (step <= phase && starts_pair && high < MSD_FINISH_PER_ITEM && (low ^ high) >> phase < 2) {

@@ -31,10 +31,9 @@ typedef struct {
         Key keys[LOCAL_SECTORS * SECTOR_KEYS];
         uint4 half_sectors[LOCAL_SECTORS * 2];
     } grouped;
-    uint
-        destinations[LOCAL_SECTORS]; // for each sector of `grouped`, the sector of the output that it goes to
-    uint counts[MSD_RADIX];          // of each digit in this tile
-    uint first_slots[MSD_RADIX];     // where in `grouped` each digit's keys of this tile start
+    uint destinations[LOCAL_SECTORS]; // for each sector of `grouped`, its sector of the output
+    uint counts[MSD_RADIX];           // of each digit in this tile
+    uint first_slots[MSD_RADIX];      // where in `grouped` each digit's keys of this tile start
     uint scratch[SCRATCH_WORDS(MSD_PARTITION_GROUP_SIZE)];
 } PartitionLocal;
 
@@ -107,7 +106,8 @@ INLINE void route_sectors(local PartitionLocal *shared, ChildRange child, DigitS
         shared->destinations[child.carry_sector] = NO_DESTINATION;
 }
 
-// Writes the first `count` keys of a sector of local memory to the child, as loose keys.
+// Writes the first `count` keys of a sector of local memory to the child, as loose keys. `gap` is how many
+// places the child has before its first sector boundary.
 INLINE void write_loose_keys(global Key *out, local PartitionLocal *shared, ChildRange child, uint sector,
                              uint count) {
     uint gap = -child.start % SECTOR_KEYS, taken = atomic_add(child.loose_taken, count);
@@ -133,8 +133,8 @@ INLINE void write_sectors(global Key *out, local PartitionLocal *shared, ChildRa
 
 // Moves keys from their parents in `in` to their children in `out`. Row p of the grid owns parent p, and each
 // work-group of the row a stripe of `tiles` tiles. The digit is `bits` bits of the code, from bit `shift` up.
-// Child c starts at starts[c * spacing]. `taken` is zeroed, and has every child's sectors_taken followed by
-// every child's loose_taken.
+// Child c starts at starts[c * spacing], since `starts` has a word for each bucket and a child is `spacing`
+// buckets. `taken` is zeroed, and has every child's sectors_taken followed by every child's loose_taken.
 kernel void partition(global const Key *restrict in, global Key *restrict out, ulong flip, uint shift,
                       uint bits, global const uint *starts, uint spacing, global uint *taken, uint tiles,
                       global const MsdFailure *failure) {

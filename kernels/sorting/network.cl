@@ -23,8 +23,8 @@ typedef struct {
     uint low_bit;
 } BitonicWindow;
 
-// Returns window `number`: the number's bits give all the bits of a position but the window's own. If the
-// first step is mirrored, the upper half has the bits below `low_bit` inverted.
+// Returns window `number`. Its first position is that number with BITONIC_DEGREE zeros inserted at `low_bit`.
+// If the first step is mirrored, the upper half has the bits below `low_bit` inverted.
 INLINE BitonicWindow bitonic_window(ulong number, uint low_bit, bool mirrored) {
     ulong below = (1ul << low_bit) - 1, lower = (number & ~below) << BITONIC_DEGREE | (number & below);
     BitonicWindow window = {lower, (mirrored ? lower ^ below : lower) | (ulong)BITONIC_HALF_WINDOW << low_bit,

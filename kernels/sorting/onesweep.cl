@@ -5,8 +5,8 @@
 // once that is stably sorted by the pass's digit. Then they go through local memory in the order of their
 // ranks, so that neighbouring work-items write to neighbouring addresses of the output.
 //
-// The larger a tile is, the more of its keys share a digit and are written together. So a tile may be larger
-// than local memory, and goes through it in SWEEP_PARTS parts.
+// The larger a tile is, the more of its keys have the same digit and are written together. So a tile may be
+// larger than local memory, and goes through it in SWEEP_PARTS parts.
 //
 // The last tile is padded with GREATEST_CODE. The sort is stable, so the padding ranks behind every real key,
 // and is never written.
@@ -55,8 +55,8 @@ typedef struct {
 } SweepHeld;
 
 // Work-item d publishes the tile's count of digit d, and replaces each warp's count of it with the rank of
-// that warp's first such key. It returns the rank of the tile's first key of digit d in x, and the count in
-// y.
+// that warp's first such key. In the result, x is the rank of the tile's first key of digit d, and y is the
+// tile's count of that digit.
 INLINE uint2 scan_warp_counts(local SweepLocal *shared, global uint *counters, uint passes_done, uint tile) {
     uint digit = item_id(), count = 0;
     if (digit < SWEEP_RADIX) {
@@ -75,8 +75,8 @@ INLINE uint2 scan_warp_counts(local SweepLocal *shared, global uint *counters, u
     return (uint2)(first_rank, count);
 }
 
-// Ranks the warp's keys, 32 at a time. Lanes whose keys share a digit take that digit's next ranks in the
-// order of the lanes, which keeps the sort stable. The last of those lanes advances the digit's counter.
+// Ranks the warp's keys, 32 at a time. Lanes whose keys have the same digit take that digit's next ranks in
+// the order of the lanes, which keeps the sort stable. The last of those lanes advances the digit's counter.
 INLINE void rank_held_keys(local SweepLocal *shared, SweepHeld *held, Key flip, uint pass) {
     local uint *next_rank = shared->phase.counts[warp_id()];
 #pragma unroll
@@ -131,7 +131,7 @@ kernel void sweep(global const Key *restrict keys_in, global const Value *restri
     uint length = min(count - tile * SWEEP_TILE, (uint)SWEEP_TILE);
     uint first = tile * SWEEP_TILE + warp_id() * WARP * SWEEP_PER_ITEM + lane_id();
     uint held_count = count_held(first, WARP, count, SWEEP_PER_ITEM);
-    SweepHeld held;
+    SweepHeld held; // its `codes` are keys until the second loop below encodes them
 #pragma unroll
     for (uint i = 0; i < SWEEP_PER_ITEM; i++)
         held.codes[i] = decode_key(GREATEST_CODE, flip);

@@ -61,7 +61,7 @@ typedef struct {
 // written to consecutive addresses.
 //
 // For numbers, tile_extremes[t] gets the two entries that are closest to the pivot: the least of the back,
-// and the greatest of the front.
+// and the greatest of the front. So in these Extremes, `least` sorts after `greatest`.
 kernel GROUP_OF(ROUND_GROUP_SIZE) void partition_tiles(global const Entry *restrict in,
                                                        global Entry *restrict out, global const Range *ranges,
                                                        global const uint *tile_owners, global Sides *taken,

@@ -52,7 +52,7 @@ INLINE void add_range_or_leaf(RoundOutput output, uint start, uint count, Extrem
     }
 }
 
-// Work-group r writes r to tile_owners[t], for each tile t of range r.
+// Work-group r writes r to tile_owners[t], for each tile t of range r. A tile's owner is its range.
 kernel GROUP_OF(ROUND_GROUP_SIZE) void list_tiles(global const Range *ranges, global uint *tile_owners) {
     global const Range *range = &ranges[get_group_id(0)];
     for (uint tile = item_id(); tile < divide_up(range->count, ROUND_TILE); tile += ROUND_GROUP_SIZE)

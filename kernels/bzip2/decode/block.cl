@@ -20,7 +20,8 @@
 //
 //     blocks       a BlockState for each candidate of the batch
 //     first_block  the index in `blocks` of the launch's first block
-//     stride       the distance, in elements, between two blocks' parts of an array; so too *_stride
+//     stride       the distance, in elements, between two blocks' parts of an array
+//     *_stride     the same, for the array that it names
 //
 // The arrays that header.cl, codes.cl and groups.cl write have a part for every candidate, and are indexed
 // like `blocks`. The later arrays are larger, and have parts only for the blocks of one launch.

@@ -94,8 +94,8 @@ INLINE void compute_jumps(local JumpWindow *w, uint table, uint bit, uint rows) 
     }
 }
 
-// Computes the jumps for the smallest window that is likely to hold so many symbols. Each size has a call of
-// its own, so that its loops are unrolled. A window that proves too small only costs another window.
+// Computes the jumps for the smallest window that is likely to hold `symbols` symbols. Each size has a call
+// of its own, so that its loops are unrolled. A window that proves too small only costs another window.
 INLINE void open_jump_window(local JumpWindow *w, uint table, uint bit, uint symbols) {
     uint bits = w->mean_lengths[table] * symbols / MEAN_LENGTH_SCALE + WINDOW_MARGIN;
     if (SEVERAL_WINDOWS && bits <= 4 * WARP)

@@ -86,7 +86,7 @@ INLINE uint take_sorted_row(local uint *next_rows, local uint *scratch, uint byt
     uint same_byte = warp_match(scratch, byte);
     uint row = next_rows[byte] + popcount(same_byte & lanes_below());
     warp_sync();
-    if (same_byte >> lane == 1) // this is the last lane with that byte
+    if (same_byte >> lane == 1) // no later lane has the same byte
         next_rows[byte] = row + 1;
     warp_sync();
     return row;

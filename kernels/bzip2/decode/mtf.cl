@@ -48,22 +48,22 @@ INLINE ulong shift_into_list_word(ulong word, uint index, uint incoming) {
 }
 
 // Moves the entry at `index` to the front of a work-item's list, and returns it. Most indices are small, so
-// the list's first word, `head`, is a register. The others start at `tail` and lie MTF_GROUP_SIZE words
-// apart, interleaved with those of the other work-items to avoid bank conflicts.
-INLINE uint move_to_front(ulong *head, local ulong *tail, uint index) {
-    uchar entry = *head >> (index % 8 * 8);
+// the list's first word, `first_word`, is a register. The others start at `later` and lie MTF_GROUP_SIZE
+// words apart, interleaved with those of the other work-items to avoid bank conflicts.
+INLINE uint move_to_front(ulong *first_word, local ulong *later, uint index) {
+    uchar entry = *first_word >> (index % 8 * 8);
     if (index >= 8) {
         // Each word before the entry's own moves up by one byte, and carries its top byte into the next word.
-        uint carry = *head >> 56;
-        for (uint passed = 1; passed < index / 8; passed++, tail += MTF_GROUP_SIZE) {
-            ulong word = *tail;
-            *tail = word << 8 | carry;
+        uint carry = *first_word >> 56;
+        for (uint passed = 1; passed < index / 8; passed++, later += MTF_GROUP_SIZE) {
+            ulong word = *later;
+            *later = word << 8 | carry;
             carry = word >> 56;
         }
-        entry = *tail >> (index % 8 * 8);
-        *tail = shift_into_list_word(*tail, index % 8, carry);
+        entry = *later >> (index % 8 * 8);
+        *later = shift_into_list_word(*later, index % 8, carry);
     }
-    *head = shift_into_list_word(*head, min(index, 7u), entry);
+    *first_word = shift_into_list_word(*first_word, min(index, 7u), entry);
     return entry;
 }
 
@@ -78,14 +78,13 @@ INLINE uint run_digits_before(global const ushort *symbols, uint at) {
 // A work-item owns one chunk of MTF_CHUNK symbols, and a list of its own. A work-group's work-items share
 // only the array that holds their lists.
 //
-// In: each block's symbols. If `zero_runs` is 0 there are no run digits, and every symbol is an index plus
-// one.
+// In: each block's symbols. If `zero_runs` is 0, no symbol is a run digit: each is an index plus one.
 // Out: a Repeat for each symbol. For each chunk, its permutation in `lists`, and its length in bytes.
 kernel GROUP_OF(MTF_GROUP_SIZE) void decode_chunks(global const BlockState *blocks, uint first_block,
                                                    global const ushort *symbols, uint symbol_stride,
                                                    uint zero_runs, global Repeat *repeats,
                                                    global ulong *lists, global uint *chunk_lengths) {
-    local ulong tails[MTF_LIST_WORDS - 1][MTF_GROUP_SIZE];
+    local ulong later_words[MTF_LIST_WORDS - 1][MTF_GROUP_SIZE];
     global const BlockState *block = blocks + first_block + block_in_launch();
     uint begin = get_global_id(0) * MTF_CHUNK;
     if (block->verdict != BLOCK_GOOD || begin >= block->symbols)
@@ -96,9 +95,9 @@ kernel GROUP_OF(MTF_GROUP_SIZE) void decode_chunks(global const BlockState *bloc
     uint digits = run_digits_before(symbols + base, begin);
     uint length = 0;
 
-    ulong head = identity_list_word(0);
+    ulong first_word = identity_list_word(0);
     for (uint word = 1; word < MTF_LIST_WORDS; word++)
-        tails[word - 1][item_id()] = identity_list_word(word);
+        later_words[word - 1][item_id()] = identity_list_word(word);
 
     // Take a vector of symbols at a time. The next is loaded early, to hide the wait for memory.
     Vector next = load_vector(symbols + base + begin);
@@ -115,16 +114,17 @@ kernel GROUP_OF(MTF_GROUP_SIZE) void decode_chunks(global const BlockState *bloc
             digits = is_digit ? digits + 1 : 0;
             length += at + i < end ? 1 << log_copies : 0;
             // Both digits mean the index 0. The remainder keeps even a corrupt symbol inside the list.
-            uint position = move_to_front(&head, &tails[0][item_id()], (max(symbol, 1u) - 1) % BYTE_VALUES);
+            uint position =
+                move_to_front(&first_word, &later_words[0][item_id()], (max(symbol, 1u) - 1) % BYTE_VALUES);
             out.words[i / 2] |= (log_copies << 8 | position) << (i % 2 * 16);
         }
         *(global uint4 *)(repeats + base + at) = vector_to_uint4(out);
     }
 
     chunk_lengths[chunk] = length;
-    lists[chunk * MTF_LIST_WORDS] = head;
+    lists[chunk * MTF_LIST_WORDS] = first_word;
     for (uint word = 1; word < MTF_LIST_WORDS; word++)
-        lists[chunk * MTF_LIST_WORDS + word] = tails[word - 1][item_id()];
+        lists[chunk * MTF_LIST_WORDS + word] = later_words[word - 1][item_id()];
 }
 
 // compose_lists loads this many permutations together, so that it waits for memory once for all of them.

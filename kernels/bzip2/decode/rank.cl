@@ -18,7 +18,7 @@
 
 // A slot's rank says where it is relative to a head:
 //
-//     bits 31 to 20   the last head on the walk before it, or its own number as a head if it is one
+//     bits 31 to 20   the number of the head whose walk passes it; a head's walk starts with its own slot
 //     bits 19 to 0    how many bytes the walk passes from the start of that head to the start of this slot
 #define RANK_OFFSET_BITS 20
 
@@ -75,6 +75,8 @@ kernel GROUP_OF(RANK_GROUP_SIZE) void rank_slots(global BlockState *blocks, uint
     group_sync();
 
     // Each round joins every hop with the hop from its target, and so doubles how many heads it can pass.
+    // Subtracting the target leaves the first hop's byte count, and adding the second sums the counts and
+    // sets its target.
     for (uint reach = 1; reach < heads; reach *= 2, now ^= 1) {
         for (uint head = item_id(); head < heads; head += RANK_GROUP_SIZE) {
             Hop hop = hops[now][head];
@@ -151,9 +153,8 @@ place_slots(global const BlockState *blocks, uint first_block, global const uint
     copy_warp_slots(texts + block_in_launch() * stride, staged, places);
 }
 
-// All the work-groups of a block share the bytes after its first `cycle`, and a work-item owns every n-th of
-// them, where n is the number of work-items. For most blocks the cycle is the whole text, and nothing is
-// left.
+// A work-item owns every n-th byte after the block's first `cycle` bytes, where n is the number of work-items
+// in all of the block's work-groups. For most blocks the cycle is the whole text, so there are none.
 //
 // In: the first `cycle` bytes of each block's text.
 // Out: the rest of the text, which repeats them.

@@ -3,8 +3,8 @@
 // The hard part is telling which bytes are counts. A byte is a count if the four bytes before it are equal,
 // and none of those four is itself a count. A work-item takes 16 bytes of the text, and can test the first
 // condition by itself. A byte that passes it is called a suspect. The second condition depends on the text
-// before, but only through one number, called the run state: how many of the 16 bytes, from the first on,
-// cannot be counts because there is a count in the four bytes before them. It is from 0 to 4.
+// before, but only through one number, called the run state. The four bytes after a count cannot be counts,
+// and the state is how many of those four reach into this work-item's 16: from 0 to 4.
 //
 // The state matters only to a work-item that has a suspect among its first four bytes, which is rare. So a
 // work-item looks back to the nearest work-item to which it does not matter, and works forward from there.
@@ -51,8 +51,7 @@ typedef struct {
 // Returns four bits. Bit i is set if byte i of `word` equals the byte before it in memory.
 INLINE uint equal_neighbours(uint word, uint word_before) {
     uint difference = word ^ bits_across(word, word_before, 8);
-    // Set the top bit of each byte that is zero. The multiplication then gathers those four bits side by
-    // side.
+    // Set the top bit of each byte that is zero. The multiplication then makes those four bits adjacent.
     uint zeros = ~(((difference & 0x7F7F7F7F) + 0x7F7F7F7F) | difference) & 0x80808080;
     return ((zeros >> 7) * 0x10204080) >> 28;
 }
@@ -81,13 +80,12 @@ INLINE uint find_run_counts(uint suspects, uint state) {
     while (suspects != 0) {
         uint lowest = suspects & -suspects;
         counts |= lowest;
-        suspects &= -(lowest << (RUN_THRESHOLD + 1)); // keeps that bit and all above it
+        suspects &= -(lowest << (RUN_THRESHOLD + 1)); // clears this count and the four bytes after it
     }
     return counts;
 }
 
-// The state after 16 bytes with these counts: 4 if the last byte is a count, 3 if the one before is, and so
-// on.
+// The state after 16 bytes with these counts: 4 if the last is a count, 3 if the one before is, down to 0.
 INLINE uint run_state_after(uint counts) {
     return 32 - clz(counts >> (VECTOR_BYTES - RUN_THRESHOLD));
 }
@@ -148,8 +146,7 @@ kernel GROUP_OF(BYTE_RUN_GROUP_SIZE) void measure_runs(global const BlockState *
         by_state[item_id()] = 0;
     group_sync();
 
-    // Most work-items have the same term in every state. The few that depend on the tile's state add five
-    // terms.
+    // Most work-items have the same term in every state. The few others add a term for each state.
     uint from = nearest_independent_item(suspects);
     RunMeasure in_every_state = 0;
     if (suspects[from] & DEPENDS_ON_RUN_STATE) {
@@ -232,7 +229,8 @@ kernel GROUP_OF(BYTE_RUN_GROUP_SIZE) void expand_runs(global const BlockState *b
     suspects[item_id()] = in.suspects;
     group_sync();
 
-    // The tile's state is the right one to start from at its first work-item, and as good as any elsewhere.
+    // The look back ends at the tile's first work-item, whose state is the tile's, or at one to which the
+    // state does not matter. So the tile's state serves in both cases.
     uint tile_start = records[tile * RUN_RECORD_WORDS + RUN_TILE_START];
     uint counts = own_run_counts(suspects, nearest_independent_item(suspects), tile_start & RUN_STATE_MASK);
     uint own_size = expanded_size(in, counts);

@@ -12,7 +12,7 @@ INLINE uint sample_hash(uint x) {
     return ((x ^ (x >> 15)) * 0x85EBCA6Bu) >> 24;
 }
 
-// The salt with which a sample takes the number `member`.
+// The salt with which a sample takes the number `member`. It cancels the hash of that number's interval.
 INLINE uint sample_salt_for(uint member, uint spacing) {
     return sample_hash(member / spacing) ^ member;
 }

@@ -1,8 +1,8 @@
 // Expanding zero runs: the Repeats from mtf.cl become the bytes of the BWT's last column.
 //
 // One Repeat may stand for one byte or for half a block, so giving each work-item the same number of Repeats
-// would balance badly. Instead the work-items share out the output. A scan gives the offset at which each
-// Repeat ends, and a work-item finds by binary search which Repeat its part of the output starts in.
+// would balance badly. Instead the output is divided evenly. A scan gives the offset at which each Repeat
+// ends, and a work-item finds by binary search which Repeat its part of the output starts in.
 
 // Needs: MTF_CHUNK
 #include "bzip2/decode/block.cl"
