@@ -89,7 +89,7 @@ func TestAPanicSurfacesWithItsValue(t *testing.T) {
 	}
 }
 
-func readPastTheEnd(p []byte) (int, error) { return int(p[len(p)]), nil }
+func readPastTheEnd(p []byte) (int, error) { return int(p[2*len(p)]), nil }
 
 func TestARuntimeErrorSaysWhereItHappened(t *testing.T) {
 	_, err := caller.Read(stub(readPastTheEnd), make([]byte, 4))

@@ -27,7 +27,8 @@ func Compress(data []byte, level int) []byte {
 	var w format.BitWriter
 	w.BeginStream(level)
 	var crc uint32
-	for size, overhang := 0, 0; len(data) > 0; data = data[size:] {
+	var size, overhang int
+	for ; len(data) > 0; data = data[size:] {
 		size, overhang = NextCut(data, level, overhang)
 		crc = format.CombineCRC(crc, WriteBlock(&w, data[:size]))
 	}
