@@ -153,3 +153,11 @@ func (q *Queue) Fill(b *Buffer, offset, size int64, word uint32) {
 		q.enqueue("fill", func(e *cl.Event) error { return q.queue.Fill(b.mem, offset, size, word, e) })
 	}
 }
+
+// FlipFirstBit flips the lowest bit of a buffer's first byte. Tests plant a device's fault with it.
+func (q *Queue) FlipFirstBit(b *Buffer) {
+	first := []byte{0}
+	_ = q.Read(first, b, 0) // the queue keeps its error
+	first[0] ^= 1
+	q.Write(b, 0, first)
+}

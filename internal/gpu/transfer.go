@@ -41,9 +41,15 @@ func (b *Buffer) Download(ctx context.Context, dst []byte, offset int64) error {
 		_ = q.Read(dst, b, offset)
 		return q.Close()
 	}
-	return inPieces(ctx, b.Device(), int64(len(dst)), transferThreads, func(q *Queue, piece []byte, at int64) {
+	return b.DownloadTo(ctx, offset, int64(len(dst)), transferThreads, func(piece []byte, at int64) { copy(dst[at:], piece) })
+}
+
+// DownloadTo is the reverse of UploadFrom. It calls drain with each piece of the size bytes, from `at` on, in a staging
+// buffer.
+func (b *Buffer) DownloadTo(ctx context.Context, offset, size int64, threads int, drain func(piece []byte, at int64)) error {
+	return inPieces(ctx, b.Device(), size, threads, func(q *Queue, piece []byte, at int64) {
 		if q.Read(piece, b, offset+at) == nil {
-			copy(dst[at:], piece)
+			drain(piece, at)
 		}
 	})
 }

@@ -4,6 +4,7 @@
 
 #define BLOCK_MAGIC_BITS 48
 #define MIN_HUFFMAN_TABLES 2
+#define RUN_THRESHOLD 4 // the equal bytes of a byte run that come before its count
 
 // The symbols 0 and 1 are the digits of zero runs. Any other is a move-to-front index plus one.
 #define RUN_DIGITS 2

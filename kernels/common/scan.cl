@@ -34,6 +34,32 @@ INLINE GroupSum group_sum(local uint *scratch, uint value, uint items) {
     return sum;
 }
 
+typedef struct {
+    uint before; // the greatest value of the work-items before this one, or 0 if there are none
+    uint total;  // the greatest value of the whole work-group
+} GroupMax;
+
+// Like group_sum, for the greatest value.
+INLINE GroupMax group_max(local uint *scratch, uint value, uint items) {
+#pragma unroll
+    for (uint distance = 1; distance < WARP; distance *= 2) {
+        uint before = warp_shuffle(scratch, value, lane_id() - distance);
+        value = max(value, lane_id() >= distance ? before : 0);
+    }
+    uint before = warp_shuffle(scratch, value, lane_id() - 1);
+    if (lane_id() == WARP - 1)
+        scratch[warp_id()] = value;
+    group_sync();
+
+    GroupMax greatest = {lane_id() > 0 ? before : 0, 0};
+    for (uint warp = 0; warp < items / WARP; warp++) {
+        greatest.before = max(greatest.before, warp < warp_id() ? scratch[warp] : 0);
+        greatest.total = max(greatest.total, scratch[warp]);
+    }
+    group_sync();
+    return greatest;
+}
+
 // The fewest words of `scratch` that will do, for kernels that are short of local memory. Warp instructions
 // need none, which leaves only group_sum's word for each warp.
 #ifdef NVIDIA_PTX

@@ -21,7 +21,6 @@
 #include "common/vector.cl"
 
 #define BYTE_RUN_GROUP_SIZE (BYTE_RUN_TILE / VECTOR_BYTES)
-#define RUN_THRESHOLD 4 // the equal bytes before a count
 #define RUN_STATES (RUN_THRESHOLD + 1)
 #define DEPENDS_ON_RUN_STATE ((1u << RUN_THRESHOLD) - 1) // a mask of the suspects that the state can rule out
 

@@ -71,8 +71,5 @@ func (e *Engine) applyPlantedFault(queue *gpu.Queue, stage Stage, output *gpu.Bu
 		queue.Fill(output, 0, wordBytes, 0)
 		return
 	}
-	first := []byte{0}
-	_ = queue.Read(first, output, 0) // the queue keeps its error
-	first[0] ^= 1
-	queue.Write(output, 0, first)
+	queue.FlipFirstBit(output)
 }

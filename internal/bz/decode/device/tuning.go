@@ -1,6 +1,7 @@
 package device
 
 import (
+	"github.com/blocksort/blocksort/internal/bz/devicecrc"
 	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/gpu"
 )
@@ -83,10 +84,6 @@ const (
 	byteRunTile      = 4096 // the bytes of text that one work-group takes
 	byteRunGroupSize = byteRunTile / vectorBytes
 	runRecordWords   = 8 // the room for one tile's record
-
-	// crc.cl
-	crcChunk     = 128 // the bytes that one work-item takes
-	crcGroupSize = 256
 )
 
 // Source returns the decoder's program.
@@ -132,8 +129,8 @@ func (t Tuning) Source() gpu.Source {
 			"BYTE_RUN_TILE":    byteRunTile,
 			"RUN_RECORD_WORDS": runRecordWords,
 
-			"CRC_CHUNK":      crcChunk,
-			"CRC_GROUP_SIZE": crcGroupSize,
+			"CRC_CHUNK":      devicecrc.Chunk,
+			"CRC_GROUP_SIZE": devicecrc.GroupSize,
 		},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sort"
 
+	"github.com/blocksort/blocksort/internal/bz/devicecrc"
 	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/gpu"
 )
@@ -84,7 +85,7 @@ func (w *workspace) bufferSizes() []bufferSize {
 		{&w.codeLengths, blocks * format.MaxTables * format.MaxTableSymbols},
 		{&w.tables, blocks * format.MaxTables * huffmanTableBytes},
 		{&w.symbolGroupStarts, blocks * maxSymbolGroups * wordBytes},
-		{&w.crcTables, crcTablesBytes},
+		{&w.crcTables, devicecrc.TablesBytes},
 		{&w.repeats, capacity * symbolBytes},
 		{&w.lists, capacity / mtfChunk * byteValues},
 		{&w.chunkOffsets, capacity / mtfChunk * wordBytes},
