@@ -13,7 +13,6 @@
 #include "bzip2/decode/bits.cl"
 #include "bzip2/decode/block.cl"
 
-
 // Needless steps between code lengths can make a valid header of any size. A header longer than this is left
 // to the host, so that the launch stays short.
 #define MAX_HEADER_BITS (32 * 1024 * 8)
