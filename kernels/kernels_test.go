@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	decoder "github.com/blocksort/blocksort/internal/bz/decode/device"
+	"github.com/blocksort/blocksort/internal/bz/encode/device/entropy"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/kernels"
 )
@@ -26,14 +27,19 @@ var sortMacros = map[string]any{
 	"BUCKET_SLICE_LENGTH": 256, "BUCKET_SLICES_PER_PACKER": 128, "BUCKET_CACHE_BITS": 9,
 }
 
-// allMacros adds the decoder's macros. A name that both sides use would mean two things.
+// allMacros adds the macros of the bzip2 programs. A name that had two values would mean two things.
 func allMacros(t *testing.T) map[string]any {
-	all := maps.Clone(decoder.TuningOf(gpu.NVIDIA).Source().Defines)
-	for name, value := range sortMacros {
-		if _, taken := all[name]; taken {
-			t.Errorf("the decoder and the sorts both define %s", name)
+	all := maps.Clone(sortMacros)
+	for _, source := range []gpu.Source{
+		decoder.TuningOf(gpu.NVIDIA).Source(),
+		entropy.Source(gpu.NVIDIA),
+	} {
+		for name, value := range source.Defines {
+			if other, taken := all[name]; taken && other != value {
+				t.Errorf("one program defines %s as %v, and another as %v", name, other, value)
+			}
+			all[name] = value
 		}
-		all[name] = value
 	}
 	return all
 }

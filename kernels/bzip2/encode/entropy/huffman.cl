@@ -10,8 +10,8 @@
 // number. With the last floor, no block has that much weight.
 #define WEIGHT_FLOORS 10
 
-// A Leaf has a symbol's count above the symbol, so leaves sort by count and then by symbol.
-typedef uint Leaf;
+// A HuffmanLeaf has a symbol's count above the symbol, so leaves sort by count and then by symbol.
+typedef uint HuffmanLeaf;
 
 #define LEAF_SYMBOL_BITS 9
 
@@ -23,7 +23,7 @@ typedef struct {
 
 // Joins the two lightest nodes until one is left. Joined nodes are made in order of weight, so the lightest
 // node is the first unused leaf or the first unused joined node. In a tie it is the leaf.
-INLINE void build_tree(local HuffmanTree *tree, local const Leaf *sorted, uint leaves, uint floor) {
+INLINE void build_tree(local HuffmanTree *tree, local const HuffmanLeaf *sorted, uint leaves, uint floor) {
     uint next_leaf = 0, next_joined = 0;
     for (uint node = 0; node < leaves - 1; node++) {
         uint weight = 0;
@@ -50,7 +50,7 @@ INLINE uint leaf_depth(local const HuffmanTree *tree, uint leaves, uint leaf) {
 }
 
 // Sorts a work-group's leaves, by counting for each how many are less.
-INLINE void sort_leaves(local const Leaf *leaves, uint count, local Leaf *sorted) {
+INLINE void sort_huffman_leaves(local const HuffmanLeaf *leaves, uint count, local HuffmanLeaf *sorted) {
     for (uint i = item_id(); i < count; i += BLOCK_GROUP_SIZE) {
         uint own = leaves[i], rank = 0;
         for (uint other = 0; other < count; other++)
@@ -66,7 +66,7 @@ INLINE void sort_leaves(local const Leaf *leaves, uint count, local Leaf *sorted
 // Out: the table's code lengths.
 kernel GROUP_OF(BLOCK_GROUP_SIZE) void fit_tables(global CodedBlock *blocks, uint stride,
                                                   global const Section *sections) {
-    local Leaf leaves[MAX_TABLE_SYMBOLS], sorted[MAX_TABLE_SYMBOLS];
+    local HuffmanLeaf leaves[MAX_TABLE_SYMBOLS], sorted[MAX_TABLE_SYMBOLS];
     local HuffmanTree trees[WEIGHT_FLOORS];
     local uchar is_too_deep[WEIGHT_FLOORS];
     global CodedBlock *block = blocks + block_in_launch();
@@ -83,7 +83,7 @@ kernel GROUP_OF(BLOCK_GROUP_SIZE) void fit_tables(global CodedBlock *blocks, uin
         leaves[symbol] = count << LEAF_SYMBOL_BITS | symbol;
     }
     group_sync();
-    sort_leaves(leaves, symbols, sorted);
+    sort_huffman_leaves(leaves, symbols, sorted);
     group_sync();
     if (item_id() < WEIGHT_FLOORS) {
         build_tree(&trees[item_id()], sorted, symbols, 1u << item_id());

@@ -240,7 +240,7 @@ func TestAlphabetsThatSpellAMagicNumber(t *testing.T) {
 // These numbers of symbols lie on both sides of each step in the number of groups, tables, paths and sections.
 func TestNumbersOfSymbols(t *testing.T) {
 	steps := []int{format.GroupSize}
-	if !gputest.Simulated() {
+	if !gputest.Simulated() || gputest.Full() {
 		steps = append(steps, reference.PathGroups*format.GroupSize, columnChunk, sectionSymbols)
 		steps = append(steps, reference.SymbolsForExtraTable[:]...)
 	}
