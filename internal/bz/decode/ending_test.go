@@ -51,7 +51,7 @@ func TestARunningTaskHasNoRoomAfterCancellation(t *testing.T) {
 	defer p.Close()
 	s := &p.dispatcher.schedule
 	s.UseDevices(1)
-	s.SetShare(0, schedule.Share{BatchInput: plenty, Window: plenty, Output: plenty})
+	s.SetQuota(0, schedule.Quota{BatchInput: plenty, Window: plenty, Output: plenty})
 	claim, _ := s.ClaimForDevice(0, plenty, 1, time.Now())
 	task := deviceTask{dispatcher: p.dispatcher, claim: claim}
 
