@@ -10,15 +10,15 @@ import (
 	"github.com/blocksort/blocksort/internal/caller"
 )
 
-// A Part is one of several shares of a file. Shares are equal in compressed bytes, and a block goes with the share in
-// which it starts, so a part may be empty. All parts of a file must be decoded by the same release.
+// A Part is one of several parts of a file. The file is cut at equal distances in compressed bytes, and a block goes
+// with the part in which it starts, so a part may be empty. All parts of a file must be decoded by the same release.
 type Part struct {
 	Number int  // from 1 to Count
 	Count  int  // may be more than the file has blocks
 	Lines  bool // move each boundary to just past a newline, so that every line is in one part
 }
 
-// A PartReader decodes a [Part], with no index, and reads little more than its share. It is for one goroutine at a
+// A PartReader decodes a [Part], with no index, and reads little of the file outside it. It is for one goroutine at a
 // time. The end, an error or being dropped frees everything.
 //
 // If no part of a file ends with an error, the parts in order are exactly the file's output. If one does, trust none:

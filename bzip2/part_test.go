@@ -94,8 +94,8 @@ func TestAPartReadsLittleMoreThanItsShare(t *testing.T) {
 		file := &meteredFile{data: l.file}
 		got, err := readPart(file, len(l.file), bzip2.Part{Number: k + 1, Count: count})
 		wantOutput(t, got, err, want)
-		if share := len(l.file) / count; len(got) < share-40_000 || int(file.read.Load()) > share+2*atEachEnd {
-			t.Errorf("part %d has %d bytes and read %d, of a share of %d", k+1, len(got), file.read.Load(), share)
+		if each := len(l.file) / count; len(got) < each-40_000 || int(file.read.Load()) > each+2*atEachEnd {
+			t.Errorf("part %d has %d bytes and read %d, where each has about %d", k+1, len(got), file.read.Load(), each)
 		}
 	}
 }

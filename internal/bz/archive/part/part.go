@@ -1,9 +1,9 @@
-// Package part decodes one of several shares of a file. It needs no index, and parts do not talk to each other.
+// Package part decodes one of several parts of a file. It needs no index, and parts do not talk to each other.
 //
-// The file's bytes are cut into equal shares. A start is a block that passes its CRC and is followed by an unbroken chain
-// of some length (start.go). Whether a block is a start depends only on the file and the number of shares, so all parts
-// agree on it. A part runs from the first start in its share to the first start after its share. It is empty if its share
-// has no start.
+// The file's bytes are cut into equal ranges, one for each part. A start is a block that passes its CRC and is followed by
+// an unbroken chain of some length (start.go). Whether a block is a start depends only on the file and the number of
+// parts, so all parts agree on it. A part runs from the first start in its range to the first start after its range. It
+// is empty if its range has no start.
 //
 // A start could still be false: a crafted file can hide a chain inside a block. The result is right all the same, by
 // induction. Part 1 begins at the start of the file, so its chain is the real one, and it fails unless that chain arrives
@@ -11,8 +11,8 @@
 // the file's output, or one of them fails. A real block that is not taken for a start, because damage or trailing data
 // follows it, belongs to the part before, which then meets that damage as a plain Reader would.
 //
-// The chain from a start to the end of its share is checked while the part is delivered, not before. Checking it first
-// would mean decoding the share twice, or holding all its output.
+// The chain from a start to the end of its range is checked while the part is delivered, not before. Checking it first
+// would mean decoding the part twice, or holding all its output.
 //
 // To cut at lines, every boundary moves on to just past the first newline that follows it.
 package part
@@ -29,24 +29,24 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
-// A Part is share Number, from 1, of Count.
+// A Part is part Number, from 1, of Count.
 type Part struct {
 	Number, Count int
 	Lines         bool
 }
 
-// boundary returns the bit at which so many shares of a file end.
-func (p Part) boundary(shares int, size int64) int64 {
-	high, low := bits.Mul64(uint64(size), uint64(shares))
+// boundary returns the bit at which the ranges of so many parts end.
+func (p Part) boundary(parts int, size int64) int64 {
+	high, low := bits.Mul64(uint64(size), uint64(parts))
 	end, _ := bits.Div64(high, low, uint64(p.Count))
 	return 8 * int64(end)
 }
 
 // proofBits returns how long the unbroken chain after a start must be. Two parts decode that stretch only to check it, so
-// it is a small fraction of a share. It need never be longer than the longest block, since a false chain lies inside one.
+// it is a small fraction of a part. It need never be longer than the longest block, since a false chain lies inside one.
 func (p Part) proofBits(size int64) int64 {
-	const least, ofAShare = 64 << 10, 32
-	return 8 * min(max(size/int64(p.Count)/ofAShare, least), format.MaxCompressed)
+	const least, ofAPart = 64 << 10, 32
+	return 8 * min(max(size/int64(p.Count)/ofAPart, least), format.MaxCompressed)
 }
 
 // A Decoder yields the bytes of a part, for one goroutine.
@@ -101,14 +101,14 @@ func (d *Decoder) Abort(err error) {
 // begin finds both ends of the part, and starts the pipeline on what lies between.
 func (d *Decoder) begin() error {
 	f := finder{probe.NewProber(d.source, d.config), d.part.proofBits(d.size), map[int64]int64{}}
-	shareEnd := d.part.boundary(d.part.Number, d.size)
+	rangeEnd := d.part.boundary(d.part.Number, d.size)
 	var from chain.Position
 	if !f.IsHeader(0) { // the file is not bzip2, and every part should say so
 		d.pipeline = probe.Decode(d.source, from, d.size, d.config)
 		return f.Err()
 	}
 	if d.part.Number > 1 {
-		start, ok, err := f.firstStart(d.part.boundary(d.part.Number-1, d.size), shareEnd)
+		start, ok, err := f.firstStart(d.part.boundary(d.part.Number-1, d.size), rangeEnd)
 		if !ok {
 			return cmp.Or(err, io.EOF)
 		}
@@ -117,7 +117,7 @@ func (d *Decoder) begin() error {
 			from = chain.Position{Bit: start - probe.HeaderBits} // so that the stream's CRC is checked
 		}
 	}
-	next, ok, err := f.firstStart(shareEnd, 8*d.size)
+	next, ok, err := f.firstStart(rangeEnd, 8*d.size)
 	if err != nil {
 		return err
 	}
