@@ -124,9 +124,13 @@ func (p *Pipeline) followChain() error {
 
 // awaitResult follows the schedule's steps until the task at the chain's position is done, and returns its result.
 func (p *Pipeline) awaitResult() (result, error) {
+	// reported is the size of the input that the schedule is sure to know of. The feed's view may be newer, and may
+	// already hold the rest of the block. Waiting for more than that view has would hang on a source that has paused.
+	var reported int64
 	for inputChanged := true; ; {
 		if inputChanged {
 			p.readAheadIfAllowed()
+			reported = p.feed.view.Size
 			p.advance()
 		}
 		step, r, fault := p.dispatcher.next()
@@ -137,7 +141,7 @@ func (p *Pipeline) awaitResult() (result, error) {
 		case schedule.Fail:
 			err = fault
 		case schedule.Read:
-			err = p.feed.await(p.feed.view.Size + 1)
+			err = p.feed.await(reported + 1)
 		case schedule.DecodeHere:
 			p.dispatcher.WorkOnHost()
 			err = p.config.Context.Err()
