@@ -3,7 +3,13 @@
 
 #include "common/warp.cl"
 
+// Unrolls a loop, so that the arrays that it indexes stay in a GPU's registers. A CPU gains nothing by that,
+// and PoCL 3.1 can lose stores in an unrolled loop whose test differs between work-items.
+#if defined(__x86_64__) || defined(__aarch64__)
+#define UNROLL
+#else
 #define UNROLL _Pragma("unroll")
+#endif
 
 // Returns `value` in a way that the optimizer cannot see through. Use it where a kernel computes the same
 // things from `value` a second time. NVIDIA's compiler would otherwise keep the first results until then, at
