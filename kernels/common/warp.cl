@@ -43,6 +43,14 @@ INLINE void group_sync(void) {
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
+// Ends a kernel that has barriers, and that some work-groups leave at its start. Without a last barrier, PoCL
+// 3.1 can make all work-items take the first one's branches from the barrier before to the kernel's end.
+INLINE void end_in_step(void) {
+#ifndef NVIDIA_PTX
+    group_sync();
+#endif
+}
+
 INLINE uint divide_up(uint n, uint divisor) {
     return (n + divisor - 1) / divisor;
 }

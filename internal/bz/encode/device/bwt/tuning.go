@@ -1,0 +1,92 @@
+package bwt
+
+import "github.com/blocksort/blocksort/internal/gpu"
+
+// A tuning holds the numbers that differ between classes of device. None of them changes a result. The kernel files
+// explain the terms.
+type tuning struct {
+	splitLevels        int // a long range has up to 2^splitLevels splitters
+	samplesPerSplitter int // a power of two
+	splitChunk         int // a power of two, and at least a tile
+	splitGroupSize     int
+
+	tile                int // the longest medium range; from 512 to 2048
+	mediumGroupSize     int
+	tileSplitterSpacing int
+
+	longestShort   int // the longest short range; from 32 to 64
+	shortGroupSize int
+	shortPerItem   int
+
+	plainRounds int // how many rounds take plain keys; at least 1
+	firstReach  int // how far the next round compares rotations with their pivot
+	reachGrowth int // by what factor each further round goes farther
+	allowance   int // the work that a block may take for each of its bytes, in words compared
+}
+
+var tunings = map[gpu.Class]tuning{
+	gpu.NVIDIA: {
+		splitLevels: 10, samplesPerSplitter: 4, splitChunk: 8192, splitGroupSize: 512,
+		tile: 2048, mediumGroupSize: 256, tileSplitterSpacing: 8,
+		longestShort: 32, shortGroupSize: 256, shortPerItem: 2,
+		plainRounds: 4, firstReach: 64, reachGrowth: 4, allowance: 64,
+	},
+	gpu.GPU: portable,
+	gpu.CPU: portable,
+}
+
+// portable is not tuned on any card. It keeps to the work-group size and local memory that we assume of every GPU.
+var portable = tuning{
+	splitLevels: 10, samplesPerSplitter: 2, splitChunk: 4096, splitGroupSize: 256,
+	tile: 1024, mediumGroupSize: 256, tileSplitterSpacing: 8,
+	longestShort: 32, shortGroupSize: 256, shortPerItem: 2,
+	plainRounds: 4, firstReach: 64, reachGrowth: 4, allowance: 64,
+}
+
+// The sizes that are the same on every device.
+const (
+	keyBytes       = 8   // of a plain key
+	tileRanges     = 32  // the most ranges in a tile
+	plainGroupSize = 256 // for kernels whose work-items do not work together
+	packGroupSize  = 32
+)
+
+// rowsPerSplitter is the least rows that a long range has for each splitter. It has fewer than twice as many, unless it
+// has the most splitters. So a bucket between two of them seldom exceeds a tile.
+func (t tuning) rowsPerSplitter() int { return t.tile / 8 }
+
+// shortSpan is how many entries of the list of short ranges one work-group takes.
+func (t tuning) shortSpan() int { return t.shortGroupSize*t.shortPerItem - t.longestShort }
+
+// Source returns the program.
+func (t tuning) Source() gpu.Source {
+	const folder = "bzip2/encode/bwt/"
+	return gpu.Source{
+		Files: []string{
+			folder + "windows.cl", folder + "splitters.cl", folder + "classify.cl", folder + "scatter.cl",
+			folder + "medium.cl", folder + "short.cl", folder + "tripling.cl",
+		},
+		Defines: map[string]any{
+			"CHUNK_SPACING":    chunkSpacing,
+			"MEDIUM_SPACING":   mediumSpacing,
+			"SPLITTER_SPACING": splitterSpacing,
+
+			"SPLIT_LEVELS":         t.splitLevels,
+			"ROWS_PER_SPLITTER":    t.rowsPerSplitter(),
+			"SAMPLES_PER_SPLITTER": t.samplesPerSplitter,
+			"SPLIT_CHUNK":          t.splitChunk,
+			"SPLIT_GROUP_SIZE":     t.splitGroupSize,
+
+			"ROTATION_TILE":         t.tile,
+			"MEDIUM_GROUP_SIZE":     t.mediumGroupSize,
+			"TILE_RANGES":           tileRanges,
+			"TILE_SPLITTER_SPACING": t.tileSplitterSpacing,
+
+			"LONGEST_SHORT_RANGE": t.longestShort,
+			"SHORT_GROUP_SIZE":    t.shortGroupSize,
+			"SHORT_PER_ITEM":      t.shortPerItem,
+
+			"FIRST_KEY_BYTES": firstKeyBytes,
+		},
+	}
+}
