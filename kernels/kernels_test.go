@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	decoder "github.com/blocksort/blocksort/internal/bz/decode/device"
+	encoder "github.com/blocksort/blocksort/internal/bz/encode/device"
+	"github.com/blocksort/blocksort/internal/bz/encode/device/bwt"
 	"github.com/blocksort/blocksort/internal/bz/encode/device/entropy"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/kernels"
@@ -32,6 +34,8 @@ func allMacros(t *testing.T) map[string]any {
 	all := maps.Clone(sortMacros)
 	for _, source := range []gpu.Source{
 		decoder.TuningOf(gpu.NVIDIA).Source(),
+		encoder.TuningOf(gpu.NVIDIA).Source(),
+		bwt.Source(gpu.NVIDIA),
 		entropy.Source(gpu.NVIDIA),
 	} {
 		for name, value := range source.Defines {

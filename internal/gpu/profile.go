@@ -15,6 +15,11 @@ type Timing struct {
 	Calls int
 }
 
+// IsKernel reports whether the name of a Timing is that of a kernel.
+func IsKernel(name string) bool {
+	return !slices.Contains([]string{"upload", "download", "copy", "fill"}, name)
+}
+
 // A profile adds up the times of commands.
 type profile struct {
 	mu       sync.Mutex

@@ -21,7 +21,7 @@ func TestEachKernelOfTheDecoderRunsAndHasALine(t *testing.T) {
 	d := gputest.Device(t)
 	stop := d.Profile()
 	results := decoderStages(t.Context(), d, 1)[1:]
-	unlisted := slices.DeleteFunc(stop(), func(timing gpu.Timing) bool { return !isKernel(timing) })
+	unlisted := slices.DeleteFunc(stop(), func(timing gpu.Timing) bool { return !gpu.IsKernel(timing.Name) })
 	for _, r := range results {
 		i := slices.IndexFunc(unlisted, func(timing gpu.Timing) bool { return timing.Name == r.Name })
 		if r.Outcome != Passed || i < 0 {

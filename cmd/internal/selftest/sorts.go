@@ -28,7 +28,7 @@ func sorts(ctx context.Context, d *gpu.Device, seed uint64) []Result {
 		err := c.run(slices.Concat(opts, c.opts)...)
 		resultFor(&ways, "sorting", c.way).note(c.name, err)
 		for _, timing := range stop() {
-			if isKernel(timing) {
+			if gpu.IsKernel(timing.Name) {
 				resultFor(&kernels, "sort kernels", timing.Name).note(c.way+", "+c.name, err)
 			}
 		}
@@ -44,10 +44,6 @@ func resultFor(results *[]Result, stage, name string) *Result {
 		*results = append(*results, Result{Stage: stage, Name: name, Outcome: Passed})
 	}
 	return &(*results)[i]
-}
-
-func isKernel(timing gpu.Timing) bool {
-	return !slices.Contains([]string{"upload", "download", "fill", "copy"}, timing.Name)
 }
 
 // A sortCase is one checked sort. Cases of the same way to sort share a line of the self-test.
