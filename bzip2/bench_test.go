@@ -7,6 +7,8 @@ import (
 	"io"
 	"testing"
 
+	dsnet "github.com/dsnet/compress/bzip2"
+
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
@@ -57,6 +59,38 @@ func BenchmarkFalseMagics(b *testing.B) {
 				for b.Loop() {
 					mustCopy(b, f.open(where), len(f.plain))
 				}
+			})
+		}
+	}
+}
+
+func BenchmarkTenThousandWriters(b *testing.B) {
+	const writers = 10_000
+	encoders := []struct {
+		name string
+		open func(io.Writer) io.WriteCloser
+	}{
+		{"ours", func(w io.Writer) io.WriteCloser { return bzip2.NewWriter(w) }},
+		{"dsnet", func(w io.Writer) io.WriteCloser {
+			z, _ := dsnet.NewWriter(w, &dsnet.WriterConfig{Level: dsnet.BestCompression})
+			return z
+		}},
+	}
+	for _, size := range []int{10, 1000, 10_000} {
+		text := synth.Text(1, size)
+		for _, encoder := range encoders {
+			b.Run(fmt.Sprintf("%dB/%s", size, encoder.name), func(b *testing.B) {
+				var file bytes.Buffer
+				for b.Loop() {
+					for range writers {
+						file.Reset()
+						w := encoder.open(&file)
+						if _, err := w.Write(text); err != nil || w.Close() != nil {
+							b.Fatal("the Writer failed")
+						}
+					}
+				}
+				mustCopy(b, stdbzip2.NewReader(&file), size)
 			})
 		}
 	}

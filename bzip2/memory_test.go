@@ -3,6 +3,7 @@ package bzip2_test
 import (
 	"bytes"
 	"io"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sync"
@@ -101,4 +102,32 @@ func TestASeekReaderKeepsToItsCache(t *testing.T) {
 		t.Errorf("a cache of 64 MiB holds %d bytes", held)
 	}
 	runtime.KeepAlive(r)
+}
+
+// mostHeldByAWriter returns the most memory that a Writer holds when it writes, and has worked ahead as far as it will.
+func mostHeldByAWriter(t *testing.T, input io.Reader, writes int, opts ...bzip2.Option) (most int64) {
+	awaitIdleLibrary(t, 0)
+	before := liveBytes()
+	_, err := bzip2.NewWriter(writerFunc(func(p []byte) (int, error) {
+		most = max(most, liveBytes()-before) // while the workers are busy
+		awaitIdleLibrary(t, 0)
+		most = max(most, liveBytes()-before)
+		if writes--; writes == 0 {
+			return 0, io.ErrClosedPipe
+		}
+		return len(p), nil
+	}), opts...).ReadFrom(input)
+	if err != io.ErrClosedPipe {
+		t.Fatal(err)
+	}
+	return most
+}
+
+// The garbage collector lets the heap grow to twice what is live, so only half of the manual's bound may be.
+func TestAWriterOnTheHostKeepsToItsBound(t *testing.T) {
+	const threads, bound = 2, (32<<20 + 2*16<<20) / 2
+	endless := rand.NewChaCha8([32]byte{})
+	if held := mostHeldByAWriter(t, endless, 6, bzip2.HostOnly(), bzip2.WithConcurrency(threads)); held > bound {
+		t.Errorf("%d bytes were held, and the bound is %d", held, bound)
+	}
 }

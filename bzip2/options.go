@@ -6,17 +6,19 @@ import (
 	"fmt"
 
 	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/bz/option"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/ocl"
 )
 
 // An Option changes how and where the work is done. Of two that disagree, the later wins. The zero Option does nothing.
+// An option for decompressing that is given to a Writer, or the reverse, is an error that matches [ErrOption].
 type Option struct{ setter }
 
 type setter = option.Setter
 
-// WithDevices decodes on these devices, whatever the size of the work. Their failure is an error: there is no quiet
+// WithDevices works on these devices, whatever the size of the work. Their failure is an error: there is no quiet
 // fallback. No device, or one twice, is a bad option.
 func WithDevices(devices ...*ocl.Device) Option {
 	inner := make([]*gpu.Device, len(devices))
@@ -29,7 +31,7 @@ func WithDevices(devices ...*ocl.Device) Option {
 	}}
 }
 
-// HostOnly decodes in Go, and never loads OpenCL.
+// HostOnly works in Go, and never loads OpenCL.
 func HostOnly() Option {
 	return Option{func(v *option.Values) error {
 		v.Choice = gpu.Choice{Host: true}
@@ -38,10 +40,11 @@ func HostOnly() Option {
 }
 
 // OnFallback calls report with the reason when a GPU that the library picked has failed, and the host does its work
-// instead. Nothing is lost, and the reason matches [ocl.ErrDevice]. A Reader has it in [Stats.Fallback] too.
+// instead. Nothing is lost, and the reason matches [ocl.ErrDevice]. [Stats.Fallback] has it too.
 //
-// report runs inside the call that is decoding, on the caller's goroutine, and may use no method of its reader but
-// Stats. A [Reader] calls it once for a source. Other work may try the GPU afresh, and so call it again.
+// report runs inside the call that is working, on the caller's goroutine, and may use no method of its Reader or Writer
+// but Stats. A [Reader] calls it once for a source, and a [Writer] once for a destination. Other work may try the GPU
+// afresh, and so call it again.
 func OnFallback(report func(reason error)) Option {
 	return Option{func(v *option.Values) error {
 		v.OnFallback = report
@@ -49,8 +52,8 @@ func OnFallback(report func(reason error)) Option {
 	}}
 }
 
-// WithConcurrency decodes at most n blocks at once on the host. All Readers share GOMAXPROCS threads, which is also
-// the default. With 1 the host path starts no goroutine, so cancelling cannot interrupt a read of the source.
+// WithConcurrency works on at most n blocks at once on the host. All Readers and Writers share GOMAXPROCS threads, which
+// is also the default. With 1 the host path starts no goroutine, so cancelling cannot interrupt a read of the source.
 func WithConcurrency(n int) Option {
 	return Option{func(v *option.Values) error {
 		if n < 1 {
@@ -61,14 +64,15 @@ func WithConcurrency(n int) Option {
 	}}
 }
 
-// WithDeviceMemoryLimit uses at most so many bytes on each device. Readers with the same limit share it. The default
-// is a quarter of the device's memory, up to 16 GiB. The error for a limit that is too small names the least.
+// WithDeviceMemoryLimit uses at most so many bytes on each device. Readers with the same limit share it, and so do
+// Writers. The default is a quarter of the device's memory, up to 16 GiB. The error for a limit that is too small names
+// the least.
 func WithDeviceMemoryLimit(bytes int64) Option {
 	return Option{func(v *option.Values) error { return v.SetMemoryLimit(bytes) }}
 }
 
 // WithContext ends the work, and any call that is waiting for it, when ctx ends. A read of the source that is pending
-// then is left to end by itself, in memory that is used for nothing else.
+// then is left to end by itself, in memory that is used for nothing else. A write to a destination is not interrupted.
 func WithContext(ctx context.Context) Option {
 	return Option{func(v *option.Values) error {
 		if ctx == nil {
@@ -79,7 +83,7 @@ func WithContext(ctx context.Context) Option {
 	}}
 }
 
-// WithMaxOutput stops the work with [ErrMaxOutput] if there are more bytes of output than this. Read and WriteTo
+// WithMaxOutput stops decompressing with [ErrMaxOutput] if there are more bytes of output than this. Read and WriteTo
 // first deliver exactly that many, and the other methods the blocks that fit whole. By default there is no limit,
 // and 40 bytes of input can give 46 MB.
 func WithMaxOutput(bytes int64) Option {
@@ -105,6 +109,36 @@ func IgnoreTrailingData() Option {
 func SingleStream() Option {
 	return Option{option.Only(option.Decode, "SingleStream", func(v *option.Values) error {
 		v.Decoding.SingleStream = true
+		return nil
+	})}
+}
+
+// WithLevel sets the size of a Writer's blocks to level × 100,000 bytes, as the flags -1 to -9 of bzip2 do. The default
+// is 9, which compresses best.
+func WithLevel(level int) Option {
+	return Option{option.Only(option.Encode, "WithLevel", func(v *option.Values) error {
+		if level < 1 || level > format.MaxLevel {
+			return fmt.Errorf("the level must be from 1 to %d, not %d", format.MaxLevel, level)
+		}
+		v.Encoding.Level = level
+		return nil
+	})}
+}
+
+// CheckBlocks has a Writer decode each block before it writes it, and compare the size and the CRC with those of the
+// input. A block that a device encoded is decoded there too, unless [WithDeviceMemoryLimit] leaves no room for that. If
+// such a block is wrong, the device has failed. A wrong block from the host ends the Writer.
+func CheckBlocks() Option {
+	return Option{option.Only(option.Encode, "CheckBlocks", func(v *option.Values) error {
+		v.Encoding.Check = true
+		return nil
+	})}
+}
+
+// KeepIndex has a Writer note where each block is, in 24 bytes of memory a block, for [Writer.Index].
+func KeepIndex() Option {
+	return Option{option.Only(option.Encode, "KeepIndex", func(v *option.Values) error {
+		v.Encoding.KeepIndex = true
 		return nil
 	})}
 }

@@ -1,16 +1,16 @@
-// Package bzip2 decompresses bzip2 on a GPU, or on all of the host's cores.
+// Package bzip2 compresses and decompresses bzip2 on a GPU, or on all of the host's cores.
 //
-// It takes the place of compress/bzip2: in most programs, changing the import is enough. It accepts what bzip2 1.0.8
-// accepts, and delivers no byte before its block's CRC has passed.
+// Its [Reader] takes the place of compress/bzip2: in most programs, changing the import is enough. It accepts what bzip2 1.0.8
+// accepts, and delivers no byte before its block's CRC has passed. Its [Writer] gives the same bytes wherever it runs.
 //
 // # Where it runs
 //
-// With no option, decoding starts on the host at once, and moves to the best GPU when there is enough work in the
+// With no option, work starts on the host at once, and moves to the best GPU when there is enough work in the
 // process to be worth it. If that GPU fails, the host goes on with nothing lost, and [Stats.Fallback] and
 // [OnFallback] say why. A device that is named, by [WithDevices] or by the variable BLOCKSORT_DEVICE, is used for work
 // of any size, and its failure is an error that matches [ocl.ErrDevice].
 //
-// # Errors
+// # Errors in decompressing
 //
 // Every good block before a fault is delivered first. Then:
 //

@@ -36,26 +36,39 @@ func Each(count int, work func(i int) error) []error {
 	return errs
 }
 
-// Await runs work that cannot be interrupted on a new goroutine, and waits for it. If ctx ends first, it returns the
-// context's error, and leaves the work to end by itself.
-func Await[T any](ctx context.Context, work func() (T, error)) (T, error) {
-	type outcome struct {
-		value T
-		err   error
-	}
-	done := make(chan outcome, 1)
-	Go(func() {
-		value, err := work()
-		done <- outcome{value, err}
-	}, func(err error) { done <- outcome{err: err} })
+// A Pending is work that cannot be interrupted, on a goroutine of its own.
+type Pending[T any] struct {
+	done  chan struct{}
+	value T
+	err   error
+}
 
+// Start runs work on a new goroutine.
+func Start[T any](work func() (T, error)) *Pending[T] {
+	p := &Pending[T]{done: make(chan struct{})}
+	finish := func(value T, err error) {
+		p.value, p.err = value, err
+		close(p.done)
+	}
+	var none T
+	Go(func() { finish(work()) }, func(err error) { finish(none, err) })
+	return p
+}
+
+// Wait returns the work's result. If ctx ends first, it returns the context's error, and leaves the work to end by itself.
+func (p *Pending[T]) Wait(ctx context.Context) (T, error) {
 	select {
-	case result := <-done:
-		return result.value, result.err
+	case <-p.done:
+		return p.value, p.err
 	case <-ctx.Done():
 		var none T
 		return none, ctx.Err()
 	}
+}
+
+// Await is Start and then Wait.
+func Await[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	return Start(work).Wait(ctx)
 }
 
 // Call runs a function of the caller's on a new goroutine, and waits for it. Its error comes back unchanged, and a panic

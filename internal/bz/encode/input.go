@@ -1,0 +1,146 @@
+package encode
+
+import (
+	"github.com/blocksort/blocksort/internal/bz/encode/host"
+	"github.com/blocksort/blocksort/internal/workers"
+)
+
+// Write takes input. It returns when all of it has been cut into blocks or copied, and meanwhile writes the blocks that
+// are ready.
+//
+// Only the end of a very large write has to be copied for a device. The rest is borrowed: the device reads it where it is.
+// As the end is as long as all that a Pipeline can keep, there is room for its last byte only when the blocks of all the
+// borrowed bytes have been written.
+func (p *Pipeline) Write(data []byte) (n int, err error) {
+	before, borrowed := p.accepted, max(len(data)-mostHeld(), 0)
+	if borrowed > 0 {
+		defer p.dispatcher.awaitUploads() // after a failure, a worker may still be reading data
+	}
+	err = p.call(func() error {
+		p.placement.expect(p.accepted + int64(len(data)))
+		if err := p.accept(data[:borrowed], p.keepBorrowed); err != nil {
+			return err
+		}
+		return p.accept(data[borrowed:], p.keepCopy)
+	})
+	return int(p.accepted - before), err
+}
+
+// accept passes data to the cutter, or on a device to keep. The work can move between the two on the way.
+func (p *Pipeline) accept(data []byte, keep func([]byte) (int, error)) error {
+	for len(data) > 0 {
+		p.reviewPlacement()
+		step := keep
+		if p.cutter != nil {
+			step = p.cut
+		}
+		n, err := step(data)
+		p.accepted += int64(n)
+		if err != nil {
+			return err
+		}
+		data = data[n:]
+	}
+	return nil
+}
+
+// cut gives the cutter as much of data as belongs to its open block. If the block is then full, it becomes a task.
+func (p *Pipeline) cut(data []byte) (int, error) {
+	used, full := p.cutter.Add(data)
+	if !full {
+		return used, nil
+	}
+	if err := p.addBlock(false); err != nil {
+		return used, err
+	}
+	return used, p.writeAllReady()
+}
+
+// addBlock makes a task of the cutter's open block, once the schedule has room for it.
+func (p *Pipeline) addBlock(last bool) error {
+	for !p.dispatcher.hasRoomForBlock() {
+		if err := p.writeNext(); err != nil {
+			return err
+		}
+	}
+	p.dispatcher.addBlock(takeBlock(p.cutter), last)
+	return nil
+}
+
+// keepCopy copies as much of data to pages as there is room for.
+func (p *Pipeline) keepCopy(data []byte) (int, error) {
+	space, size := p.dispatcher.reserve(len(data))
+	if size > 0 {
+		p.copyTo(space, data[:size])
+	}
+	return p.keepOrMakeRoom(size)
+}
+
+// keepBorrowed borrows as much of data as there is room for.
+func (p *Pipeline) keepBorrowed(data []byte) (int, error) {
+	return p.keepOrMakeRoom(p.dispatcher.borrow(data))
+}
+
+// keepOrMakeRoom hands the devices so many more bytes. If there was room for none, it waits for a task and writes it.
+func (p *Pipeline) keepOrMakeRoom(size int) (int, error) {
+	if size == 0 {
+		return 0, p.writeNext()
+	}
+	p.dispatcher.keep(size)
+	_, err := p.writeIfReady()
+	return size, err
+}
+
+// copyTo fills pages with data, of which only the first and the last may be parts of a page. One thread copies no faster
+// than a GPU encodes, so several share much data.
+func (p *Pipeline) copyTo(space [][]byte, data []byte) {
+	data = data[copy(space[0], data):]
+	if rest := space[1:]; len(rest) > 0 {
+		inParallel(&p.config, len(rest), len(data), func(i int) { copy(rest[i], data[i*pageSize:]) })
+	}
+}
+
+// inParallel calls do for each number below count. Together the calls copy so many bytes, which decides how many threads
+// they get.
+func inParallel(config *Config, count, bytes int, do func(i int)) {
+	const (
+		mostThreads    = 8       // more would only wait for the memory
+		bytesPerThread = 1 << 20 // fewer are copied before a thread has woken
+	)
+	threads := min(config.Threads(), mostThreads, bytes/bytesPerThread)
+	if threads > 1 {
+		workers.NewTeam(config.Context, threads).Each(count, bytes, do)
+		return
+	}
+	for i := range count {
+		do(i)
+	}
+}
+
+// reviewPlacement moves the work to devices if that is due. It can move only between two blocks, as the cutter keeps no input.
+func (p *Pipeline) reviewPlacement() {
+	if p.cutter != nil && p.cutter.Size() > 0 {
+		return
+	}
+	if devices := p.placement.review(p.accepted, &p.output); len(devices) > 0 {
+		p.dispatcher.useDevices(crewsOf(devices, &p.config), p.cutter.Overhang())
+		p.cutter = nil
+	}
+}
+
+// fallBack gives up the device, whose task is the first. The host cuts all the input that was kept.
+func (p *Pipeline) fallBack(fault error) error {
+	kept, overhang := p.dispatcher.rewind()
+	p.cutter = host.NewCutter(p.config.Level, overhang)
+	p.placement.giveUp(fault, &p.output.progress)
+	for _, data := range kept {
+		for len(data) > 0 {
+			used, err := p.cut(data)
+			if err != nil {
+				return err
+			}
+			data = data[used:]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+package encode
+
+import (
+	"sync"
+
+	"github.com/blocksort/blocksort/internal/bz/encode/device"
+	"github.com/blocksort/blocksort/internal/bz/encode/host"
+	"github.com/blocksort/blocksort/internal/workers"
+)
+
+var (
+	idleBlocks   = sync.Pool{New: func() any { return new(host.Block) }} // for the memory of their texts
+	idleEncoders workers.Scratch[host.Encoder]
+)
+
+// takeBlock takes a cutter's open block. The block comes from idleBlocks.
+func takeBlock(cutter *host.Cutter) *host.Block {
+	block := idleBlocks.Get().(*host.Block)
+	*block = cutter.Take(block.Text)
+	return block
+}
+
+// WorkOnHost implements workers.HostJob: it encodes the next block, if the schedule allows one.
+func (d *dispatcher) WorkOnHost() {
+	var t *task
+	d.update(func() { t = d.schedule.ClaimForHost() })
+	if t != nil && d.ctx.Err() == nil {
+		d.encodeOnHost(t)
+	}
+}
+
+// encodeOnHost does a task that a worker of the host, or the caller, has claimed.
+func (d *dispatcher) encodeOnHost(t *task) {
+	r := encodeBlock(t.Work.block)
+	idleBlocks.Put(t.Work.block)
+	t.Work = work{result: r}
+	var err error
+	if d.check {
+		err = checkOnHost(r, r.blocks[0], t.From.Offset, d.level)
+	}
+	d.finish(t, err)
+}
+
+// encodeBlock waits for one of the host's threads, and encodes a block.
+func encodeBlock(block *host.Block) *result {
+	workers.TakeThread()
+	defer workers.ReleaseThread()
+	encoder := idleEncoders.Get()
+	defer idleEncoders.Put(encoder)
+
+	r := newResult(int64(len(block.Text)), nil)
+	encoded := device.Block{Size: block.Size, CRC: block.CRC}
+	r.data, encoded.Bits = encoder.Encode(r.data, *block)
+	r.blocks = append(r.blocks[:0], encoded)
+	return r
+}
+
+// finish reports the end of a task, on the host or on a device.
+func (d *dispatcher) finish(t *task, err error) {
+	d.update(func() {
+		d.schedule.Done(t, err)
+		d.changed.Notify()
+	})
+}
