@@ -38,6 +38,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # avo is made for dot imports, with which a generator reads like the assembly that it writes.
+      - path: /generate/
+        text: "dot-imports|should not use dot imports"
 
 formatters:
   enable:

@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -71,9 +72,11 @@ func BenchmarkSmallInput(b *testing.B) {
 				b.Fatal(err)
 			}
 			for b.Loop() {
-				w.Reset(io.Discard)
-				w.Write(data)
-				w.Close()
+				resetErr := w.Reset(io.Discard)
+				_, writeErr := w.Write(data)
+				if err := errors.Join(resetErr, writeErr, w.Close()); err != nil {
+					b.Fatal(err)
+				}
 			}
 		})
 	}

@@ -110,9 +110,9 @@ func firstZeroByte(word uint64) int {
 	return bits.TrailingZeros64((word-lowBits)&^word&highBits) >> 3
 }
 
-// collapse writes the text of data, which starts at a piece's start, to dst. It stops a little before the end of either,
+// collapseGo writes the text of data, which starts at a piece's start, to dst. It stops a little before the end of either,
 // and never inside a piece that needs a count. It always leaves some of the data.
-func collapse(dst, data []byte) (written, read int) {
+func collapseGo(dst, data []byte) (written, read int) {
 	const window = 2 * wordBytes
 	le := binary.LittleEndian
 	for written+window <= len(dst) && read+window <= len(data) {

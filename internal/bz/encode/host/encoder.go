@@ -20,10 +20,10 @@ type Encoder struct {
 func (e *Encoder) Encode(dst []byte, b Block) (out []byte, bits int) {
 	e.column = resized(e.column, len(b.Text))
 	header := format.Header{CRC: b.CRC, Origin: e.sorter.Transform(e.column, b.Text)}
-	header.Alphabet = reference.WithoutMagic(reference.Alphabet(e.column))
+	header.Alphabet = reference.WithoutMagic(e.sorter.Alphabet())
 	symbols := e.symbols.code(e.column, header.Alphabet)
 	symbolBits := e.search.fit(&header, symbols)
-	return pack(dst, &header, symbols, symbolBits)
+	return pack(dst, &header, padded(symbols), symbolBits)
 }
 
 // BWT is reference.BWT, into dst[:len(text)]. The text has at most format.MaxLength bytes.

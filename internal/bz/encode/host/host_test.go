@@ -2,12 +2,15 @@ package host_test
 
 import (
 	"bytes"
+	"os"
+	"runtime"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/blocksort/blocksort/internal/bz/encode/host"
+	"github.com/blocksort/blocksort/internal/bz/encode/host/assembly"
 	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/bz/reference"
 	"github.com/blocksort/blocksort/internal/bz/synth"
@@ -74,46 +77,73 @@ func samples(n int) []sample {
 	}
 }
 
+// check holds both forms of the loops against the reference.
+func check(t interface{ Errorf(string, ...any) }, e *host.Encoder, name string, data []byte, level int) {
+	want := reference.Compress(data, level)
+	for form := range assembly.Forms {
+		if !bytes.Equal(compress(e, data, level), want) {
+			t.Errorf("%s: %d bytes of %s differ", form, len(data), name)
+		}
+	}
+}
+
 func TestStreamsAreThoseOfTheReference(t *testing.T) {
 	var e host.Encoder
 	for _, n := range []int{120_000, 0, 1, 2, 3, 49, 50, 51, 300, 1000, 7000} {
 		for _, s := range samples(n) {
-			if !bytes.Equal(compress(&e, s.data, 1), reference.Compress(s.data, 1)) {
-				t.Errorf("%d bytes of %s differ", n, s.name)
-			}
+			check(t, &e, s.name, s.data, 1)
 		}
 	}
 	for shift := range format.MapWidth {
-		if data := synth.SpellingMagic(shift); !bytes.Equal(compress(&e, data, 1), reference.Compress(data, 1)) {
-			t.Errorf("a symbol map that spells a magic number at bit %d differs", shift)
-		}
+		check(t, &e, "a symbol map that spells a magic number", synth.SpellingMagic(shift), 1)
 	}
 }
 
-// repetitive draws a text that is made of a few byte values and of copies of its own parts.
-func repetitive(t *rapid.T) []byte {
-	values := rapid.SliceOfN(rapid.Byte(), 1, 5).Draw(t, "values")
-	text := rapid.SliceOfN(rapid.SampledFrom(values), 1, 40).Draw(t, "start")
-	for range rapid.IntRange(0, 8).Draw(t, "copies") {
-		from := rapid.IntRange(0, len(text)-1).Draw(t, "from")
-		for i := range rapid.IntRange(1, 600).Draw(t, "length") {
-			text = append(text, text[from+i])
-		}
-		text = append(text, rapid.SliceOfN(rapid.SampledFrom(values), 0, 3).Draw(t, "between")...)
+func TestLongestBlocksAreThoseOfTheReference(t *testing.T) {
+	inputs := samples(format.MaxLength + 1000)
+	if os.Getenv("BLOCKSORT_TEST_FULL") == "" {
+		inputs = inputs[:1]
 	}
-	return bytes.Repeat(text, rapid.SampledFrom([]int{1, 1, 1, 2, 6}).Draw(t, "periods"))
-}
-
-func TestBWTIsThatOfTheReference(t *testing.T) {
 	var e host.Encoder
+	for _, s := range inputs {
+		check(t, &e, s.name, s.data, format.MaxLevel)
+	}
+}
+
+func TestMixturesAreThoseOfTheReference(t *testing.T) {
+	var e host.Encoder
+	all := samples(3000)
 	rapid.Check(t, func(t *rapid.T) {
-		text := repetitive(t)
-		want, wantOrigin := reference.BWT(text)
-		got := make([]byte, len(text))
-		if origin := e.BWT(got, text); origin != wantOrigin || !bytes.Equal(got, want) {
-			t.Fatalf("got %q and %d, want %q and %d", got, origin, want, wantOrigin)
+		var data []byte
+		for range rapid.IntRange(1, 8).Draw(t, "parts") {
+			part := all[rapid.IntRange(0, len(all)-1).Draw(t, "sample")].data
+			data = append(data, part[rapid.IntRange(0, len(part)).Draw(t, "from"):]...)
 		}
+		check(t, &e, "a mixture", data, 1)
 	})
+}
+
+func TestAnEncoderNeedsUnder11MiB(t *testing.T) {
+	liveBytes := func() int {
+		runtime.GC()
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	var blocks []host.Block
+	for _, s := range samples(format.MaxLength) {
+		blocks = append(blocks, cut(host.NewCutter(format.MaxLevel, 0), s.data, len(s.data))...)
+	}
+	slices.SortFunc(blocks, func(a, b host.Block) int { return len(a.Text) - len(b.Text) }) // so that it grows often
+	before := liveBytes()
+	e, out := new(host.Encoder), []byte(nil)
+	for _, block := range blocks {
+		out, _ = e.Encode(out, block)
+	}
+	if used := liveBytes() - before; used > 11<<20 {
+		t.Errorf("it holds %d bytes, with its output", used)
+	}
+	runtime.KeepAlive([]any{e, out, blocks})
 }
 
 func TestMTFIsThatOfTheReference(t *testing.T) {
@@ -160,8 +190,6 @@ func FuzzAgainstTheReference(f *testing.F) {
 	var e host.Encoder
 	f.Fuzz(func(t *testing.T, data []byte, copies byte) {
 		data = slices.Concat(bytes.Repeat(data[:min(len(data), 100)], int(copies)), data)
-		if !bytes.Equal(compress(&e, data, 1), reference.Compress(data, 1)) {
-			t.Error("the streams differ")
-		}
+		check(t, &e, "the input", data, 1)
 	})
 }

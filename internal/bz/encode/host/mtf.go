@@ -3,23 +3,35 @@ package host
 import (
 	"bytes"
 	"encoding/binary"
-
-	"github.com/blocksort/blocksort/internal/bz/reference"
 )
 
 const byteValues = 256
 
 // MTF is reference.MTF, into dst[:len(src)].
 func MTF(dst, src []byte) {
-	list := mtfList(reference.FirstBytes(byteValues))
-	list.encode(dst[:copy(dst, src)])
+	list := newMTFList(nil)
+	moveToFront(&list, dst[:copy(dst, src)])
 }
 
-// An mtfList is the list of move-to-front coding. If the alphabet is shorter, any values follow it.
+// An mtfList is the list of move-to-front coding. It holds each byte value once.
 type mtfList [byteValues]byte
 
-// encode replaces each byte of data with its index in the list, and moves that byte to the front.
-func (l *mtfList) encode(data []byte) {
+// newMTFList returns a list that starts with the alphabet. The other values follow in order.
+func newMTFList(alphabet []byte) (list mtfList) {
+	listed := copy(list[:], alphabet)
+	for value := range byteValues {
+		if len(alphabet) > 0 && int(alphabet[0]) == value {
+			alphabet = alphabet[1:]
+		} else {
+			list[listed] = byte(value)
+			listed++
+		}
+	}
+	return list
+}
+
+// moveToFrontGo replaces each byte of data with its index in the list, and moves that byte to the front.
+func moveToFrontGo(l *mtfList, data []byte) {
 	le := binary.LittleEndian
 	front := le.Uint64(l[:]) // most bytes are found among these eight, so they stay in a register
 	for i, value := range data {

@@ -8,8 +8,8 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/reference"
 )
 
-// A codeTable has each symbol's Huffman code, shifted left by 8, with its length in the low byte.
-type codeTable [symbolSlots]uint32
+// A codeTable has each symbol's Huffman code and its length.
+type codeTable struct{ codes, lengths [symbolSlots]uint32 }
 
 // init gives out the codes as format.Code defines them.
 func (t *codeTable) init(lengths []byte) {
@@ -21,7 +21,7 @@ func (t *codeTable) init(lengths []byte) {
 		next[length] = (next[length-1] + count[length-1]) << 1
 	}
 	for symbol, length := range lengths {
-		t[symbol] = next[length]<<8 | uint32(length)
+		t.codes[symbol], t.lengths[symbol] = next[length], uint32(length)
 		next[length]++
 	}
 }
@@ -42,18 +42,17 @@ func pack(dst []byte, h *format.Header, symbols []uint16, symbolBits int) (out [
 	}
 	bit := uint(header.Len())
 	for g, table := range h.Selectors {
-		bit = packGroup(out, bit, symbols[g*format.GroupSize:min((g+1)*format.GroupSize, len(symbols))], &tables[table])
+		bit = packGroup(out, bit, groupOf(symbols, g), &tables[table])
 	}
 	return out[:size], bits
 }
 
-// packGroup writes symbols at a bit of out, and returns the bit after them. It writes zeros in up to a word past that.
-func packGroup(out []byte, bit uint, symbols []uint16, table *codeTable) uint {
+// packGroupGo writes symbols at a bit of out, and returns the bit after them. It writes zeros in up to a word past that.
+func packGroupGo(out []byte, bit uint, symbols *symbolGroup, table *codeTable) uint {
 	pending := uint64(out[bit/8]) >> (8 - bit%8) // its low bits are the last that were written
 	for _, symbol := range symbols {
-		entry := table[symbol%symbolSlots]
-		length := uint(entry % 64)
-		pending = pending<<length | uint64(entry>>8)
+		length := uint(table.lengths[symbol%symbolSlots] % 64)
+		pending = pending<<length | uint64(table.codes[symbol%symbolSlots])
 		binary.BigEndian.PutUint64(out[bit/8:], pending<<((64-bit%8-length)%64))
 		bit += length
 	}

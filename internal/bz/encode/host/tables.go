@@ -1,15 +1,11 @@
 package host
 
 import (
-	"math/bits"
+	"math"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/bz/reference"
 )
-
-// symbolSlots is the length of an array that is indexed by a symbol. It is a power of two, so that a mask can stand in
-// for a bounds check.
-const symbolSlots = 512
 
 // A costs has a number of bits for each table, in fields of costBits with table 0 in the lowest. One addition then serves
 // all tables.
@@ -27,7 +23,6 @@ type tableSearch struct {
 	selectors []byte
 	tables    int
 	counts    [format.MaxTables][symbolSlots]int32 // of each symbol, in the symbol groups that select each table
-	lengths   [format.MaxTables][format.MaxTableSymbols]byte
 	costOf    [symbolSlots]costs
 }
 
@@ -61,9 +56,9 @@ func (s *tableSearch) fit(h *format.Header, symbols []uint16) (symbolBits int) {
 
 // start makes every symbol group select table 0.
 func (s *tableSearch) start(symbols []uint16) {
-	s.symbols = symbols
+	s.symbols = padded(symbols)
 	s.tables = reference.TablesFor(len(symbols))
-	s.selectors = resized(s.selectors, (len(symbols)+format.GroupSize-1)/format.GroupSize)
+	s.selectors = resized(s.selectors, len(s.symbols)/format.GroupSize)
 	clear(s.selectors)
 	clear(s.counts[:s.tables])
 	for _, symbol := range symbols {
@@ -71,12 +66,15 @@ func (s *tableSearch) start(symbols []uint16) {
 	}
 }
 
-func (s *tableSearch) group(g int) []uint16 {
-	return s.symbols[g*format.GroupSize : min((g+1)*format.GroupSize, len(s.symbols))]
-}
-
+// setCosts makes the tables that the block does not have so dear that they are never the cheapest.
 func (s *tableSearch) setCosts(tables [][]byte) {
-	clear(s.costOf[:len(tables[0])])
+	var missing costs
+	for table := len(tables); table < format.MaxTables; table++ {
+		missing |= reference.LongestCode << (costBits * table)
+	}
+	for symbol := range tables[0] {
+		s.costOf[symbol] = missing
+	}
 	for table, lengths := range tables {
 		for symbol, length := range lengths {
 			s.costOf[symbol] |= costs(length) << (costBits * table)
@@ -84,47 +82,55 @@ func (s *tableSearch) setCosts(tables [][]byte) {
 	}
 }
 
-// choosePath chooses the selectors of `count` symbol groups, from `first` on, by Viterbi's algorithm.
-func (s *tableSearch) choosePath(first, count int) {
-	// For each symbol group, the table that ends the cheapest path before it, and a bit for each table that is best
-	// reached by a switch from that one.
-	var cheapest, switches [reference.PathGroups]byte
-	var total [format.MaxTables]int
-	best, least := 0, 0
-	for g := range count {
+// A pathStep is the state of Viterbi's algorithm after a symbol group.
+type pathStep struct {
+	switches byte // a bit for each table that is best reached, in the next symbol group, by a switch from the cheapest
+	cheapest byte // the table that ends the cheapest path so far
+}
+
+// findPathsGo fills in a step for each of the first symbol groups.
+func findPathsGo(steps []pathStep, symbols []uint16, costOf *[symbolSlots]costs) {
+	var totals [format.MaxTables]int
+	for g := range steps {
 		var sum costs
-		for _, symbol := range s.group(first + g) {
-			sum += s.costOf[symbol%symbolSlots]
+		for group := groupOf(symbols, g)[:]; len(group) >= 5; group = group[5:] {
+			sum += costOf[group[0]%symbolSlots] + costOf[group[1]%symbolSlots] + costOf[group[2]%symbolSlots] +
+				costOf[group[3]%symbolSlots] + costOf[group[4]%symbolSlots]
 		}
-		cheapest[g] = byte(best)
-		switching := least + reference.SwitchCost
-		least = 1 << (bits.UintSize - 2)
-		for table := range s.tables {
-			if switching < total[table] {
-				switches[g] |= 1 << table
-			}
-			total[table] = min(total[table], switching) + int(sum>>(costBits*table)&mostCost)
-			if total[table] < least {
-				best, least = table, total[table]
-			}
+		best := math.MaxInt // the least of the totals, times 8, plus its table
+		for table := range totals {
+			totals[table] += int(sum & mostCost)
+			best = min(best, totals[table]<<3|table)
+			sum >>= costBits
 		}
+		switching, switches := best>>3+reference.SwitchCost, 0
+		for table := len(totals) - 1; table >= 0; table-- {
+			switches = switches<<1 | oneIf(switching < totals[table])
+			totals[table] = min(totals[table], switching)
+		}
+		steps[g] = pathStep{switches: byte(switches), cheapest: byte(best & 7)}
 	}
-	table := byte(best)
+}
+
+// choosePath chooses the selectors of `count` symbol groups, from `first` on.
+func (s *tableSearch) choosePath(first, count int) {
+	var steps [reference.PathGroups]pathStep
+	findPaths(steps[:count], s.symbols[first*format.GroupSize:], &s.costOf)
+	table := steps[count-1].cheapest
 	for g := count - 1; g >= 0; g-- {
-		s.choose(first+g, table)
-		if switches[g]>>table&1 != 0 {
-			table = cheapest[g]
+		if step := steps[g]; step.switches>>table&1 != 0 {
+			table = step.cheapest
+		}
+		if s.selectors[first+g] != table {
+			s.choose(first+g, table)
 		}
 	}
 }
 
 // choose makes a symbol group select a table. After the first round most groups keep theirs, and need no counting.
 func (s *tableSearch) choose(g int, table byte) {
-	if s.selectors[g] == table {
-		return
-	}
 	from, to := &s.counts[s.selectors[g]], &s.counts[table]
-	for _, symbol := range s.group(g) {
+	for _, symbol := range groupOf(s.symbols, g) {
 		from[symbol%symbolSlots]--
 		to[symbol%symbolSlots]++
 	}

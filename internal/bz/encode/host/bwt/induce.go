@@ -1,86 +1,107 @@
 package bwt
 
+import (
+	"slices"
+	"sort"
+)
+
 // A row holds the position of its rotation, shifted left by 8, and the byte before that position in its low byte. So the
-// low bytes of the sorted rows are the last column.
+// low bytes of the sorted rows are the last column, and a row says in which bucket the rotation before its own belongs.
+func rowOf(data []byte, position uint32) uint32 { return position<<8 | uint32(data[position-1]) }
 
-// rowOf returns the row of the rotation at a position.
-func (t *text) rowOf(position uint32) uint32 { return position<<8 | uint32(t.data[position-1]) }
+// chunkRows is how many rows are read before the rotations that they induce are placed.
+const chunkRows = 1024
 
-// induce sorts all rotations, given the positions of the seeds in rows[:t.seeds], in order. There is one row more than
-// there are rotations. It takes the writes that would otherwise need a branch to avoid.
-func (t *text) induce(rows []uint32) {
-	firstSeed := t.placeSeeds(rows)
-	unused := uint32(t.length)
+// A selection holds those rows of a chunk that induce a rotation. The assembly may write a vector past them.
+type selection [chunkRows + 8]uint32
 
-	// Falling rotations fill each bucket from its start. Each is the one before a seed or before a falling rotation.
-	next := [byteValues]uint32(t.bucketStart[:])
-	var firstRising [byteValues]uint32
-	for value := range uint32(byteValues) {
+// induce sorts all rotations into rows, given the positions of the seeds in order.
+func (t *text) induce(rows, seeds []uint32) {
+	var selected selection
+	firstRising := t.induceFalling(rows, seeds, &selected)
+	t.induceRising(rows, &firstRising, &selected)
+}
+
+// induceFalling fills each bucket from its start with its falling rotations, and returns where those end. Each comes before
+// a seed, or before a falling rotation whose row is earlier than its own.
+func (t *text) induceFalling(rows, seeds []uint32, selected *selection) (next [byteValues]uint32) {
+	data := t.data
+	copy(next[:], t.bucketStart[:])
+	for value := range byteValues {
 		for row := t.bucketStart[value]; row < next[value]; {
-			end := next[value]
-			t.induceFalling(rows, rows[row:end], &next, value)
+			end := min(row+chunkRows, next[value])
+			count := selectRows(selected, rows[row:end], value, byteValues)
+			placeForward(rows, selected[:count], data, &next)
 			row = end
 		}
-		firstRising[value], next[value] = next[value], unused
-		t.induceFalling(rows, rows[firstSeed[value]:t.bucketStart[value+1]], &next, value)
+		for len(seeds) > 0 && int(data[seeds[0]]) == value {
+			chunk := seeds[:min(len(seeds), chunkRows)]
+			if int(data[chunk[len(chunk)-1]]) != value {
+				chunk = chunk[:sort.Search(len(chunk), func(i int) bool { return int(data[chunk[i]]) != value })]
+			}
+			findRows(selected[:len(chunk)], chunk, data)
+			placeForward(rows, selected[:len(chunk)], data, &next)
+			seeds = seeds[len(chunk):]
+		}
 	}
+	return next
+}
 
-	// Rising rotations fill each bucket from its end.
-	for value := range next {
-		next[value] = t.bucketStart[value+1] - 1
+// findRows writes the rows of the rotations at the positions.
+func findRows(rows, positions []uint32, data []byte) {
+	for i, position := range positions[:len(rows)] {
+		rows[i] = rowOf(data, position)
 	}
-	for value := uint32(byteValues - 1); value < byteValues; value-- {
-		for row := t.bucketStart[value+1]; row > firstRising[value]; {
-			start := next[value] + 1
-			t.induceRising(rows, rows[start:row], &next, value+1)
+}
+
+// induceRising fills each bucket from its end with its rising rotations. Each comes before a rotation whose row is later
+// than its own.
+func (t *text) induceRising(rows []uint32, firstRising *[byteValues]uint32, selected *selection) {
+	next := [byteValues]uint32(t.bucketStart[1:])
+	for value := byteValues - 1; value >= 0; value-- {
+		for row := t.bucketStart[value+1]; row > t.bucketStart[value]; {
+			start, end := t.bucketStart[value], value
+			if row > firstRising[value] { // before a rising rotation, an equal byte starts another
+				start, end = next[value], value+1
+			}
+			start = row - min(row-start, chunkRows)
+			count := selectRows(selected, rows[start:row], 0, end)
+			placeBackward(rows, selected[:count], t.data, &next)
 			row = start
 		}
-		next[value] = unused
-		t.induceRising(rows, rows[t.bucketStart[value]:firstRising[value]], &next, value)
 	}
 }
 
-// placeSeeds moves the seeds to the ends of their buckets, and returns the first row of each bucket's seeds.
-func (t *text) placeSeeds(rows []uint32) (firstSeed [byteValues]uint32) {
-	copy(firstSeed[:], t.bucketStart[1:])
-	for i := t.seeds - 1; i >= 0; i-- {
-		position := rows[i]
-		if position == margin {
-			position = uint32(t.end)
-		}
-		value := t.data[position]
-		firstSeed[value]--
-		rows[firstSeed[value]] = t.rowOf(position)
+// selectRowsGo copies the rows whose low byte is at least `least` and less than `end`, and returns their number.
+func selectRowsGo(selected *selection, rows []uint32, least, end int) int {
+	count := uint32(0)
+	for _, row := range rows {
+		selected[count%chunkRows] = row
+		count += oneIf(row&0xff-uint32(least) < uint32(end-least))
 	}
-	return firstSeed
+	return int(count)
 }
 
-// induceFalling appends the rotation before each of the sources to its bucket, if that bucket is `least` or higher.
-func (t *text) induceFalling(rows, sources []uint32, next *[byteValues]uint32, least uint32) {
+// placeForwardGo puts the rotation before each of the sources in the next row of its bucket.
+func placeForwardGo(rows, sources []uint32, data []byte, next *[byteValues]uint32) {
 	for _, source := range sources {
-		value := source & 0xff
-		row := next[value]
-		next[value] = row + oneIf(value >= least)
-		rows[row] = t.rowOf(source>>8 - 1)
+		row := next[byte(source)]
+		next[byte(source)] = row + 1
+		rows[row] = rowOf(data, source>>8-1)
 	}
 }
 
-// induceRising prepends the rotation before each of the sources to its bucket, if that bucket is below `limit`.
-func (t *text) induceRising(rows, sources []uint32, next *[byteValues]uint32, limit uint32) {
-	for i := len(sources) - 1; i >= 0; i-- {
-		value := sources[i] & 0xff
-		row := next[value]
-		next[value] = row - oneIf(value < limit)
-		rows[row] = t.rowOf(sources[i]>>8 - 1)
+// placeBackwardGo is like placeForwardGo, but goes backward through the sources and through each bucket.
+func placeBackwardGo(rows, sources []uint32, data []byte, next *[byteValues]uint32) {
+	for _, source := range slices.Backward(sources) {
+		row := next[byte(source)] - 1
+		next[byte(source)] = row
+		rows[row] = rowOf(data, source>>8-1)
 	}
 }
 
-// lastColumn writes the last column of the sorted rows, and returns the origin.
-func (t *text) lastColumn(column []byte, rows []uint32) (origin int) {
-	original := t.rowOf(uint32(t.original))
-	if t.original == t.end {
-		original = t.rowOf(margin)
-	}
+// lastColumnGo writes the low bytes of the rows to column, and returns the index of the row `original`.
+func lastColumnGo(column []byte, rows []uint32, original uint32) (origin int) {
 	for i, row := range rows[:len(column)] {
 		column[i] = byte(row)
 		if row == original {

@@ -3,6 +3,7 @@ package bwt
 import (
 	"bytes"
 	"math"
+	"slices"
 )
 
 // This file sorts the seeds in linear time whatever the text, by Nong, Zhang and Chan's SA-IS ("Two Efficient Algorithms
@@ -13,21 +14,23 @@ import (
 // vacant marks an element of an array that holds no position or name.
 const vacant = math.MaxUint32
 
-// sortSeedsByInduction puts the positions of the seeds in s.rows[:s.text.seeds], in order.
+// sortSeedsByInduction sets s.seeds.
 func (s *Sorter) sortSeedsByInduction() {
-	t, rows := &s.text, s.rows[:s.text.length]
-	t.sortSeedsByFirstByte(rows)
-	t.induce(s.rows)
+	t, rows := &s.text, s.rows
+	t.sortSeedsByFirstByte(s.seeds)
+	t.induce(rows, s.seeds)
 	count := uint32(0)
 	for _, row := range rows {
 		position := row >> 8
 		rows[count] = position - margin
 		count += uint32(t.isSeed[position/64] >> (position % 64) & 1)
 	}
-	s.spare = resized(s.spare, t.seeds)
-	sortSeedsByNames(rows, t.seeds, s.spare, t)
-	for i := range rows[:t.seeds] {
-		rows[i] += margin
+	sortSeedsByNames(rows, t.seeds, halves(s.spare), t)
+	for i, offset := range rows[:t.seeds] {
+		s.seeds[i] = offset + margin
+		if offset == 0 {
+			s.seeds[i] = uint32(t.end)
+		}
 	}
 }
 
@@ -57,9 +60,11 @@ func (t *text) samePhrase(a, b uint32) bool {
 }
 
 func (t *text) listSeeds(dst []uint32) {
-	dst = dst[:0]
+	dst = append(dst[:0], 0)
 	for position := range t.eachSeed {
-		dst = append(dst, uint32(position-margin))
+		if position < t.end {
+			dst = append(dst, uint32(position-margin))
+		}
 	}
 }
 
@@ -164,8 +169,8 @@ func (n names) induce(rows, next []uint32) {
 		}
 	}
 	n.findBucketEnds(next)
-	for row := len(rows) - 1; row >= 0; row-- {
-		if offset := n.before(rows[row]); n[offset]&risingFlag != 0 {
+	for _, offset := range slices.Backward(rows) {
+		if offset = n.before(offset); n[offset]&risingFlag != 0 {
 			next[n[offset]>>flagBits]--
 			rows[next[n[offset]>>flagBits]] = offset
 		}

@@ -13,9 +13,10 @@ const margin = 64
 type text struct {
 	// data has the text at the positions from margin to end. Before and after those it goes round: the byte at any
 	// position is the same as the one `length` later.
-	data        []byte
-	length, end int
-	original    int // the position at which the caller's text starts, from margin+1 to end
+	data          []byte
+	length, end   int
+	original      int // the position at which the caller's text starts, before end
+	afterOriginal int // the position of the seed from which that rotation is induced
 
 	isSeed []uint64 // a bit for each position from margin to end, lowest bit first
 	seeds  int      // how many there are before end, which is the first seed again
@@ -27,13 +28,14 @@ func (t *text) load(src []byte) {
 	t.length, t.end = len(src), margin+len(src)
 	t.data = resized(t.data, t.end+2*margin)
 	first := firstSeed(src)
-	t.original = t.end - first
+	t.original = margin + (len(src)-first)%len(src)
 	from := (first + margin*(len(src)-1)) % len(src)
 	for filled := 0; filled < len(t.data); from = 0 {
 		filled += copy(t.data[filled:], src[from:])
 	}
 	t.findSeeds()
-	t.findBuckets()
+	t.findBuckets(src)
+	t.afterOriginal = t.seedAfter(t.original)
 }
 
 // firstSeed returns the offset of one of src's seeds. A run of the least byte value starts with one.
@@ -82,13 +84,34 @@ func (t *text) findSeeds() {
 	t.isSeed[t.end/64] |= 1 << (t.end % 64)
 }
 
-// eachSeed yields the positions of the seeds before end, in order.
+// eachSeed yields the positions of the seeds, in order. The seed at margin comes last, as end. That is the same rotation,
+// but has the text before it in range.
 func (t *text) eachSeed(yield func(position int) bool) {
 	for word, seeds := range t.isSeed {
+		if word == margin/64 {
+			seeds &^= 1
+		}
 		for ; seeds != 0; seeds &= seeds - 1 {
-			if position := 64*word + bits.TrailingZeros64(seeds); position == t.end || !yield(position) {
+			if !yield(64*word + bits.TrailingZeros64(seeds)) {
 				return
 			}
+		}
+	}
+}
+
+// wrapped returns the position before end that has the same rotation.
+func (t *text) wrapped(position int) int {
+	if position >= t.end {
+		return position - t.length
+	}
+	return position
+}
+
+// seedBefore returns the position of the previous seed, which may be margin.
+func (t *text) seedBefore(position int) int {
+	for position--; ; position -= position&63 + 1 {
+		if earlier := t.isSeed[position>>6] << (63 - position&63); earlier != 0 {
+			return position - bits.LeadingZeros64(earlier)
 		}
 	}
 }
@@ -102,12 +125,18 @@ func (t *text) seedAfter(position int) int {
 	}
 }
 
-func (t *text) findBuckets() {
-	var counts [byteValues]uint32
-	for _, value := range t.data[margin:t.end] {
-		counts[value]++
+func (t *text) findBuckets(src []byte) {
+	var counts [4][byteValues]uint32 // equal bytes in a row would wait for each other at a single counter
+	for ; len(src) >= 4; src = src[4:] {
+		counts[0][src[0]]++
+		counts[1][src[1]]++
+		counts[2][src[2]]++
+		counts[3][src[3]]++
 	}
-	for value, count := range counts {
-		t.bucketStart[value+1] = t.bucketStart[value] + count
+	for _, value := range src {
+		counts[0][value]++
+	}
+	for value := range byteValues {
+		t.bucketStart[value+1] = t.bucketStart[value] + counts[0][value] + counts[1][value] + counts[2][value] + counts[3][value]
 	}
 }

@@ -1,0 +1,64 @@
+package bwt
+
+import "encoding/binary"
+
+// An entry is a word that has a seed's position in its low bits, and above them a key by which it is sorted. The tag above
+// the key makes it a normal floating-point number too, which is how the assembly compares it.
+const (
+	positionBits = 20
+	positionMask = 1<<positionBits - 1
+	keyBytes     = 5
+	keyBits      = 8 * keyBytes
+	tag          = 1 << 61
+)
+
+func entryOf(key uint64, position int) uint64 { return tag | key<<positionBits | uint64(position) }
+func positionOf(entry uint64) int             { return int(entry & positionMask) }
+func keyOf(entry uint64) uint64               { return (entry - tag) >> positionBits }
+func sameKey(a, b uint64) bool                { return a^b <= positionMask }
+
+// keyAt returns the key that holds the bytes at a position.
+func keyAt(data []byte, position int) uint64 {
+	return binary.BigEndian.Uint64(data[position:position+8]) >> (64 - keyBits)
+}
+
+// ties yields each stretch of two or more sorted entries that have the same key.
+func ties(entries []uint64) func(yield func([]uint64) bool) {
+	return func(yield func([]uint64) bool) {
+		for start := 0; start+1 < len(entries); start++ {
+			if !sameKey(entries[start], entries[start+1]) {
+				continue
+			}
+			end := start + 2
+			for end < len(entries) && sameKey(entries[start], entries[end]) {
+				end++
+			}
+			if !yield(entries[start:end]) {
+				return
+			}
+			start = end - 1
+		}
+	}
+}
+
+// A pairTable has an element for each value of a rotation's first two bytes.
+type pairTable [1 << (8 * pairBytes)]uint32
+
+const pairBytes = 2
+
+// sortByPairs writes the seeds' entries in the order of their first two bytes, with the next bytes as keys. It leaves
+// in `ends` where the entries of each pair end.
+func (t *text) sortByPairs(entries []uint64, ends *pairTable) {
+	data, next := t.data, ends
+	clear(next[:])
+	for position := range t.eachSeed {
+		next[binary.BigEndian.Uint16(data[position:])]++
+	}
+	countsToStarts(next[:])
+	for position := range t.eachSeed {
+		word := binary.BigEndian.Uint64(data[position : position+8])
+		pair := word >> (64 - 8*pairBytes)
+		entries[next[pair]] = entryOf(word<<(8*pairBytes)>>(64-keyBits), position)
+		next[pair]++
+	}
+}

@@ -1,0 +1,17 @@
+//go:build !amd64 || purego
+
+package host
+
+func collapse(dst, data []byte) (written, read int) { return collapseGo(dst, data) }
+
+func findHeads(h *heads, chunk []byte, previous byte) int { return findHeadsGo(h, chunk, previous) }
+
+func moveToFront(list *mtfList, data []byte) { moveToFrontGo(list, data) }
+
+func findPaths(steps []pathStep, symbols []uint16, costOf *[symbolSlots]costs) {
+	findPathsGo(steps, symbols, costOf)
+}
+
+func packGroup(out []byte, bit uint, symbols *symbolGroup, table *codeTable) uint {
+	return packGroupGo(out, bit, symbols, table)
+}
