@@ -63,7 +63,7 @@ func (a archive) indexName() (name string, ok bool) {
 	if err != nil || !info.Mode().IsRegular() || a.Name() == os.Stdin.Name() {
 		return "", false
 	}
-	return a.Name() + indexSuffix, true
+	return a.Name() + cli.IndexSuffix, true
 }
 
 // tell prints a line about the archive on standard error.

@@ -29,7 +29,7 @@ func newExtractCommand() *cobra.Command {
 		Use:   "extract [flags] FILE",
 		Short: "Write a range, or one of N parts, of a bzip2 file's output",
 		Long: "Writes some of FILE's decoded bytes to standard output.\n\n" +
-			"A range goes straight to its blocks if FILE" + indexSuffix + " is there, and otherwise decodes from the start.\n" +
+			"A range goes straight to its blocks if FILE" + cli.IndexSuffix + " is there, and otherwise decodes from the start.\n" +
 			"A part needs no index. If no part fails, parts 1/N to N/N in order are exactly the whole output.",
 		Example: "  blocksort extract --offset 10GiB --length 1MiB dump.xml.bz2\n" +
 			"  blocksort extract --part 3/8 --lines dump.json.bz2",
@@ -38,7 +38,7 @@ func newExtractCommand() *cobra.Command {
 	flags := c.Flags()
 	flags.Var(&e.offset, "offset", "start at this byte of the output, counted from 0, such as 4096 or 10GiB")
 	flags.Var(&e.length, "length", "write at most so many bytes (default: to the end)")
-	flags.StringVar(&e.index, "index", "", "use the index at this `PATH` (default FILE"+indexSuffix+", if it is there)")
+	flags.StringVar(&e.index, "index", "", "use the index at this `PATH` (default FILE"+cli.IndexSuffix+", if it is there)")
 	flags.BoolVar(&e.trust, "trust-index", false, "do not compare the blocks before the range with the index")
 	flags.Var((*partFlag)(&e.part), "part", "write the K-th of N parts, with K from 1")
 	flags.BoolVar(&e.part.Lines, "lines", false, "move each boundary between parts to a line's end")

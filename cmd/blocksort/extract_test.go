@@ -74,14 +74,14 @@ func TestABadIndexIsAnErrorUntilRebuilt(t *testing.T) {
 	path := writeFile(t, "a.bz2", file)
 	for words, spoil := range map[string]func(){
 		"another file": func() { overwrite(t, path, other) },
-		"cut short":    func() { overwrite(t, path+indexSuffix, nil) },
-		"newer":        func() { overwrite(t, path+indexSuffix, []byte("BSORTIDX\x02\x00\x00\x00")) },
+		"cut short":    func() { overwrite(t, path+cli.IndexSuffix, nil) },
+		"newer":        func() { overwrite(t, path+cli.IndexSuffix, []byte("BSORTIDX\x02\x00\x00\x00")) },
 	} {
 		overwrite(t, path, file)
 		blocksort(t, cli.Done, "index", path)
 		spoil()
 		stdout, stderr := blocksort(t, cli.Trouble, "extract", "--offset", "9000", path)
-		wantText(t, stderr, "a.bz2"+indexSuffix, words, "blocksort index")
+		wantText(t, stderr, "a.bz2"+cli.IndexSuffix, words, "blocksort index")
 		overwrite(t, path, other)
 		blocksort(t, cli.Done, "index", path)
 		if rebuilt, _ := blocksort(t, cli.Done, "extract", "--offset", "9000", path); stdout != "" || rebuilt != text[9000:] {
@@ -110,7 +110,7 @@ func TestIndexLosesNothing(t *testing.T) {
 
 	overwrite(t, path, file[:len(file)/2])
 	blocksort(t, cli.Damaged, "index", path)
-	wantFile(path+indexSuffix, []byte(saved))
+	wantFile(path+cli.IndexSuffix, []byte(saved))
 	if entries, _ := os.ReadDir(filepath.Dir(path)); len(entries) != 2 {
 		t.Errorf("left behind: %v", entries)
 	}

@@ -13,17 +13,13 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/atomicfile"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/progress"
-	"github.com/blocksort/blocksort/internal/bz/archive/index"
 )
-
-// indexSuffix is added to a file's name to name its index.
-const indexSuffix = ".bzidx"
 
 func newIndexCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "index [flags] FILE",
 		Short: "Index a bzip2 file, so that extract can seek in it",
-		Long: "Decodes and checks all of FILE, and writes where its blocks are to FILE" + indexSuffix + ".\n" +
+		Long: "Decodes and checks all of FILE, and writes where its blocks are to FILE" + cli.IndexSuffix + ".\n" +
 			"An old index is replaced once the new one is whole.",
 		Example: "  blocksort index dump.xml.bz2",
 	}
@@ -60,7 +56,7 @@ func saveIndex(a archive, target string, force, quiet bool) error {
 		return cli.FileError(target, err)
 	}
 	file, err := atomicfile.Create(target, 0o666)
-	if err != nil && target == a.Name()+indexSuffix {
+	if err != nil && target == a.Name()+cli.IndexSuffix {
 		return fmt.Errorf("%w: --output can put the index elsewhere", cli.FileError(target, err))
 	} else if err != nil {
 		return cli.FileError(target, err)
@@ -101,20 +97,10 @@ func checkReplaceable(a archive, target string, force bool) error {
 		return errors.New("this is the input itself")
 	case !old.Mode().IsRegular():
 		return errors.New("exists, and is not a regular file")
-	case !force && old.Size() > 0 && !isIndex(target):
+	case !force && old.Size() > 0 && !cli.IsIndex(target):
 		return errors.New("exists, and is not an index: --force replaces it")
 	}
 	return nil
-}
-
-func isIndex(name string) bool {
-	file, err := os.Open(name)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	magic, _ := io.ReadAll(io.LimitReader(file, int64(len(index.Magic)))) // a file that cannot be read counts as no index
-	return string(magic) == index.Magic
 }
 
 // writeIndex decodes the archive, and writes its index to w.

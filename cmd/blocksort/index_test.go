@@ -28,7 +28,7 @@ func TestAPipeHasNoIndexBesideIt(t *testing.T) {
 	}
 	_, stderr := throughPipe(cli.Trouble, "index")
 	wantText(t, stderr, "--output")
-	_, stderr = throughPipe(cli.Done, "index", "-o", pipe+indexSuffix)
+	_, stderr = throughPipe(cli.Done, "index", "-o", pipe+cli.IndexSuffix)
 	wantText(t, stderr, "trailing data", "12 blocks")
 	if got, _ := throughPipe(cli.Done, "extract", "--offset", "9000"); got != text[9000:] {
 		t.Error("wrong bytes")

@@ -112,7 +112,7 @@ func TestAClosedStandardErrorLeavesNoTemporaryFile(t *testing.T) {
 	defer closed.Close()
 	c := exec.CommandContext(t.Context(), program, "index", "a.bz2")
 	c.Stdout, c.Stderr = closed, closed
-	if err := c.Run(); err != nil || !isIndex("a.bz2"+indexSuffix) {
+	if err := c.Run(); err != nil || !cli.IsIndex("a.bz2"+cli.IndexSuffix) {
 		t.Errorf("ended with %v, or wrote no index", err)
 	}
 	wantNoTemporaryFile(t)

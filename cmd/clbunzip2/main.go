@@ -5,4 +5,4 @@ package main
 
 import "github.com/blocksort/blocksort/cmd/internal/bzcmd"
 
-func main() { bzcmd.Main() }
+func main() { bzcmd.Main(bzcmd.Clbunzip2) }

@@ -1,4 +1,4 @@
-// Package bzcmd is the command clbunzip2, which has the flags and the behaviour of bzip2's own programs.
+// Package bzcmd is the commands clbzip2 and clbunzip2, which have the flags and the behaviour of bzip2's own programs.
 //
 // The command line becomes [settings]. A [schedule] then runs a [job] for each file, many of them at a time.
 package bzcmd
@@ -11,23 +11,30 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 )
 
-const program = "clbunzip2"
+// A Program is one of the two commands. They differ only in their help, and in whether they compress when no flag says.
+type Program string
 
-// Main runs the command on the process's arguments, and exits.
-func Main() {
+// The programs.
+const (
+	Clbzip2   Program = "clbzip2"
+	Clbunzip2 Program = "clbunzip2"
+)
+
+// Main runs the program on the process's arguments, and exits.
+func Main(p Program) {
 	cli.SurviveClosedStderr()
-	os.Exit(int(run()))
+	os.Exit(int(p.run()))
 }
 
-func run() cli.Status {
-	s, err := parseCommandLine(os.Args, os.Getenv)
+func (p Program) run() cli.Status {
+	s, err := parseCommandLine(p, os.Args, os.Getenv)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %s\nTry '%[1]s --help'.\n", program, cli.Message(err))
+		fmt.Fprintf(os.Stderr, "%s: %s\nTry '%[1]s --help'.\n", p, cli.Message(err))
 		return cli.Trouble
 	}
 	if s.helpOrVersion != "" {
 		if _, err := fmt.Print(s.helpOrVersion); err != nil {
-			return fail(stdoutError(err))
+			return p.fail(stdoutError(err))
 		}
 		return cli.Done
 	}
@@ -36,18 +43,18 @@ func run() cli.Status {
 	}
 	choice, err := s.device.Choose()
 	if err != nil {
-		return fail(err)
+		return p.fail(err)
 	}
 	sc, err := newSchedule(s, choice)
 	if err != nil {
-		return fail(err)
+		return p.fail(err)
 	}
 	return sc.run()
 }
 
 // fail prints an error that is not about one file, and returns its status.
-func fail(err error) cli.Status {
-	fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
+func (p Program) fail(err error) cli.Status {
+	fmt.Fprintf(os.Stderr, "%s: %v\n", p, err)
 	return cli.StatusOf(err)
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/blocksort/blocksort/bzip2"
@@ -29,39 +30,72 @@ const (
 // noTrailingData is the offset that decode returns when the input ends with its last stream.
 const noTrailingData = -1
 
+// decompressFile decodes the input into a file beside it.
+func (j *job) decompressFile(input *inputFile) (reasonToKeep string, err error) {
+	name, known := decompressedName(j.name)
+	output, err := j.createOutput(name, j.force)
+	if err != nil {
+		return "", err
+	}
+	defer output.discard()
+
+	trailing, err := j.decode(input.File, output)
+	if err != nil {
+		return "", err
+	}
+	if err := commit(input, output); err != nil {
+		return "", err
+	}
+	if !known {
+		j.warn("unknown suffix; the output is %s", cli.Name(name))
+	}
+	if !j.keep && trailing != noTrailingData && !onlyZeros(io.NewSectionReader(input, trailing, input.info.Size())) {
+		return "its trailing data may be a damaged stream", nil
+	}
+	return "", nil
+}
+
+// onlyZeros reports whether r can be read, and holds one or more zeros and nothing else.
+func onlyZeros(r io.Reader) bool {
+	buffer := make([]byte, 32<<10)
+	for total := 0; ; {
+		n, err := r.Read(buffer)
+		total += n
+		if slices.ContainsFunc(buffer[:n], func(b byte) bool { return b != 0 }) {
+			return false
+		}
+		if err != nil {
+			return err == io.EOF && total > 0
+		}
+	}
+}
+
 // decode decodes the input into output, or only checks it if output is nil. It returns the offset of any trailing data,
 // and warns of it.
 func (j *job) decode(input io.Reader, output io.Writer) (trailing int64, err error) {
 	start := time.Now()
-	config := j.config
-	config.Concurrency = min(config.Concurrency, j.maxThreads)
-	p := decode.New(input, config)
+	p := j.newPipeline(input)
 	done := j.meter.Watch(func() (in, out int64) {
 		stats := p.Stats()
 		return stats.Bit / 8, stats.Output
 	})
 	err = caller.Surface(j.copyBlocks(output, p))
 	done()
-	stats := p.Stats()
+	stats := statsOf(p)
 	j.usedDevice = len(stats.Devices) > 0
 
 	trailing = noTrailingData
 	switch {
 	case err == io.EOF:
 	case errors.Is(err, bzip2.ErrTrailingData):
-		trailing = stats.Bit / 8
+		trailing = stats.InputOffset
 		j.warn("trailing data at byte %d ignored", trailing)
 	case err == errPostponed:
 		return trailing, err
 	default:
-		if damage, ok := errors.AsType[*chain.DamageError](err); ok && !errors.Is(err, ocl.ErrDevice) {
-			err = (*bzip2.DamageError)(damage)
-		}
-		return trailing, cli.DecodeError(err, bzip2.Stats{Blocks: stats.Blocks, InputOffset: stats.Bit / 8})
+		return trailing, decodingError(err, stats)
 	}
-	if j.verbose > 0 {
-		j.report(stats, time.Since(start))
-	}
+	j.report(cli.Bytes(stats.OutputOffset), stats.OutputOffset, stats, time.Since(start))
 	return trailing, nil
 }
 
@@ -101,15 +135,30 @@ func (j *job) copyBlocks(output io.Writer, p *decode.Pipeline) (err error) {
 	}
 }
 
-// report adds the lines that -v prints for a file.
-func (j *job) report(stats decode.Stats, took time.Duration) {
-	if stats.Fallback != nil {
-		j.say("the host took over: %v", stats.Fallback)
+// decodingError rewords a pipeline's error for the user.
+func decodingError(err error, stats bzip2.Stats) error {
+	if damage, ok := errors.AsType[*chain.DamageError](err); ok && !errors.Is(err, ocl.ErrDevice) {
+		err = (*bzip2.DamageError)(damage)
 	}
-	var devices []*ocl.Device
-	for _, d := range stats.Devices {
-		devices = append(devices, (*ocl.Device)(d))
+	return cli.DecodeError(err, stats)
+}
+
+// newPipeline starts decoding a source with the job's threads.
+func (j *job) newPipeline(source io.Reader) *decode.Pipeline {
+	config := j.config
+	config.Concurrency = j.concurrency()
+	return decode.New(source, config)
+}
+
+// statsOf returns what a bzip2.Reader in the pipeline's place would.
+func statsOf(p *decode.Pipeline) bzip2.Stats {
+	inner := p.Stats()
+	stats := bzip2.Stats{
+		InputOffset: inner.Bit / 8, OutputOffset: inner.Output,
+		Blocks: inner.Blocks, HostBlocks: inner.HostBlocks, Fallback: inner.Fallback,
 	}
-	j.say("%s in %.3f s, %s on %s; the host took %d of %d blocks", cli.Bytes(stats.Output), took.Seconds(),
-		cli.Rate(stats.Output, took), cli.DeviceNames(devices), stats.HostBlocks, stats.Blocks)
+	for _, d := range inner.Devices {
+		stats.Devices = append(stats.Devices, (*ocl.Device)(d))
+	}
+	return stats
 }

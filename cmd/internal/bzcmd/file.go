@@ -3,36 +3,17 @@ package bzcmd
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/blocksort/blocksort/cmd/internal/atomicfile"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 )
 
 var errDirectory = errors.New("is a directory")
 
-var suffixes = []struct{ compressed, plain string }{
-	{".bz2", ""}, {".bz", ""}, {".tbz2", ".tar"}, {".tbz", ".tar"},
-}
-
-// outputName returns the name that a file gets when it is decompressed, and whether its suffix is a known one.
-func outputName(input string) (name string, known bool) {
-	suffix := filepath.Ext(input)
-	stem := strings.TrimSuffix(input, suffix)
-	_, base := filepath.Split(stem)
-	for _, s := range suffixes {
-		if strings.EqualFold(suffix, s.compressed) && strings.Trim(base+s.plain, ".") != "" {
-			return stem + s.plain, true
-		}
-	}
-	return input + ".out", false
-}
+// inputChanged is a reason to keep the input.
+const inputChanged = "it changed while it was read"
 
 // An inputFile is an open file, with its metadata from before it was read.
 type inputFile struct {
@@ -48,7 +29,7 @@ type inode struct {
 	accessTime time.Time
 }
 
-// replaceFile decodes the input into a file beside it. It removes the input only when that file is whole, on the
+// replaceFile converts the input into a file beside it. It removes the input only when that file is whole, on the
 // disk and under its name.
 func (j *job) replaceFile() error {
 	input, err := j.openForReplacing()
@@ -57,33 +38,24 @@ func (j *job) replaceFile() error {
 	}
 	defer input.Close()
 
-	name, known := outputName(j.name)
-	if !j.force {
-		if err := atomicfile.CheckAbsent(name); err != nil {
-			return j.outputError(name, err)
-		}
+	convert := j.decompressFile
+	if j.compress {
+		convert = j.compressFile
 	}
-	trailing, err := j.writeFile(name, input)
-	if err != nil {
+	reasonToKeep, err := convert(input)
+	if err != nil || j.keep {
 		return err
 	}
-	if !known {
-		j.warn("unknown suffix; the output is %s", cli.Name(name))
+	if reasonToKeep == "" && input.changed() {
+		reasonToKeep = inputChanged
 	}
-	if j.keep {
+	if reasonToKeep != "" {
+		j.warn("kept, because %s", reasonToKeep)
 		return nil
 	}
-
-	switch {
-	case trailing != noTrailingData && !onlyZeros(io.NewSectionReader(input, trailing, input.info.Size())):
-		j.warn("kept, because its trailing data may be a damaged stream")
-	case input.changed():
-		j.warn("kept, because it changed while it was read")
-	default:
-		input.Close() // Windows cannot remove an open file
-		if err := os.Remove(j.name); err != nil {
-			return fmt.Errorf("cannot remove it: %w", cli.Cause(err))
-		}
+	input.Close() // Windows cannot remove an open file
+	if err := os.Remove(j.name); err != nil {
+		return fmt.Errorf("cannot remove it: %w", cli.Cause(err))
 	}
 	return nil
 }
@@ -123,58 +95,6 @@ func describeInput(f *os.File) (*inputFile, error) {
 	return &inputFile{f, info, inode}, err
 }
 
-// writeFile decodes input into the file called name. It returns the offset of any trailing data, as decode does.
-func (j *job) writeFile(name string, input *inputFile) (trailing int64, err error) {
-	output, err := atomicfile.Create(name, 0o600)
-	if err != nil {
-		return 0, j.outputError(name, err)
-	}
-	defer output.Discard()
-
-	trailing, err = j.decode(input.File, fileWriter{j, output.File, name})
-	if err != nil {
-		return 0, err
-	}
-	if err := input.copyMetadataTo(output.File); err != nil { // as on FAT, and some network drives
-		j.warn("cannot give %s its mode and times: %v", cli.Name(name), cli.Cause(err))
-	}
-	// Sync often takes longer than decoding. It is needed only if a file will be lost: the input, or an old output.
-	if !j.keep || atomicfile.CheckAbsent(name) != nil {
-		err = output.Sync()
-	}
-	if err == nil {
-		err = output.Commit(j.force)
-	}
-	if err != nil {
-		return 0, j.outputError(name, err)
-	}
-	return trailing, nil
-}
-
-// A fileWriter writes a job's temporary file. Its errors speak of the output's real name.
-type fileWriter struct {
-	job  *job
-	file *os.File
-	name string
-}
-
-func (w fileWriter) Write(p []byte) (int, error) {
-	n, err := w.job.writeToDisk(w.file, p)
-	if err != nil {
-		err = w.job.outputError(w.name, err)
-	}
-	return n, err
-}
-
-// outputError rewords an error of creating or writing the output, and notes whether the disk was full.
-func (j *job) outputError(name string, err error) error {
-	j.diskFull = isDiskFull(err)
-	if err == fs.ErrExist {
-		return fmt.Errorf("%s already exists; use -f to replace it", cli.Name(name))
-	}
-	return fmt.Errorf("cannot write %s: %w", cli.Name(name), cli.Cause(err))
-}
-
 // copyMetadataTo gives output the input's times and mode, and its owner as far as this user may.
 func (in *inputFile) copyMetadataTo(output *os.File) error {
 	timesErr := os.Chtimes(output.Name(), in.accessTime, in.info.ModTime())
@@ -197,19 +117,4 @@ func (in *inputFile) changed() bool {
 		return true
 	}
 	return now.Mode().IsRegular() && (now.Size() != in.info.Size() || !now.ModTime().Equal(in.info.ModTime()))
-}
-
-// onlyZeros reports whether r can be read, and holds one or more zeros and nothing else.
-func onlyZeros(r io.Reader) bool {
-	buffer := make([]byte, 32<<10)
-	for total := 0; ; {
-		n, err := r.Read(buffer)
-		total += n
-		if slices.ContainsFunc(buffer[:n], func(b byte) bool { return b != 0 }) {
-			return false
-		}
-		if err != nil {
-			return err == io.EOF && total > 0
-		}
-	}
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -13,48 +15,42 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 )
 
-const helpText = `Usage: clbunzip2 [FLAG...] [FILE...]
-
-Decompresses bzip2 files, on a GPU where that is faster. Each FILE.bz2 is replaced
-by FILE. With no file, or with -, it decompresses standard input to standard output.
-
-Flags:
-%s
--s, -1 to -9, --fast and --best are accepted and ignored. Flags in the variables
-BZIP2 and BZIP count too. 'blocksort devices' lists the devices by number.
-
-Examples:
-  clbunzip2 dump.xml.bz2                   replace dump.xml.bz2 by dump.xml
-  clbunzip2 -c logs/*.bz2 | grep ERROR     read many files, and keep them
-  clbunzip2 -tv --device gpu dump.xml.bz2  check a file on the GPU, and show the rate
-  tar -I clbunzip2 -xf source.tar.bz2      unpack an archive
-
-Exit status: 0 done; 1 wrong usage, or a file could not be read or written;
-2 damaged or not bzip2; 3 a fault of this program or of the device.
-`
+const (
+	fastestLevel = 1
+	bestLevel    = 9
+	// smallLevel is the highest level under -s. As in bzip2, it lets a decoder work in little memory.
+	smallLevel = 2
+)
 
 // settings are what the command line asks for.
 type settings struct {
-	files []string
+	program Program
+	files   []string
 
-	stdout, test, keep, force, quiet bool
-	verbose, threads                 int
-	device                           *cli.DeviceFlags
+	compress, test                           bool // at most one is set once parsing is done
+	stdout, keep, force, quiet, small, index bool
+	level, verbose, threads                  int
+	device                                   *cli.DeviceFlags
 
-	help, version, compress, decompress bool
-	helpOrVersion                       string // if set, the command prints this and does nothing else
+	help, version bool
+	helpOrVersion string // if set, the command prints this and does nothing else
 }
 
 func (s *settings) flags() *pflag.FlagSet {
-	set := pflag.NewFlagSet(program, pflag.ContinueOnError)
+	set := pflag.NewFlagSet(string(s.program), pflag.ContinueOnError)
 	set.SetOutput(io.Discard)
 	set.SortFlags = false
 
+	set.BoolFuncP("compress", "z", "compress, whatever the program's name", assign(&s.compress, true))
+	set.BoolFuncP("decompress", "d", "decompress, whatever the program's name", assign(&s.compress, false))
+	set.BoolVarP(&s.test, "test", "t", false, "check compressed input, and write nothing")
 	set.BoolVarP(&s.stdout, "stdout", "c", false, "write to standard output, and keep the input")
-	set.BoolVarP(&s.decompress, "decompress", "d", false, "decompress, which is all that it does")
-	set.BoolVarP(&s.force, "force", "f", false, "replace outputs and accept links; with -c, copy input that is not bzip2")
+	set.BoolVarP(&s.force, "force", "f", false, "replace outputs and accept links; with -dc, copy input that is not bzip2")
 	set.BoolVarP(&s.keep, "keep", "k", false, "keep the input")
-	set.BoolVarP(&s.test, "test", "t", false, "check the input, and write nothing")
+	set.BoolVar(&s.index, "index", false, "when compressing, write FILE.bz2"+cli.IndexSuffix+" too, for seeking")
+	set.BoolFunc("fast", "the same as -1", assign(&s.level, fastestLevel))
+	set.BoolFunc("best", "the same as -9", assign(&s.level, bestLevel))
+	set.BoolVarP(&s.small, "small", "s", false, "compress in blocks of at most 200 kB")
 	set.BoolVarP(&s.quiet, "quiet", "q", false, "show no warnings and no progress bar")
 	set.CountVarP(&s.verbose, "verbose", "v", "show each file's size, rate and device")
 	set.IntVarP(&s.threads, "threads", "n", 0, "use `N` threads on the host (default all cores)")
@@ -63,38 +59,104 @@ func (s *settings) flags() *pflag.FlagSet {
 	set.BoolVarP(&s.version, "version", "V", false, "show the version")
 	set.BoolVarP(&s.version, "license", "L", false, "show the version and the licence")
 
-	// These are accepted because bzip2 has them. The help does not list them.
-	hidden := func(value *bool, name, short string) {
-		set.BoolVarP(value, name, short, false, "")
-		set.Lookup(name).Hidden = true
-	}
-	hidden(&s.compress, "compress", "z")
-	ignored := new(bool)
-	hidden(ignored, "small", "s")
-	for _, level := range "123456789" {
-		hidden(ignored, "level-"+string(level), string(level))
-	}
-	for _, name := range []string{"fast", "best", "exponential", "repetitive-fast", "repetitive-best"} {
-		hidden(ignored, name, "")
-	}
+	s.unlistedFlags().VisitAll(func(f *pflag.Flag) {
+		f.Hidden = true
+		set.AddFlag(f)
+	})
 	return set
 }
 
-// compressorNames are programs that compress unless they are given -d or -t. A link with such a name may lead to this
-// program, and it must then not decompress, or copy its input, for a caller that expects compression.
+// unlistedFlags returns the flags that have no line in the help. Package pflag needs a long name for each, even where
+// the program that it comes from has none.
+func (s *settings) unlistedFlags() *pflag.FlagSet {
+	set := new(pflag.FlagSet)
+	for level := fastestLevel; level <= bestLevel; level++ {
+		digit := strconv.Itoa(level)
+		set.BoolFuncP("level-"+digit, digit, "", assign(&s.level, level))
+	}
+	set.IntVarP(&s.threads, "processors", "p", 0, "") // pbzip2's
+
+	// The rest tune the insides of other programs, and are ignored. First bzip2's:
+	set.Bool("exponential", false, "")
+	set.Bool("repetitive-fast", false, "")
+	set.Bool("repetitive-best", false, "")
+	// lbzip2's:
+	set.BoolP("sequential", "u", false, "")
+	// pbzip2's:
+	set.BoolP("loadavg", "l", false, "")
+	set.BoolP("read", "r", false, "")
+	set.UintP("pbzip2-block-size", "b", 0, "")
+	set.UintP("pbzip2-memory", "m", 0, "")
+	set.Uint("ignore-trailing-garbage", 0, "")
+	// -S takes a number in pbzip2, and none in lbzip2.
+	set.UintP("pbzip2-stack-size", "S", 0, "")
+	set.Lookup("pbzip2-stack-size").NoOptDefVal = "0"
+	return set
+}
+
+// assign returns the action of a flag that gives a setting one value. Of several such flags the last wins.
+func assign[T any](setting *T, value T) func(string) error {
+	return func(text string) error {
+		given, err := strconv.ParseBool(text) // "true", unless the user wrote --flag=false
+		if given {
+			*setting = value
+		}
+		return err
+	}
+}
+
+// numberedFlag matches one of pbzip2's short flags and its number.
+var numberedFlag = regexp.MustCompile(`([bmpS])(\d+)`)
+
+// unbundle gives each numberedFlag a word of its own, so that -b15vk becomes -b=15 -vk. Package pflag would take all of
+// "15vk" for the number.
+func unbundle(words []string) (result []string) {
+	for i, word := range words {
+		if word == "--" {
+			return append(result, words[i:]...)
+		}
+		if !strings.HasPrefix(word, "-") || strings.HasPrefix(word, "--") || !numberedFlag.MatchString(word) {
+			result = append(result, word)
+			continue
+		}
+		for _, match := range numberedFlag.FindAllStringSubmatch(word, -1) {
+			result = append(result, "-"+match[1]+"="+match[2])
+		}
+		if rest := numberedFlag.ReplaceAllString(word, ""); rest != "-" {
+			result = append(result, rest)
+		}
+	}
+	return result
+}
+
+// compressorNames are the names under which even clbunzip2 compresses.
 var compressorNames = []string{"bzip2", "lbzip2", "pbzip2", "clbzip2"}
 
-// parseCommandLine reads the flags in the environment, and then args, which starts with the program's name.
-func parseCommandLine(args []string, getenv func(string) string) (*settings, error) {
-	s := new(settings)
+// calledBy returns what the program does when it is called by a path, which may be that of a link to it.
+func (p Program) calledBy(path string) (compress, stdout bool) {
+	name := strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".exe")
+	switch {
+	case strings.Contains(name, "zcat") || strings.Contains(name, "z2cat"):
+		return false, true
+	case p == Clbzip2:
+		return !strings.Contains(name, "unzip"), false
+	default:
+		return slices.Contains(compressorNames, name), false
+	}
+}
+
+// parseCommandLine reads the flags in the environment, and then args, which starts with the program's path.
+func parseCommandLine(program Program, args []string, getenv func(string) string) (*settings, error) {
+	compress, alwaysToStdout := program.calledBy(args[0])
+	s := &settings{program: program, compress: compress, level: bestLevel}
 	set := s.flags()
 	for _, variable := range []string{"BZIP2", "BZIP"} {
 		// Words that are not flags are dropped: makefiles often set BZIP2 to a program's path.
-		if err := set.Parse(strings.Fields(getenv(variable))); err != nil {
+		if err := set.Parse(unbundle(strings.Fields(getenv(variable)))); err != nil {
 			return nil, fmt.Errorf("in $%s: %w", variable, err)
 		}
 	}
-	if err := set.Parse(args[1:]); err != nil {
+	if err := set.Parse(unbundle(args[1:])); err != nil {
 		return nil, err
 	}
 	if len(args) > 1 { // after Parse of an empty list, Args would still return the words of $BZIP
@@ -103,22 +165,25 @@ func parseCommandLine(args []string, getenv func(string) string) (*settings, err
 	if len(s.files) == 0 {
 		s.files = []string{standardInput}
 	}
-	name := strings.TrimSuffix(strings.ToLower(filepath.Base(args[0])), ".exe")
-	if strings.Contains(name, "zcat") || strings.Contains(name, "z2cat") {
-		s.stdout = true
+	s.stdout = s.stdout || alwaysToStdout
+	s.compress = s.compress && !s.test
+	if s.small {
+		s.level = min(s.level, smallLevel)
 	}
 
 	switch {
 	case s.help:
-		s.helpOrVersion = fmt.Sprintf(helpText, cli.TidyUsage(set.FlagUsagesWrapped(88)))
+		s.helpOrVersion = program.help(set)
 	case s.version:
-		s.helpOrVersion = fmt.Sprintf("%s %s\nPart of blocksort, which is free software under the MIT licence.\n", program, cli.Version())
-	case s.compress:
-		return nil, errors.New("this program only decompresses; to compress, use bzip2 or lbzip2")
-	case slices.Contains(compressorNames, name) && !s.decompress && !s.test:
-		return nil, fmt.Errorf("called as %s without -d or -t, which means to compress, but this program only decompresses", name)
+		s.helpOrVersion = program.version()
 	case set.Changed("threads") && s.threads < 1:
 		return nil, errors.New("-n needs at least 1 thread")
+	case set.Changed("processors") && s.threads < 1:
+		return nil, errors.New("-p needs at least 1 thread")
+	case s.index && !s.compress:
+		return nil, errors.New("--index goes only with compressing; 'blocksort index' indexes a file that is compressed already")
+	case s.index && (s.stdout || slices.Contains(s.files, standardInput)):
+		return nil, errors.New("--index needs an output file to put the index beside, and cannot go with standard output")
 	}
 	return s, nil
 }

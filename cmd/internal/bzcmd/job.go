@@ -7,10 +7,13 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
 	"runtime/debug"
+	"time"
 
 	"golang.org/x/term"
 
+	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/progress"
 )
@@ -35,7 +38,7 @@ type job struct {
 
 	// The schedule sets these.
 	turn       turn
-	maxThreads int  // how many blocks the host may decode at once for this job
+	maxThreads int  // its share of the host
 	overlapped bool // another job has been running at the same time
 
 	// The job sets these, and closes done when they are final.
@@ -82,6 +85,9 @@ func (j *job) weight() int64 {
 	return 1 + j.size/slotBytes
 }
 
+// concurrency returns how many blocks the host may work on at once for this job.
+func (j *job) concurrency() int { return min(j.config.Concurrency, j.maxThreads) }
+
 // run does the job. If inOrder is set, it waits for its turn before it looks at any file.
 func (j *job) run(inOrder bool) {
 	defer close(j.done)
@@ -95,24 +101,34 @@ func (j *job) run(inOrder bool) {
 		j.postponed = true
 		return
 	}
-	work := j.readOnly
-	if j.target == toFile {
-		work = j.replaceFile
-	}
-	if err := work(); err != nil {
+	if err := j.work(); err != nil {
 		j.postponed = errors.Is(err, errPostponed)
 		j.say("%v", cli.FileCause(j.name, err))
 		j.status = cli.StatusOf(err)
 	}
 }
 
-// readOnly tests the input, or decodes it to standard output.
+// work refuses what bzip2 refuses, and otherwise converts or tests the input.
+func (j *job) work() error {
+	isTerminal := func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+	switch {
+	case j.compress && hasCompressedSuffix(j.name):
+		return fmt.Errorf("already has the suffix %s", filepath.Ext(j.name))
+	case j.compress && j.target == toStdout && isTerminal(os.Stdout):
+		return fmt.Errorf("compressed data is not written to a terminal; try '%s --help'", j.program)
+	case !j.compress && j.name == standardInput && isTerminal(os.Stdin):
+		return fmt.Errorf("compressed data is not read from a terminal; try '%s --help'", j.program)
+	case j.target == toFile:
+		return j.replaceFile()
+	default:
+		return j.readOnly()
+	}
+}
+
+// readOnly tests the input, or converts it to standard output.
 func (j *job) readOnly() error {
 	input := os.Stdin
 	if j.name == standardInput {
-		if term.IsTerminal(int(input.Fd())) {
-			return errors.New("compressed data is not read from a terminal; try '" + program + " --help'")
-		}
 		growPipe(input)
 	} else {
 		var err error
@@ -142,8 +158,12 @@ func (j *job) readOnly() error {
 	return err
 }
 
-// print writes the input's data to output. With -f, an input that is not bzip2 is copied as it is.
+// print converts the input to output. When decompressing with -f, an input that is not bzip2 is copied as it is.
 func (j *job) print(output io.Writer, input io.Reader) error {
+	if j.compress {
+		_, err := j.encode(input, output)
+		return err
+	}
 	if j.force {
 		whole, isBzip2, err := sniff(input)
 		if err != nil {
@@ -165,11 +185,24 @@ func (j *job) say(format string, args ...any) {
 	if j.name == standardInput {
 		name = "(stdin)"
 	}
-	j.messages = fmt.Appendf(j.messages, "%s: %s: %s\n", program, name, fmt.Sprintf(format, args...))
+	j.messages = fmt.Appendf(j.messages, "%s: %s: %s\n", j.program, name, fmt.Sprintf(format, args...))
 }
 
 func (j *job) warn(format string, args ...any) {
 	if !j.quiet {
 		j.say(format, args...)
 	}
+}
+
+// report adds the lines that -v prints for some work. It names the work by a summary, and takes the rate from plainSize,
+// which is the size of the data when it is not compressed.
+func (j *job) report(summary string, plainSize int64, stats bzip2.Stats, took time.Duration) {
+	if j.verbose == 0 {
+		return
+	}
+	if stats.Fallback != nil {
+		j.say("the host took over: %v", stats.Fallback)
+	}
+	j.say("%s in %.3f s, %s on %s; the host took %d of %d blocks", summary, took.Seconds(),
+		cli.Rate(plainSize, took), cli.DeviceNames(stats.Devices), stats.HostBlocks, stats.Blocks)
 }

@@ -4,7 +4,52 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/blocksort/blocksort/cmd/internal/cli"
 )
+
+// compressedSuffix is added to the name of a file that is compressed.
+const compressedSuffix = ".bz2"
+
+var suffixes = []struct{ compressed, plain string }{
+	{".bz2", ""}, {".bz", ""}, {".tbz2", ".tar"}, {".tbz", ".tar"},
+}
+
+// decompressedName returns the name that a file gets when it is decompressed, and whether its suffix is a known one.
+func decompressedName(input string) (name string, known bool) {
+	suffix := filepath.Ext(input)
+	stem := strings.TrimSuffix(input, suffix)
+	_, base := filepath.Split(stem)
+	for _, s := range suffixes {
+		if strings.EqualFold(suffix, s.compressed) && strings.Trim(base+s.plain, ".") != "" {
+			return stem + s.plain, true
+		}
+	}
+	return input + ".out", false
+}
+
+// hasCompressedSuffix reports whether bzip2 would take a file for compressed already. Letter case matters, as it does there.
+func hasCompressedSuffix(name string) bool {
+	for _, s := range suffixes {
+		if strings.HasSuffix(name, s.compressed) {
+			return true
+		}
+	}
+	return false
+}
+
+// outputNames returns the names of the files that a job makes of its input.
+func (s *settings) outputNames(input string) []string {
+	switch {
+	case s.index:
+		return []string{input + compressedSuffix, input + compressedSuffix + cli.IndexSuffix}
+	case s.compress:
+		return []string{input + compressedSuffix}
+	default:
+		name, _ := decompressedName(input)
+		return []string{name}
+	}
+}
 
 // fileNames are the names that the jobs started so far create or remove.
 type fileNames struct {
@@ -16,14 +61,14 @@ func newFileNames() fileNames {
 	return fileNames{taken: map[string]bool{}, dirs: map[string]string{}}
 }
 
-// add records a job's input and output, and reports whether an earlier job uses either name. Letter case is ignored, as
-// some file systems ignore it.
-func (n fileNames) add(input string) (clash bool) {
-	input = strings.ToLower(n.resolve(input))
-	output, _ := outputName(input)
-	clash = n.taken[input] || n.taken[output]
-	n.taken[input] = true
-	n.taken[output] = true
+// add records a job's input and outputs, and reports whether an earlier job uses any of those names. Letter case is
+// ignored, as some file systems ignore it.
+func (n fileNames) add(input string, outputs []string) (clash bool) {
+	for _, name := range append(outputs, input) {
+		name = strings.ToLower(n.resolve(name))
+		clash = clash || n.taken[name]
+		n.taken[name] = true
+	}
 	return clash
 }
 

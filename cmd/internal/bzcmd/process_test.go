@@ -150,7 +150,7 @@ func TestSmallInputDoesNotLoadOpenCL(t *testing.T) {
 }
 
 func TestTheManualHasEveryFlag(t *testing.T) {
-	for _, path := range []string{"../../../docs/commands.md", "../../../docs/clbunzip2.1"} {
+	for _, path := range []string{"../../../docs/commands.md", "../../../docs/clbzip2.1"} {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

@@ -16,11 +16,11 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/decode"
 )
 
-// Small files are decoded many at a time, so that their blocks fill the host's cores or a device's batches. A job takes
+// Small files are converted many at a time, so that their blocks fill the host's cores or a device's batches. A job takes
 // one slot for each slotBytes of its input, which is about one compressed block. A job that needs more slots than there
 // are runs alone.
 //
-// The input's size says little about the output's, so three more limits bound the memory of the jobs that overlap:
+// A compressed file's size says little about its output's, so three more limits bound the memory of the jobs that overlap:
 //
 //   - A job holds back at most heldPerSlot bytes of output for each of its slots.
 //   - A job gets threads in proportion to its slots, which limits how many blocks its pipeline decodes ahead.
@@ -37,10 +37,11 @@ const (
 // shared is what all jobs use.
 type shared struct {
 	*settings
-	config      decode.Config
-	meter       progress.Meter
-	largeBlocks *semaphore.Weighted                 // counts bytes
-	writeToDisk func(*os.File, []byte) (int, error) // a test replaces it to make the disk full
+	config        decode.Config
+	writerOptions []bzip2.Option
+	meter         progress.Meter
+	largeBlocks   *semaphore.Weighted                 // counts bytes
+	writeToDisk   func(*os.File, []byte) (int, error) // a test replaces it to make the disk full
 }
 
 // A schedule runs a job for each file. The jobs overlap, but the user sees the same as if they ran in order. Each job
@@ -69,16 +70,21 @@ func newSchedule(s *settings, choice cli.Choice) (*schedule, error) {
 	if err != nil {
 		return nil, err
 	}
+	writerOptions, err := s.addWriterOptions(options)
+	if err != nil {
+		return nil, err
+	}
 	threads := int64(runtime.GOMAXPROCS(0))
 	sc := &schedule{
 		shared: shared{
-			settings:    s,
-			config:      config,
-			largeBlocks: semaphore.NewWeighted(largeBlocksPerThread * threads),
-			writeToDisk: (*os.File).Write,
+			settings:      s,
+			config:        config,
+			writerOptions: writerOptions,
+			largeBlocks:   semaphore.NewWeighted(largeBlocksPerThread * threads),
+			writeToDisk:   (*os.File).Write,
 		},
 		names:    newFileNames(),
-		maxSlots: openFileLimit() / 4, // a job has two files open, and a driver needs some too
+		maxSlots: openFileLimit() / 4, // a job has up to three files open, and a driver needs some too
 	}
 	for _, name := range s.files {
 		j := newJob(&sc.shared, name)
@@ -177,7 +183,7 @@ func (sc *schedule) startJobs() {
 		sc.started++
 		sc.slotsTaken += j.weight()
 		j.maxThreads = sc.threadsFor(j)
-		inOrder := j.target == toFile && sc.names.add(j.name)
+		inOrder := j.target == toFile && sc.names.add(j.name, sc.outputNames(j.name))
 		go j.run(inOrder)
 	}
 }

@@ -22,11 +22,7 @@ import (
 
 func scheduleOn(t *testing.T, choice cli.Choice, args ...string) *schedule {
 	t.Helper()
-	s, err := parseCommandLine(append([]string{program}, args...), func(string) string { return "" })
-	if err != nil {
-		t.Fatal(err)
-	}
-	sc, err := newSchedule(s, choice)
+	sc, err := newSchedule(mustParse(t, Clbunzip2, append([]string{"clbunzip2"}, args...)...), choice)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -78,6 +74,7 @@ func TestOnlyAFullDiskMakesFilesRunAgain(t *testing.T) {
 		"no room":          {"", "a.bz2 b.bz2", 0, 2, syscall.ENOSPC, 4, 2, untouched},
 		"another error":    {"", "a.bz2 b.bz2", 1, 2, syscall.EIO, 2, 2, untouched},
 		"a file by itself": {"", "a.bz2", 0, 1, syscall.ENOSPC, 1, 1, untouched},
+		"compressing":      {withPlainFiles, "-z a b", 1, 2, syscall.ENOSPC, 6, 0, untouched}, // a stream's end is a write of its own
 		"a job that waits for its turn": {
 			"bzip2 <b.bz2 >b.bz2.bz2; rm b.bz2", "a.bz2 b.bz2.bz2 b.bz2", 1, 2, syscall.ENOSPC, 5, 0, "a=a b=b"},
 	} {
@@ -103,9 +100,22 @@ func TestOnlyAFullDiskMakesFilesRunAgain(t *testing.T) {
 	}
 }
 
+// writeCopies moves to a new directory, fills it with copies of a file, and returns their names.
+func writeCopies(t *testing.T, file []byte, copies int, suffix string) (names []string) {
+	t.Chdir(t.TempDir())
+	for i := range copies {
+		name := fmt.Sprint(i, suffix)
+		if err := os.WriteFile(name, file, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
 // The bound is the manual's. Each file has well under 2 kB.
 func TestSmallFilesThatExpandShareOneBound(t *testing.T) {
-	command := cmdtest.Build(t, program)
+	command := cmdtest.Build(t, string(Clbunzip2))
 	largeBlock := synth.Blocks(make([]byte, 45e6))
 	manyBlocks := bytes.Repeat(synth.Blocks(make([]byte, 2e6)), 24)
 	for name, test := range map[string]struct {
@@ -118,15 +128,7 @@ func TestSmallFilesThatExpandShareOneBound(t *testing.T) {
 		"many blocks":                       {manyBlocks, 64, 8, "-c"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Chdir(t.TempDir())
-			args := []string{"--device=host", test.flag}
-			for i := range test.files {
-				name := fmt.Sprint(i, ".bz2")
-				if err := os.WriteFile(name, test.file, 0o600); err != nil {
-					t.Fatal(err)
-				}
-				args = append(args, name)
-			}
+			args := append(writeCopies(t, test.file, test.files, ".bz2"), "--device=host", test.flag)
 			cmdtest.WantPeak(t, int64(64+128*test.threads)<<20, test.threads, command, args...)
 		})
 	}

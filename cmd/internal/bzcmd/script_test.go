@@ -108,20 +108,23 @@ bunzip2 -c a.bz2 b.bz2 >/dev/full
 tar -cjf t.tar.bz2 -C $F a b; tar -I bunzip2 -xf t.tar.bz2 && rm t.tar.bz2
 `
 
-func TestScriptsAgreeWithBunzip2(t *testing.T) {
-	for script := range strings.FieldsFuncSeq(sameAsBunzip2, func(r rune) bool { return r == '\n' }) {
+func TestScriptsAgreeWithBunzip2(t *testing.T) { compareScripts(t, "", sameAsBunzip2) }
+
+// compareScripts runs each line of scripts, after setup, with our programs and with bzip2's own.
+func compareScripts(t *testing.T, setup, scripts string) {
+	for script := range strings.FieldsFuncSeq(scripts, func(r rune) bool { return r == '\n' }) {
 		t.Run("", func(t *testing.T) {
 			t.Parallel()
 			ours, theirs := newShell(t, true), newShell(t, false)
-			got, want := ours.run(script), theirs.run(script)
+			got, want := ours.run(setup+script), theirs.run(setup+script)
 			if got.status != want.status || (got.stderr == "") != (want.stderr == "") {
-				t.Errorf("%s\nended with %d %q\nbunzip2 with %d %q", script, got.status, got.stderr, want.status, want.stderr)
+				t.Errorf("%s\nended with %d %q\ntheirs with %d %q", script, got.status, got.stderr, want.status, want.stderr)
 			}
-			if got.stdout != want.stdout {
-				t.Errorf("%s\nprinted %s\nbunzip2 %s", script, identify(got.stdout), identify(want.stdout))
+			if contentOf(got.stdout) != contentOf(want.stdout) {
+				t.Errorf("%s\nprinted %s\ntheirs %s", script, identify(got.stdout), identify(want.stdout))
 			}
 			if got, want := ours.filesInDetail(), theirs.filesInDetail(); got != want {
-				t.Errorf("%s\nleft\n %s\nbunzip2 left\n %s", script, got, want)
+				t.Errorf("%s\nleft\n %s\ntheirs left\n %s", script, got, want)
 			}
 		})
 	}
@@ -181,8 +184,6 @@ func TestIntendedDifferences(t *testing.T) {
 			stderr: `.*trailing data at byte \d+ ignored\n.*kept.*`, files: `a=a a.bz2=\(.*\) b.bz2=b.bz2`},
 		"a link to nowhere is an output that exists": {
 			script: `ln -s nowhere a; bunzip2 a.bz2`, status: 1, stderr: ".*a already exists.*", files: "a=special " + untouched},
-		"-z is refused": {
-			script: `bunzip2 -z a.bz2`, status: 1, stderr: ".*only decompresses.*", files: untouched},
 		"-V, -L and -h print on standard output": {
 			script: `for f in V L h; do bunzip2 -$f a.bz2; done | grep -cE 'MIT|^Examples'`, stdout: "3", files: untouched},
 		"-q hides no error": {
@@ -194,16 +195,18 @@ func TestIntendedDifferences(t *testing.T) {
 	})
 }
 
-func TestUnderTheNameOfACompressor(t *testing.T) {
-	for _, name := range []string{"bzip2", "lbzip2", "pbzip2", "clbzip2", "BZIP2.EXE"} {
-		link := `ln -s $F/bunzip2 $F/` + name + `; z=$F/` + name + `; `
+func TestEitherProgramGoesBothWays(t *testing.T) {
+	for _, program := range []Program{Clbzip2, Clbunzip2} {
+		as := "export PROGRAM=" + string(program) + "; "
 		checkAll(t, map[string]expectation{
-			name + " refuses to compress": {
-				script: link + `$z -9cf $F/a || $z a.bz2 || $z -f <$F/a || $z -dz a.bz2`,
-				status: 1, stderr: "(.*only decompresses.*){4}", files: untouched},
-			name + " decompresses": {
-				script: link + `$z -t a.bz2 && $z --help >/dev/null && $z -dcf $F/a && BZIP2=-d $z b.bz2`,
+			string(program) + " by its name": {
+				script: as + `bunzip2 a.bz2 b.bz2 && bzip2 a && bzip2 -t a.bz2 && bzcat a.bz2`, stdout: "a", files: "a.bz2=a.bz2 b=b"},
+			string(program) + " by a flag": {
+				script: as + `bzip2 -d a.bz2 && BZIP2=-d bzip2 b.bz2 && BZIP2=-d bunzip2 -z a && bzip2 -dcf $F/a`,
 				stdout: "a", files: "a.bz2=a.bz2 b=b"},
+			string(program) + " speaks under its own name": {
+				script: as + `bzip2 --help | grep -c "^Usage: $PROGRAM "; bzip2 missing`,
+				status: 1, stdout: "1", stderr: string(program) + ": missing: no such file.*", files: untouched},
 		})
 	}
 }

@@ -4,9 +4,12 @@ package bzcmd
 
 import (
 	"bytes"
+	"cmp"
+	stdbzip2 "compress/bzip2"
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -21,14 +24,19 @@ import (
 )
 
 // programNames are the programs that a script finds on its PATH: links to the test binary, or to bzip2's own.
-var programNames = []string{"bunzip2", "bzcat"}
+var programNames = []string{"bzip2", "bunzip2", "bzcat"}
 
-// asCommand is set in a script's environment, and makes the test binary run the command.
+// asCommand is set in a script's environment, and makes the test binary run a command. That is clbzip2 under the name
+// bzip2 and clbunzip2 under any other, unless the script sets PROGRAM to one of the two.
 const asCommand = "BZCMD_TEST_AS_COMMAND"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
-		Main()
+		program := Clbunzip2
+		if filepath.Base(os.Args[0]) == "bzip2" {
+			program = Clbzip2
+		}
+		Main(cmp.Or(Program(os.Getenv("PROGRAM")), program))
 	}
 	os.Exit(m.Run())
 }
@@ -53,7 +61,7 @@ var fixtures = sync.OnceValue(func() map[string][]byte {
 // fixtureTime is when every fixture was last changed.
 var fixtureTime = time.Date(2001, 2, 3, 4, 5, 6, 0, time.UTC)
 
-// A shell runs scripts, in which bunzip2 and bzcat are either ours or bzip2's own.
+// A shell runs scripts, in which bzip2, bunzip2 and bzcat are either ours or bzip2's own.
 type shell struct {
 	t   *testing.T
 	dir string
@@ -79,7 +87,7 @@ func newShell(t *testing.T, ours bool) *shell {
 		sh.must(os.Symlink(target, filepath.Join(tools, name)))
 	}
 	sh.env = append(os.Environ(), "F="+tools, "PATH="+tools+":"+os.Getenv("PATH"),
-		asCommand+"=1", "BZIP2=", "BZIP=", "BLOCKSORT_DEVICE=", "GORACE=atexit_sleep_ms=0")
+		asCommand+"=1", "PROGRAM=", "BZIP2=", "BZIP=", "BLOCKSORT_DEVICE=", "GORACE=atexit_sleep_ms=0")
 	sh.must(sh.command(`cp -p $F/a.bz2 $F/b.bz2 .`).Run())
 	return sh
 }
@@ -151,8 +159,22 @@ func (sh *shell) list(describe func(name, content string, info fs.FileInfo) stri
 	return strings.Join(list, " ")
 }
 
-// identify names data briefly: as a fixture, as itself if it is short, or by its size and hash.
+// A content is data without the differences between two compressors: valid bzip2 is decoded, and only its level is kept.
+type content struct{ data, level string }
+
+func contentOf(data string) content {
+	if plain, err := io.ReadAll(stdbzip2.NewReader(strings.NewReader(data))); err == nil {
+		return content{string(plain), data[len("BZh"):][:1]}
+	}
+	return content{data: data}
+}
+
+// identify names data briefly: as a fixture, as itself if it is short, or by its size and hash. Valid bzip2 is named by
+// its content: as a.bz2 at level 9, and as a.bz2-1 at level 1.
 func identify(data string) string {
+	if c := contentOf(data); c.level != "" {
+		return strings.TrimSuffix(identify(c.data)+".bz2-"+c.level, "-9")
+	}
 	for name, fixture := range fixtures() {
 		if data == string(fixture) {
 			return name

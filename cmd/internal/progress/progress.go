@@ -23,6 +23,7 @@ const (
 const Unknown = -1
 
 // A Position tells how many bytes of input the work has consumed, and how many of output it has made.
+// Work that compresses gives its input for both, since the rate that matters is that of the plain data.
 // The Bar calls it from a goroutine of its own.
 type Position func() (in, out int64)
 
