@@ -43,10 +43,10 @@ INLINE uint split_bucket_of(local const ulong *tree, uint levels, ulong key) {
 
 INLINE void classify_chunk(Rotations r, Split s, local ClassifyLocal *shared, bool first_round) {
     load_splitters(s, shared);
-    uint end = s.chunk.offset + chunk_size(s);
+    uint end = s.chunk.offset + chunk_size(s.chunk);
     for (uint i = s.chunk.offset + item_id(); i < end; i += SPLIT_GROUP_SIZE) {
         uint entry = range_entry(r, s, i, first_round);
-        uint bucket = split_bucket_of(shared->tree, s.levels, rotation_key(r, entry, s.entries));
+        uint bucket = split_bucket_of(shared->tree, s.levels, rotation_key(r, entry, s.chunk.row + i));
         atomic_add(&shared->counts[bucket],
                    entry_label(entry) == shared->labels[bucket / 2] ? 1 : 1 + OTHER_LABEL);
         s.bucket_ids[i] = bucket;

@@ -13,6 +13,11 @@ typedef struct {
     uint offset;    // of the chunk in the range
 } SplitChunk;
 
+// How many entries a chunk has.
+INLINE uint chunk_size(SplitChunk chunk) {
+    return min(chunk.size - chunk.offset, (uint)SPLIT_CHUNK);
+}
+
 INLINE void list_long_range(global RotationState *state, global SplitChunk *next, uint row, uint size) {
     next += atomic_add(&state->next_chunks, divide_up(size, SPLIT_CHUNK));
     atomic_add(&state->next_long_entries, size);
@@ -52,6 +57,10 @@ INLINE uint short_range_row(ShortEntry e) {
 
 INLINE uint short_range_index(ShortEntry e) {
     return (e.place >> POSITION_BITS) % (1 << SHORT_INDEX_BITS);
+}
+
+INLINE uint short_entry_row(ShortEntry e) {
+    return short_range_row(e) + short_range_index(e);
 }
 
 INLINE uint short_range_size(ShortEntry e) {

@@ -156,7 +156,7 @@ INLINE void load_tile(Rotations r, global const uint *entries, local MediumLocal
     }
     UNROLL for (uint k = 0; k < MEDIUM_PER_ITEM; k++) {
         if (k < held->count)
-            held->keys[k] = rotation_key(r, held->entries[k], entries + shared->ranges[held->places[k]].row);
+            held->keys[k] = rotation_key(r, held->entries[k], row_at(shared, held->places[k], tile_index(k)));
     }
     UNROLL for (uint k = 0; k < MEDIUM_PER_ITEM; k++) {
         if (k < held->count && item_id() % TILE_SPLITTER_SPACING == 0)

@@ -17,15 +17,16 @@ typedef struct {
     uint tiles;
     uint next_chunks, next_medium_ranges, next_short_entries;
     uint next_long_entries, next_medium_entries; // how many entries those chunks and ranges hold
-    uint words_compared;                         // in long matches with a pivot
+    uint long_matches, words_compared;           // see matches.cl
 
-    uint padding[3];
+    uint padding[2];
 } RotationState;
 
 typedef struct {
     global RotationState *state;
     global const ulong2 *windows; // see make_windows
     global uchar *column;
+    global uint *matches; // for each row; see full_match
     uint length, reach;
 } Rotations;
 
@@ -39,13 +40,16 @@ INLINE uint block_offset(uint stride, uint spacing) {
 // The parameters that every round's kernels start with, and the Rotations of the work-group's block. A kernel
 // that passes a constant false for `pivots` has no code for them, and so needs fewer registers.
 #define ROTATION_PARAMETERS                                                                                  \
-    global RotationState *states, uint stride, global const ulong2 *windows, global uchar *columns
-#define BLOCK_ROTATIONS(pivots) block_rotations(states, stride, windows, columns, pivots)
+    global RotationState *states, uint stride, global const ulong2 *windows, global uchar *columns,          \
+        global uint *matches
+#define BLOCK_ROTATIONS(pivots) block_rotations(states, stride, windows, columns, matches, pivots)
 
 INLINE Rotations block_rotations(ROTATION_PARAMETERS, bool pivots) {
     global RotationState *state = states + get_group_id(1);
-    Rotations rotations = {state, windows + block_offset(stride, KEY_BYTES),
-                           columns + block_offset(stride, 1), state->length, pivots ? state->reach : 0};
+    uint rows = block_offset(stride, 1);
+    Rotations rotations = {state,          windows + block_offset(stride, KEY_BYTES),
+                           columns + rows, matches + rows,
+                           state->length,  pivots ? state->reach : 0};
     return rotations;
 }
 
@@ -103,45 +107,10 @@ INLINE ulong text_word(Rotations r, uint position) {
     return window.x << shift | window.y >> 1 >> (63 - shift);
 }
 
-// Returns bits that are set where the words `offset` bytes after two positions differ.
-INLINE ulong word_difference(Rotations r, uint a, uint b, uint offset) {
-    return text_word(r, wrap_position(a + offset, r.length)) ^
-           text_word(r, wrap_position(b + offset, r.length));
-}
-
-// A long match is compared this many bytes at a time, so that the loads overlap.
-#define MATCH_STRIDE 64
-
-INLINE bool stride_matches(Rotations r, uint a, uint b, uint offset) {
-    ulong difference = 0;
-#pragma unroll
-    for (uint word = 0; word < MATCH_STRIDE; word += KEY_BYTES)
-        difference |= word_difference(r, a, b, offset + word);
-    return difference == 0;
-}
-
-// Matches shorter than this are not counted in words_compared. The host's price for an entry covers them.
-#define LONG_MATCH 32
-
-// Returns how many bytes agree from two positions on, up to the reach, which is a multiple of 8.
-INLINE uint match_length(Rotations r, uint a, uint b) {
-    if (a == b)
-        return r.reach;
-    uint length = 0;
-    while (length < r.reach) {
-        bool whole_stride = length > 0 && length % MATCH_STRIDE == 0 && length + MATCH_STRIDE <= r.reach;
-        if (whole_stride && stride_matches(r, a, b, length)) {
-            length += MATCH_STRIDE;
-            continue;
-        }
-        ulong difference = word_difference(r, a, b, length);
-        length += (uint)clz(difference) / 8;
-        if (difference != 0)
-            break;
-    }
-    if (length >= LONG_MATCH)
-        atomic_add(&r.state->words_compared, length / KEY_BYTES);
-    return length;
+// A match says how a rotation compares with its pivot: it is twice the number of bytes that agree, plus 1 if
+// the rotation's next byte is greater. This is the match of a rotation that agrees as far as the reach.
+INLINE uint full_match(Rotations r) {
+    return 2 * r.reach;
 }
 
 // A plain key is the rotation's next 8 bytes. A pivot key gets past a long repeat in one round. It comes from
@@ -152,19 +121,17 @@ INLINE uint match_length(Rotations r, uint a, uint b) {
 #define PIVOT_KEY_BYTES 5
 #define PIVOT_ORDER_SHIFT 42 // with 40, LLVM would make a funnel shift, which Oclgrind lacks
 
-INLINE ulong pivot_key(Rotations r, uint position, uint pivot) {
-    uint length = match_length(r, position, pivot);
+INLINE ulong pivot_key(Rotations r, uint position, uint match) {
+    uint length = match / 2, order = match % 2 == 1 ? 2 * r.reach - length : length;
     ulong next = text_word(r, wrap_position(position + length, r.length));
-    bool above = next > text_word(r, wrap_position(pivot + length, r.length));
-    uint order = above ? 2 * r.reach - length : length;
     return (ulong)order << PIVOT_ORDER_SHIFT | next >> 8 * (KEY_BYTES - PIVOT_KEY_BYTES);
 }
 
-// The key of an entry in this round. `pivot` points to the first entry of its range.
-INLINE ulong rotation_key(Rotations r, uint entry, global const uint *pivot) {
+// The key of an entry in this round. `row` is where the entry is at the round's start.
+INLINE ulong rotation_key(Rotations r, uint entry, uint row) {
     if (r.reach == 0)
         return text_word(r, entry_position(entry));
-    return pivot_key(r, entry_position(entry), entry_position(*pivot));
+    return pivot_key(r, entry_position(entry), r.matches[row]);
 }
 
 // How far the rotations with a pivot key match the pivot.

@@ -76,7 +76,7 @@ INLINE void write_staged(Rotations r, Split s, local const ScatterLocal *shared,
 }
 
 INLINE void scatter_chunk(Rotations r, Split s, local ScatterLocal *shared, bool first_round) {
-    uint held = count_held(item_id(), SPLIT_GROUP_SIZE, chunk_size(s), SCATTER_PER_ITEM);
+    uint held = count_held(item_id(), SPLIT_GROUP_SIZE, chunk_size(s.chunk), SCATTER_PER_ITEM);
     uint ranked[SCATTER_PER_ITEM], distances[SPLIT_BUCKETS_PER_ITEM];
     rank_in_buckets(s, shared, held, ranked);
     take_bucket_rows(s, shared, distances);

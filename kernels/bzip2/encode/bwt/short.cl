@@ -30,7 +30,7 @@ INLINE void load_short_entries(Rotations r, global const ShortEntry *list, uint 
         uint i = k * SHORT_GROUP_SIZE + item_id();
         uint first = i - short_range_index(loaded[k]); // wraps round if the range starts before the span
         if (i < length && first < SHORT_SPAN)
-            shared->keys[i] = rotation_key(r, loaded[k].entry, &list[first].entry);
+            shared->keys[i] = rotation_key(r, loaded[k].entry, short_entry_row(loaded[k]));
         else
             loaded[k].place = 0;
     }

@@ -80,8 +80,3 @@ INLINE Split chunk_split(uint stride, SPLIT_PARAMETERS) {
 INLINE uint range_entry(Rotations r, Split s, uint i, bool first_round) {
     return first_round ? new_entry(i, last_byte_of(s.text, r.length, i)) : s.entries[i];
 }
-
-// How many entries the chunk has.
-INLINE uint chunk_size(Split s) {
-    return min(s.chunk.size - s.chunk.offset, (uint)SPLIT_CHUNK);
-}

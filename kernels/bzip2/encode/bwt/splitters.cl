@@ -49,8 +49,8 @@ kernel GROUP_OF(SPLIT_GROUP_SIZE) void choose_splitters(ROTATION_PARAMETERS, SPL
 
     uint count = 1 << s.levels, samples = count * SAMPLES_PER_SPLITTER;
     for (uint i = item_id(); i < samples; i += SPLIT_GROUP_SIZE) {
-        uint entry = range_entry(r, s, sampled_index(s, i), first_round);
-        keys[i] = rotation_key(r, entry, s.entries);
+        uint index = sampled_index(s, i), entry = range_entry(r, s, index, first_round);
+        keys[i] = rotation_key(r, entry, s.chunk.row + index);
         labels[i] = entry_label(entry);
     }
     group_sync();

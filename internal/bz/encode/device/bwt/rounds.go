@@ -100,6 +100,9 @@ func (s *sorter) runRound(ctx context.Context, r round, states []blockState) err
 		s.queue.Run(s.program, "make_windows", s.grid(s.Stride/keyBytes/plainGroupSize, plainGroupSize),
 			s.scratch.states, s.Stride, s.Texts, s.scratch.windows, s.scratch.chunkLists[0])
 	}
+	if r.pivots {
+		s.matchWithPivots(r)
+	}
 	s.sortShortRanges(r)
 	s.sortMediumRanges(r)
 	s.splitLongRanges(r)
@@ -117,6 +120,15 @@ func (r round) kernel(name string) string {
 		return name + "_by_pivots"
 	}
 	return name + "_by_bytes"
+}
+
+// matchWithPivots must come before the round's sorts, whose next list of short ranges it overwrites.
+func (s *sorter) matchWithPivots(r round) {
+	short, longMatches := r.lists(s.scratch.shortLists)
+	medium, _ := r.lists(s.scratch.mediumLists)
+	chunks, _ := r.lists(s.scratch.chunkLists)
+	s.launch("start_matches", s.grid(s.startMatchGroups, plainGroupSize), short, medium, chunks, s.scratch.entries, longMatches)
+	s.launch("finish_matches", s.grid(s.finishMatchGroups, plainGroupSize), longMatches)
 }
 
 func (s *sorter) sortShortRanges(r round) {
@@ -159,6 +171,6 @@ func (s *sorter) grid(groups, size int) gpu.Grid {
 
 // launch runs a kernel whose parameters start with ROTATION_PARAMETERS.
 func (s *sorter) launch(kernel string, grid gpu.Grid, more ...any) {
-	args := []any{s.scratch.states, s.Stride, s.scratch.windows, s.Columns}
+	args := []any{s.scratch.states, s.Stride, s.scratch.windows, s.Columns, s.scratch.matches}
 	s.queue.Run(s.program, kernel, grid, append(args, more...)...)
 }

@@ -19,6 +19,7 @@ const (
 const (
 	entryBytes       = 4
 	shortEntryBytes  = 8
+	matchBytes       = 4
 	windowBytes      = 16
 	mediumRangeBytes = 8
 	tileBytes        = 4
@@ -29,8 +30,9 @@ const (
 
 // scratchOf names the scratch buffers. Of each pair of lists, a round reads one and writes the other.
 type scratchOf[T any] struct {
-	shortLists    [2]T // once a round has read its list, it uses that memory to split long ranges
+	shortLists    [2]T // while a round does not need one, it lists long matches or splits long ranges there
 	entries       T
+	matches       T
 	windows       T
 	radixCounters T
 	mediumLists   [2]T
@@ -46,7 +48,7 @@ type scratch = scratchOf[*gpu.Buffer]
 // inOrder lists the buffers, with the largest first.
 func (s *scratchOf[T]) inOrder() []*T {
 	return []*T{
-		&s.shortLists[0], &s.shortLists[1], &s.entries, &s.windows, &s.radixCounters,
+		&s.shortLists[0], &s.shortLists[1], &s.entries, &s.matches, &s.windows, &s.radixCounters,
 		&s.mediumLists[0], &s.mediumLists[1], &s.splitters, &s.buckets, &s.tiles,
 		&s.chunkLists[0], &s.chunkLists[1], &s.states,
 	}
@@ -69,6 +71,7 @@ func scratchSizes(count, stride int) scratchOf[int64] {
 	return scratchOf[int64]{
 		shortLists:    [2]int64{short, short},
 		entries:       rows * entryBytes,
+		matches:       rows * matchBytes,
 		windows:       max(rows/keyBytes*windowBytes, tripled*entryBytes),
 		radixCounters: radixCounterBytes(tripled),
 		mediumLists:   [2]int64{medium, medium},

@@ -12,9 +12,9 @@ type blockState struct {
 	tiles                              uint32
 	next                               listLengths
 	nextLongEntries, nextMediumEntries uint32
-	wordsCompared                      uint32
+	longMatches, wordsCompared         uint32
 
-	_ [3]uint32
+	_ [2]uint32
 }
 
 // listLengths holds the lengths of a block's lists of long, medium and short ranges.

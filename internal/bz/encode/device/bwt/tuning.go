@@ -18,6 +18,10 @@ type tuning struct {
 	shortGroupSize int
 	shortPerItem   int
 
+	startMatchGroups, finishMatchGroups int // for each block
+	longMatch                           int // in bytes; a multiple of 8
+	largestMatchTeam                    int // a power of two, up to plainGroupSize
+
 	plainRounds int // how many rounds take plain keys; at least 1
 	firstReach  int // how far the next round compares rotations with their pivot
 	reachGrowth int // by what factor each further round goes farther
@@ -29,6 +33,7 @@ var tunings = map[gpu.Class]tuning{
 		splitLevels: 10, samplesPerSplitter: 4, splitChunk: 8192, splitGroupSize: 512,
 		tile: 2048, mediumGroupSize: 256, tileSplitterSpacing: 8,
 		longestShort: 32, shortGroupSize: 256, shortPerItem: 2,
+		startMatchGroups: 32, finishMatchGroups: 64, longMatch: 64, largestMatchTeam: 128,
 		plainRounds: 4, firstReach: 64, reachGrowth: 4, allowance: 64,
 	},
 	gpu.GPU: portable,
@@ -40,6 +45,7 @@ var portable = tuning{
 	splitLevels: 10, samplesPerSplitter: 2, splitChunk: 4096, splitGroupSize: 256,
 	tile: 1024, mediumGroupSize: 256, tileSplitterSpacing: 8,
 	longestShort: 32, shortGroupSize: 256, shortPerItem: 2,
+	startMatchGroups: 8, finishMatchGroups: 16, longMatch: 64, largestMatchTeam: 64,
 	plainRounds: 4, firstReach: 64, reachGrowth: 4, allowance: 64,
 }
 
@@ -64,7 +70,7 @@ func (t tuning) Source() gpu.Source {
 	return gpu.Source{
 		Files: []string{
 			folder + "windows.cl", folder + "splitters.cl", folder + "classify.cl", folder + "scatter.cl",
-			folder + "medium.cl", folder + "short.cl", folder + "tripling.cl",
+			folder + "medium.cl", folder + "short.cl", folder + "matches.cl", folder + "tripling.cl",
 		},
 		Defines: map[string]any{
 			"CHUNK_SPACING":    chunkSpacing,
@@ -85,6 +91,9 @@ func (t tuning) Source() gpu.Source {
 			"LONGEST_SHORT_RANGE": t.longestShort,
 			"SHORT_GROUP_SIZE":    t.shortGroupSize,
 			"SHORT_PER_ITEM":      t.shortPerItem,
+
+			"LONG_MATCH":         t.longMatch,
+			"LARGEST_MATCH_TEAM": t.largestMatchTeam,
 
 			"FIRST_KEY_BYTES": firstKeyBytes,
 		},
