@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/internal/bz/synth"
@@ -66,4 +67,21 @@ func TestCancelEndsTheReadingAfterDamage(t *testing.T) {
 	if _, err := Bzip2(source, nil, bzip2.HostOnly(), bzip2.WithContext(ctx)); err != context.Canceled {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestNoReadStartsAfterCancellation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		file, reads := iotest.OneByteReader(bytes.NewReader(twoStreams())), 0
+		f := framing{source: readerFunc(func(p []byte) (int, error) {
+			reads++
+			cancel()
+			return file.Read(p)
+		})}
+		_, err := f.readOn(ctx)
+		synctest.Wait()
+		if err != context.Canceled || reads != 1 {
+			t.Errorf("got %v after %d reads", err, reads)
+		}
+	})
 }

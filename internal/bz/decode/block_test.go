@@ -9,7 +9,6 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/decode/input"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu"
-	"github.com/blocksort/blocksort/internal/workers"
 )
 
 // A lateListener stands for the moment after a read in which the input has grown, and the dispatcher has yet to be told.
@@ -24,8 +23,7 @@ func TestABlockThatArrivesUnannouncedIsNotWaitedFor(t *testing.T) {
 	text, config := synth.Text(1, 1000), Defaults()
 	stream := synth.Blocks(text)
 	config.Choice, config.Concurrency = gpu.Choice{Host: true}, 1
-	workers.Threads() // makes the process's threads, which must not belong to the bubble
-	synctest.Test(t, func(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
 		source, sender := io.Pipe()
 		p := New(source, config)
 		defer p.Close()

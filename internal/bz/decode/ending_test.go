@@ -5,13 +5,32 @@ import (
 	"context"
 	"runtime"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/blocksort/blocksort/internal/bz/decode/device"
 	"github.com/blocksort/blocksort/internal/bz/decode/input"
 	"github.com/blocksort/blocksort/internal/bz/decode/schedule"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/workers"
 )
+
+// inBubble is synctest.Test for a test that decodes.
+func inBubble(t *testing.T, test func(*testing.T)) {
+	workers.Threads() // makes the process's threads, which must not belong to the bubble
+	synctest.Test(t, test)
+}
+
+// cancelledOnceBlocked returns a context that ends when the bubble's other goroutines are all waiting.
+func cancelledOnceBlocked(t *testing.T) context.Context {
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		synctest.Wait()
+		cancel()
+	}()
+	return ctx
+}
 
 // pastFirstBlock returns a Pipeline that has read several more blocks than it has decoded. It has no workers, so a test
 // can do their part step by step.
@@ -41,6 +60,40 @@ func TestTheHostStartsNoBlockAfterCancellation(t *testing.T) {
 	if decoded != 1 {
 		t.Errorf("%d blocks were decoded, want only the one before the cancellation", decoded)
 	}
+}
+
+func TestABlockThatIsReadyIsNotDeliveredAfterCancellation(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	p := pastFirstBlock(ctx, t)
+	defer p.Close()
+	p.dispatcher.WorkOnHost()
+	cancel()
+	if _, err := p.Peek(true); err != context.Canceled {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCancellationEndsTheWaitForAWorker(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		p := pastFirstBlock(cancelledOnceBlocked(t), t)
+		defer p.Close()
+		var neverFinished hostTask
+		if !neverFinished.claimFrom(p.dispatcher) {
+			t.Fatal("there was no task to claim")
+		}
+		if _, err := p.Peek(true); err != context.Canceled {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestCancellationEndsTheWaitForADownload(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		neverFinished := download{done: make(chan struct{})}
+		if _, err := neverFinished.await(cancelledOnceBlocked(t), &device.Result{}); err != context.Canceled {
+			t.Errorf("got %v", err)
+		}
+	})
 }
 
 // A batch serves many Pipelines, and so cannot be cancelled. Having no room is what ends one task's part of it.
