@@ -16,6 +16,7 @@ import (
 func newBenchCommand() *cobra.Command {
 	return newGroup("bench", "Measure speed on this machine",
 		newBenchDecodeCommand(),
+		newBenchEncodeCommand(),
 		newBenchSortCommand(),
 		newBenchTransferCommand(),
 	)

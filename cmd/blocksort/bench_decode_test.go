@@ -40,7 +40,7 @@ func TestBenchDecodeOnTheHost(t *testing.T) {
 	}
 	saved := filepath.Join(t.TempDir(), "grown")
 	args := append([]string{"bench", "decode", "--device=host", "--size=100kB", "--save", saved}, files...)
-	report := blocksortJSON[decodeReport](t, args...)
+	report := blocksortJSON[filesReport](t, args...)
 
 	product := 1.0
 	for _, f := range report.Files {
@@ -99,7 +99,7 @@ func TestBenchDecodeKeepsAnOddNameInJSON(t *testing.T) {
 		t.Skip("other systems refuse such a name")
 	}
 	file := writeFile(t, "\xff.bz2", threeBlocks())
-	report := blocksortJSON[decodeReport](t, "bench", "decode", "--device=host", "--size=1kB", file)
+	report := blocksortJSON[filesReport](t, "bench", "decode", "--device=host", "--size=1kB", file)
 	if name, err := strconv.Unquote(report.Files[0].Name); err != nil || name != file {
 		t.Errorf("got the name %s", report.Files[0].Name)
 	}

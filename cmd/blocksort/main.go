@@ -27,7 +27,7 @@ func init() {
 }
 
 func newRootCommand() *cobra.Command {
-	root := newGroup("blocksort", "Decompress bzip2 and sort, on GPUs",
+	root := newGroup("blocksort", "Work with bzip2 and sort, on GPUs",
 		newDevicesCommand(),
 		newVerifyCommand(),
 		newSelftestCommand(),

@@ -76,7 +76,7 @@ func TestAURLIsCalledOne(t *testing.T) {
 	for _, line := range []string{
 		"index URL", "index a.bz2 -o URL", "extract --offset 0 URL", "extract --offset 0 --index URL a.bz2", "recover URL",
 		"verify URL", "verify --save URL a.bz2", "sort --type uint8 URL -o out", "sort --type uint8 keys -o URL",
-		"bench decode URL", "bench decode --size 1kB --save URL a.bz2",
+		"bench decode URL", "bench decode --size 1kB --save URL a.bz2", "bench encode URL",
 	} {
 		line = strings.Replace(line, "URL", "file:///data/a.bz2", 1)
 		stdout, stderr := blocksort(t, cli.Trouble, strings.Fields(line+" --device host")...)
@@ -89,6 +89,7 @@ func TestADeviceLimitDoesNotBindTheHost(t *testing.T) {
 	for _, line := range []string{
 		"extract --offset 0 a.bz2", "index a.bz2", "extract --offset 0 a.bz2", "extract --part 1/2 a.bz2", "recover a.bz2",
 		"verify a.bz2", "sort --type uint8 keys -o out", "bench decode --size 1kB a.bz2", "bench sort --lengths 1000",
+		"bench encode --size 1kB keys",
 	} {
 		blocksort(t, cli.Done, strings.Fields(line+" --device host --memory 1")...)
 	}

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -27,9 +28,35 @@ func TestWrongOutputGivesNoFigure(t *testing.T) {
 		}
 		spoil(w)
 		for _, mode := range []string{"writeto", "read"} {
-			if _, err := w.decode(mode, w.checker(), []bzip2.Option{bzip2.HostOnly()}); !errors.Is(err, ErrFault) {
+			if err := w.warmUp(mode, []bzip2.Option{bzip2.HostOnly()}); !errors.Is(err, ErrFault) {
 				t.Errorf("a wrong %s in the mode %s gave %v", name, mode, err)
 			}
+		}
+	}
+}
+
+func TestWrongCompressionGivesNoFigure(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "text")
+	if err := os.WriteFile(path, synth.Text(1, 3000), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	host := []bzip2.Option{bzip2.HostOnly()}
+	w, err := NewEncodeWorkload(10e3, 1)
+	if err == nil {
+		err = errors.Join(w.Load(path), w.warmUp("write", host))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.compressedSize++
+	if _, err := w.run("write", host); !errors.Is(err, ErrFault) {
+		t.Errorf("a run with a wrong size gave %v", err)
+	}
+	w.period = bytes.Clone(w.period)
+	w.input[len(w.input)-1] ^= 1 // so that the stream is valid, and holds the wrong bytes
+	for _, mode := range EncodeModes {
+		if err := w.warmUp(mode, host); !errors.Is(err, ErrFault) {
+			t.Errorf("a wrong byte in the mode %s gave %v", mode, err)
 		}
 	}
 }

@@ -1,152 +1,228 @@
 package bench
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/internal/bz/decode/device"
-	"github.com/blocksort/blocksort/internal/gpu"
-	"github.com/blocksort/blocksort/ocl"
+	"github.com/blocksort/blocksort/internal/bz/repeat"
+	"github.com/blocksort/blocksort/internal/hostmem"
 )
 
-const gigabyte = 1e9
+// A DecodeWorkload is a bzip2 file that has been grown for timing, by repeating its blocks.
+type DecodeWorkload struct {
+	stream []byte // the grown file
 
-// Decode is the settings of the decoding benchmark.
-type Decode struct {
-	Modes   []string // from DecodeModes; with none, nothing is timed
-	Runs    int
-	Stages  bool // whether to measure the devices' time by stage too
-	Options []bzip2.Option
+	outputSize int64
+	period     []byte // the output is these bytes, over and over
 }
 
-// Measure times the decoding of a workload in each mode. The caller fills in the result's Name.
-func (b *Decode) Measure(w *DecodeWorkload) (*FileResult, error) {
-	result := &FileResult{Compressed: len(w.Stream), Decoded: w.outputSize, Modes: map[string]ModeResult{}}
-	for _, mode := range b.Modes {
-		// Only the warm-up's bytes are compared, since comparing takes longer than decoding on a GPU.
-		if _, err := w.decode(mode, w.checker(), b.Options); err != nil {
-			return nil, err
-		}
-		var stats bzip2.Stats
-		seconds, err := timeRuns(b.Runs, func() (err error) {
-			stats, err = w.decode(mode, nil, b.Options)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-		result.Modes[mode] = ModeResult{
-			Rate: float64(w.outputSize) / gigabyte / Median(seconds), Seconds: seconds,
-			Blocks: stats.Blocks, HostBlocks: stats.HostBlocks,
-		}
-		result.devices = union(result.devices, stats.Devices)
-	}
-	if b.Stages && len(result.devices) > 0 {
-		return result, b.measureStages(w, result)
-	}
-	return result, nil
+// maxPeriod is the most that the original file may decode to, since that output is kept in memory.
+const maxPeriod = 4 << 30
+
+// An InputError says that the original file could not be decoded, and where the Reader stopped.
+type InputError struct {
+	Err   error
+	Stats bzip2.Stats
 }
 
-// measureStages decodes once more, in the first mode, and adds the devices' time in each stage to the result.
-func (b *Decode) measureStages(w *DecodeWorkload, result *FileResult) error {
-	var stops []func() []gpu.Timing
-	for _, d := range result.devices {
-		stops = append(stops, (*gpu.Device)(d).Profile())
+func (e *InputError) Error() string { return e.Err.Error() }
+
+// NewDecodeWorkload reads a file, and grows it until it decodes to at least size bytes.
+func NewDecodeWorkload(name string, size int64) (*DecodeWorkload, error) {
+	runtime.GC() // so that this workload can reuse the memory of the one before
+	file, err := readFile(name)
+	if err != nil {
+		return nil, err
 	}
-	_, err := w.decode(b.Modes[0], nil, b.Options)
-	for _, stop := range stops {
-		for _, timing := range stop() {
-			cost := 1000 * timing.Time.Seconds() / (float64(w.outputSize) / gigabyte)
-			result.addKernel(device.StageOf(timing.Name), KernelResult{timing.Name, cost, timing.Calls})
+	compressed, decoded, err := periodSize(file, maxPeriod)
+	if err != nil {
+		return nil, err
+	}
+	// Beside the grown file, repeat.Blocks builds two pieces from which it copies, each of up to nine originals.
+	original := float64(len(file))
+	grown := float64(size)*float64(compressed)/float64(decoded) + original
+	if err := hostmem.Check(original + float64(decoded) + grown + min(grown+original, 18*original)); err != nil {
+		return nil, err
+	}
+
+	runtime.GC() // frees the blocks that periodSize decoded
+	w := &DecodeWorkload{period: make([]byte, decoded)}
+	r := bzip2.NewReader(bytes.NewReader(file), bzip2.HostOnly())
+	defer r.Close()
+	if _, err := io.ReadFull(r, w.period); err != nil {
+		return nil, err
+	}
+	w.stream, w.outputSize, err = repeat.Blocks(file, size)
+	return w, err
+}
+
+// readFile is os.ReadFile, but returns an error for a file or a pipe that holds more than fits in memory.
+func readFile(name string) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	var data []byte
+	var allocated float64 // by all rounds, since a buffer that was outgrown may not have been collected yet
+	for room := info.Size() + bytes.MinRead; ; room *= 2 {
+		allocated += float64(room)
+		if err := hostmem.Check(allocated); err != nil {
+			return nil, err
+		}
+		larger := make([]byte, room)
+		kept := copy(larger, data)
+		n, err := io.ReadFull(f, larger[kept:])
+		data = larger[:kept+n]
+		if err == io.EOF || err == io.ErrUnexpectedEOF {
+			return data, nil
+		} else if err != nil {
+			return nil, err
 		}
 	}
+}
+
+// periodSize decodes a file, and returns the sizes in bytes of the part that repeat.Blocks repeats. That is the whole
+// file, except that a single stream of several blocks loses its last, shorter block. It refuses a file that decodes to
+// more than limit bytes.
+func periodSize(file []byte, limit int64) (compressed, decoded int64, err error) {
+	r := bzip2.NewReader(bytes.NewReader(file), bzip2.HostOnly(), bzip2.WithMaxOutput(limit))
+	var last bzip2.Block
+	for block, err := range r.Blocks() {
+		if err == bzip2.ErrMaxOutput {
+			return 0, 0, fmt.Errorf("decodes to more than %d bytes, which is the most that the benchmark takes", limit)
+		} else if err != nil {
+			return 0, 0, &InputError{err, r.Stats()}
+		}
+		last = block
+	}
+	stats := r.Stats()
+	switch {
+	case stats.Blocks == 0:
+		return 0, 0, errors.New("the file has no block to repeat")
+	case stats.Streams == 1 && stats.Blocks > 1:
+		return last.BitOffset / 8, last.Offset, nil
+	}
+	return stats.InputOffset, stats.OutputOffset, nil
+}
+
+// Input implements [Workload].
+func (w *DecodeWorkload) Input() []byte { return w.stream }
+
+func (w *DecodeWorkload) warmUp(mode string, options []bzip2.Option) error {
+	_, err := w.decode(mode, &periodChecker{period: w.period}, options)
 	return err
 }
 
-// A DecodeReport is the results for all files.
-type DecodeReport struct {
-	Files []*FileResult      `json:"files"`
-	Means map[string]float64 `json:"geometric_mean_gb_per_s"` // by mode
+func (w *DecodeWorkload) run(mode string, options []bzip2.Option) (bzip2.Stats, error) {
+	return w.decode(mode, nil, options)
 }
 
-// Report gathers the results that Measure gave.
-func (b *Decode) Report(files []*FileResult) DecodeReport {
-	report := DecodeReport{Files: files, Means: map[string]float64{}}
-	for _, mode := range b.Modes {
-		var rates []float64
-		for _, f := range files {
-			rates = append(rates, f.Modes[mode].Rate)
+func (w *DecodeWorkload) sizes() (compressed, decoded int64) {
+	return int64(len(w.stream)), w.outputSize
+}
+
+func (w *DecodeWorkload) stageOf(command string) string { return device.StageOf(command) }
+
+// decode decodes the grown file with a new Reader. Unless check is nil, it writes the output there.
+func (w *DecodeWorkload) decode(mode string, check io.Writer, options []bzip2.Option) (bzip2.Stats, error) {
+	return decodeGood(bzip2.NewReader(bytes.NewReader(w.stream), options...), mode, check, w.outputSize)
+}
+
+// decodeGood reads a Reader to its end, closes it, and checks the output's size. Unless check is nil, it also writes the
+// output there. The stream should be good, so a report of damage is a fault.
+func decodeGood(r *bzip2.Reader, mode string, check io.Writer, size int64) (bzip2.Stats, error) {
+	defer r.Close()
+	n, err := consumers[mode](r, check)
+	stats := r.Stats()
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, bzip2.ErrTrailingData), errors.As(err, new(bzip2.StructuralError)):
+		return stats, faultf("a stream that should be good was refused: %w", err)
+	case err != nil:
+		return stats, err
+	case stats.Fallback != nil:
+		return stats, faultf("the host took over: %w", stats.Fallback)
+	case n != size:
+		return stats, faultf("the output has %d bytes, and should have %d", n, size)
+	}
+	return stats, nil
+}
+
+// A periodChecker is a writer that fails unless it is given its period, over and over.
+type periodChecker struct {
+	period []byte
+	offset int64
+}
+
+func (c *periodChecker) Write(p []byte) (int, error) {
+	for done := 0; done < len(p); {
+		want := c.period[c.offset%int64(len(c.period)):]
+		n := min(len(want), len(p)-done)
+		if !bytes.Equal(p[done:done+n], want[:n]) {
+			return done, faultf("the output is wrong within %d bytes of offset %d", n, c.offset)
 		}
-		report.Means[mode] = geometricMean(rates)
+		done += n
+		c.offset += int64(n)
 	}
-	return report
+	return len(p), nil
 }
 
-// DevicesUsed returns the devices that decoded any block.
-func (r DecodeReport) DevicesUsed() (devices []*ocl.Device) {
-	for _, f := range r.Files {
-		devices = union(devices, f.devices)
-	}
-	return devices
+const writeToMode = "writeto"
+
+// BatchesMode leaves the output on a device, and so needs one.
+const BatchesMode = "batches"
+
+// DecodeModes are the ways in which the benchmark can take a Reader's output.
+var DecodeModes = []string{writeToMode, "read", BatchesMode}
+
+// consumers has, for each mode, a function that reads a Reader to its end. It returns the output's size, and writes
+// the output to check unless that is nil.
+var consumers = map[string]func(r *bzip2.Reader, check io.Writer) (int64, error){
+	writeToMode: func(r *bzip2.Reader, check io.Writer) (int64, error) {
+		return io.Copy(orDiscard(check), r)
+	},
+	"read": func(r *bzip2.Reader, check io.Writer) (int64, error) {
+		return io.CopyBuffer(orDiscard(check), struct{ io.Reader }{r}, make([]byte, 1<<20))
+	},
+	BatchesMode: consumeBatches,
 }
 
-// StageNames returns the stages that were measured for any file.
-func (r DecodeReport) StageNames() (names []string) {
-	for _, f := range r.Files {
-		for _, stage := range f.Stages {
-			names = union(names, []string{stage.Name})
+func orDiscard(w io.Writer) io.Writer {
+	if w == nil {
+		return struct{ io.Writer }{io.Discard} // hides ReadFrom, which would read through a small buffer of its own
+	}
+	return w
+}
+
+func consumeBatches(r *bzip2.Reader, check io.Writer) (total int64, err error) {
+	var data []byte
+	for batch, err := range r.Batches() {
+		if err != nil {
+			return total, err
+		}
+		n := batch.Data.Len()
+		total += int64(n)
+		if check != nil {
+			data = slices.Grow(data[:0], n)[:n]
+			if err = batch.Data.Download(data); err == nil {
+				_, err = check.Write(data)
+			}
+		}
+		batch.Data.Close()
+		if err != nil {
+			return total, err
 		}
 	}
-	return names
-}
-
-// A FileResult is the measurements of one grown file.
-type FileResult struct {
-	Name       string                `json:"name"`
-	Compressed int                   `json:"compressed_bytes"`
-	Decoded    int64                 `json:"decoded_bytes"`
-	Modes      map[string]ModeResult `json:"modes"`
-	Stages     []*StageResult        `json:"stages,omitempty"`
-
-	devices []*ocl.Device
-}
-
-// A ModeResult is the speed of decoding a file in one mode.
-type ModeResult struct {
-	Rate       float64   `json:"gb_per_s"`
-	Seconds    []float64 `json:"seconds"` // of each run
-	Blocks     int64     `json:"blocks"`
-	HostBlocks int64     `json:"host_blocks"` // in the last run
-}
-
-// A StageResult is the devices' time in one stage, which is the sum of its kernels' times.
-type StageResult struct {
-	Name    string         `json:"name"`
-	Cost    float64        `json:"ms_per_gb"`
-	Kernels []KernelResult `json:"kernels"`
-}
-
-// A KernelResult is one device's time in one kernel, or in one kind of transfer.
-type KernelResult struct {
-	Name  string  `json:"name"`
-	Cost  float64 `json:"ms_per_gb"`
-	Calls int     `json:"calls"`
-}
-
-// Stage returns the result of the stage with this name, or nil.
-func (f *FileResult) Stage(name string) *StageResult {
-	for _, stage := range f.Stages {
-		if stage.Name == name {
-			return stage
-		}
-	}
-	return nil
-}
-
-func (f *FileResult) addKernel(stageName string, kernel KernelResult) {
-	stage := f.Stage(stageName)
-	if stage == nil {
-		stage = &StageResult{Name: stageName}
-		f.Stages = append(f.Stages, stage)
-	}
-	stage.Cost += kernel.Cost
-	stage.Kernels = append(stage.Kernels, kernel)
+	return total, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/encode"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/ocl"
 	"github.com/blocksort/blocksort/sorting"
@@ -119,7 +120,23 @@ func (f *DeviceFlags) Choose() (Choice, error) {
 // DecodeOptions returns the options that make a Reader follow the choice. It refuses a memory limit under which a
 // device cannot decode.
 func (c Choice) DecodeOptions() ([]bzip2.Option, error) {
-	var options []bzip2.Option
+	options := c.bzip2Options()
+	if _, err := decode.Configure(options...); err != nil {
+		return nil, DecodeError(err, bzip2.Stats{})
+	}
+	return options, nil
+}
+
+// EncodeOptions is DecodeOptions for a Writer with this level.
+func (c Choice) EncodeOptions(level int) ([]bzip2.Option, error) {
+	options := append(c.bzip2Options(), bzip2.WithLevel(level))
+	if _, err := encode.Configure(options...); err != nil {
+		return nil, DecodeError(err, bzip2.Stats{})
+	}
+	return options, nil
+}
+
+func (c Choice) bzip2Options() (options []bzip2.Option) {
 	if c.Host {
 		options = append(options, bzip2.HostOnly())
 	}
@@ -129,10 +146,7 @@ func (c Choice) DecodeOptions() ([]bzip2.Option, error) {
 	if c.Memory > 0 {
 		options = append(options, bzip2.WithDeviceMemoryLimit(c.Memory))
 	}
-	if _, err := decode.Configure(options...); err != nil {
-		return nil, DecodeError(err, bzip2.Stats{})
-	}
-	return options, nil
+	return options
 }
 
 // SortOptions returns the options that make a sort follow the choice.

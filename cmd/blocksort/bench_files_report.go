@@ -9,16 +9,19 @@ import (
 	"github.com/blocksort/blocksort/internal/bench"
 )
 
-// A decodeReport is the result of blocksort bench decode, and its JSON document.
-type decodeReport struct {
-	machineReport // with the devices that decoded blocks
-	bench.DecodeReport
+// A filesReport is the result of blocksort bench decode or bench encode, and its JSON document.
+type filesReport struct {
+	machineReport     // with the devices that handled blocks
+	Level         int `json:"level,omitempty"` // only of encoding
+	bench.FilesReport
 
 	modes  []string
 	labels []string // a short name for each file, for the tables
 }
 
-func (r *decodeReport) print(w io.Writer) error {
+func (r *filesReport) encoded() bool { return r.Level > 0 }
+
+func (r *filesReport) print(w io.Writer) error {
 	if len(r.modes) == 0 {
 		return nil // the files were only grown
 	}
@@ -29,8 +32,12 @@ func (r *decodeReport) print(w io.Writer) error {
 	return table.Flush()
 }
 
-func (r *decodeReport) printRates(table io.Writer) {
-	fmt.Fprintf(table, "GB/s\t%s\toutput\tblocks on the host\n", strings.Join(r.modes, "\t"))
+func (r *filesReport) printRates(table io.Writer) {
+	sizeTitles := "output"
+	if r.encoded() {
+		sizeTitles = fmt.Sprintf("input\tbytes at level %d", r.Level)
+	}
+	fmt.Fprintf(table, "GB/s\t%s\t%s\tblocks on the host\n", strings.Join(r.modes, "\t"), sizeTitles)
 	for i, f := range r.Files {
 		fmt.Fprint(table, r.labels[i])
 		var onHost int64
@@ -38,7 +45,11 @@ func (r *decodeReport) printRates(table io.Writer) {
 			fmt.Fprintf(table, "\t%s", figure(f.Modes[mode].Rate))
 			onHost = max(onHost, f.Modes[mode].HostBlocks)
 		}
-		fmt.Fprintf(table, "\t%s\t%d of %d\n", cli.Bytes(f.Decoded), onHost, f.Modes[r.modes[0]].Blocks)
+		fmt.Fprintf(table, "\t%s", cli.Bytes(f.Decoded))
+		if r.encoded() {
+			fmt.Fprintf(table, "\t%d (%s%%)", f.Compressed, figure(100*float64(f.Compressed)/float64(f.Decoded)))
+		}
+		fmt.Fprintf(table, "\t%d of %d\n", onHost, f.Modes[r.modes[0]].Blocks)
 	}
 	fmt.Fprint(table, "geometric mean")
 	for _, mode := range r.modes {
@@ -47,7 +58,7 @@ func (r *decodeReport) printRates(table io.Writer) {
 	fmt.Fprintln(table, "\t")
 }
 
-func (r *decodeReport) printStages(table io.Writer) {
+func (r *filesReport) printStages(table io.Writer) {
 	stages := r.StageNames()
 	if len(stages) == 0 {
 		return
@@ -59,7 +70,11 @@ func (r *decodeReport) printStages(table io.Writer) {
 		}
 		fmt.Fprintln(table)
 	}
-	fmt.Fprintf(table, "\nms a decoded GB\t%s\n", strings.Join(r.labels, "\t"))
+	unit := "ms a decoded GB"
+	if r.encoded() {
+		unit = "ms a GB of input"
+	}
+	fmt.Fprintf(table, "\n%s\t%s\n", unit, strings.Join(r.labels, "\t"))
 	sums := map[*bench.FileResult]float64{}
 	for _, name := range stages {
 		row(name, func(f *bench.FileResult) string {
