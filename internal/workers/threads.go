@@ -5,19 +5,32 @@
 package workers
 
 import (
+	"math"
 	"runtime"
 	"sync"
 )
 
-// taken holds an element for each thread that is in use.
-var taken = sync.OnceValue(func() chan struct{} { return make(chan struct{}, runtime.GOMAXPROCS(0)) })
+// free holds an element for each thread that is not in use. Its elements take no memory. It is not made at the first
+// use, since a channel that is made in a testing/synctest bubble is fatal outside it.
+var free = make(chan struct{}, math.MaxInt32)
+
+var threads = sync.OnceValue(func() int {
+	count := runtime.GOMAXPROCS(0)
+	for range count {
+		free <- struct{}{}
+	}
+	return count
+})
 
 // Threads returns how many threads there are. The number is fixed at the first use of this package.
-func Threads() int { return cap(taken()) }
+func Threads() int { return threads() }
 
 // TakeThread waits for a free thread, which the caller holds until ReleaseThread. Meanwhile the caller must only
 // compute: waiting for other work that needs a thread could deadlock.
-func TakeThread() { taken() <- struct{}{} }
+func TakeThread() {
+	threads()
+	<-free
+}
 
 // ReleaseThread frees a thread that TakeThread gave.
-func ReleaseThread() { <-taken() }
+func ReleaseThread() { free <- struct{}{} }
