@@ -85,13 +85,21 @@ func (t *lookup) read(symbols []uint16, data []byte, bit int) (n, next int, err 
 	return len(symbols), bit, nil
 }
 
-// fill sets every element of s to value. After the first few, it doubles what is filled with each copy.
+// fill sets every element of s to value. It stores the first elements eight at a time. After those, each copy doubles
+// what is filled.
 func fill[T any](s []T, value T) {
-	const few = 16
-	for i := range s[:min(len(s), few)] {
-		s[i] = value
+	const stored = 256
+	first := s[:min(len(s), stored)]
+	if len(first) >= 8 {
+		eight := [8]T{value, value, value, value, value, value, value, value}
+		for ; len(first) >= 8; first = first[8:] {
+			*(*[8]T)(first) = eight
+		}
 	}
-	for done := few; done < len(s); done *= 2 {
+	for i := range first {
+		first[i] = value
+	}
+	for done := stored; done < len(s); done *= 2 {
 		copy(s[done:], s[:done])
 	}
 }
