@@ -5,7 +5,7 @@
 // Up to 16 blocks are sorted together. Each has a row of work-groups and `stride` keys. A key's highest four
 // bits are that row's number, so each block's keys stay in its own part of the array.
 //
-// Needs: FIRST_KEY_BYTES
+// Needs: FIRST_KEY_BYTES, RANKED_PER_ITEM
 
 #include "bzip2/encode/bwt/rotations.cl"
 
@@ -13,8 +13,11 @@
 typedef struct {
     uint number, length; // of the block in its batch
     uint origin;
-    uint ties_split; // set if the round told rotations apart that had the same rank before
+    uint findings; // of the round
 } RepetitiveBlock;
+
+#define TIE_SPLIT 1 // rotations that had the same rank were told apart
+#define MIXED_TIE 2 // rotations that have the same rank have different labels
 
 #define RANKS_PER_KEY 3
 #define BLOCK_KEY_SHIFT (RANKS_PER_KEY * POSITION_BITS)
@@ -54,12 +57,13 @@ kernel void make_rank_keys(global const RepetitiveBlock *blocks, uint stride, gl
     positions[offset + position] = position;
 }
 
-// The first row whose key equals that of `row`.
-INLINE uint first_equal_row(global const ulong *keys, uint row) {
+// The first row whose key equals that of `row`. It is not before row `low`.
+INLINE uint first_equal_row(global const ulong *keys, uint low, uint row) {
     if (row == 0 || keys[row - 1] != keys[row])
         return row;
-    uint low = 0, high = row - 1;
-    while (low < high) {
+    if (keys[low] == keys[row])
+        return low;
+    for (uint high = row - 1; low < high;) {
         uint middle = (low + high) / 2;
         if (keys[middle] < keys[row])
             low = middle + 1;
@@ -69,23 +73,49 @@ INLINE uint first_equal_row(global const ulong *keys, uint row) {
     return low;
 }
 
-// A work-item takes one row of the sorted keys. It gives the rotation there its rank, which is the number of
-// smaller keys. It also writes the last column and the origin, which are right after the last round.
+INLINE uint label_at(global const uchar *text, uint length, uint position) {
+    return entry_label(new_entry(position, last_byte_of(text, length, position)));
+}
+
+// What two neighbouring rows show. `labels` is whether their labels differ.
+INLINE uint findings_between(ulong key, ulong next_key, bool labels) {
+    if (key == next_key)
+        return labels ? MIXED_TIE : 0;
+    return (key ^ next_key) >> (RANKS_PER_KEY - 1) * POSITION_BITS == 0 ? TIE_SPLIT : 0;
+}
+
+// A work-item takes RANKED_PER_ITEM rows of the sorted keys. It gives the rotation in each its rank, which is
+// the number of smaller keys. It also writes the last column and the origin, which are right after the last
+// round.
 kernel void assign_ranks(global RepetitiveBlock *blocks, uint stride, global const uchar *texts,
                          global const ulong *keys, global const uint *positions, global uint *ranks,
                          global uchar *columns) {
+    local uint group_findings;
+    if (item_id() == 0)
+        group_findings = 0;
+    group_sync();
+
     global RepetitiveBlock *block = blocks + get_group_id(1);
-    uint row = get_global_id(0), offset = block_offset(stride, 1);
-    if (row >= block->length)
-        return;
-    keys += offset;
-    uint position = positions[offset + row], rank = first_equal_row(keys, row);
-    ranks[offset + position] = rank;
-    columns[block->number * stride + row] =
-        last_byte_of(texts + block->number * stride, block->length, position);
-    if (position == 0)
-        block->origin = rank;
-    bool same_old_rank = row > 0 && (keys[row - 1] ^ keys[row]) >> (RANKS_PER_KEY - 1) * POSITION_BITS == 0;
-    if (rank == row && same_old_rank)
-        block->ties_split = 1;
+    uint offset = block_offset(stride, 1), length = block->length, text = block->number * stride;
+    uint first = get_group_id(0) * get_local_size(0) * RANKED_PER_ITEM;
+    uint end = min(first + (uint)get_local_size(0) * RANKED_PER_ITEM, length), rank = 0, findings = 0;
+    for (uint row = first + item_id(); row < end; row += get_local_size(0)) {
+        uint position = positions[offset + row], label = label_at(texts + text, length, position);
+        rank = first_equal_row(keys + offset, rank, row);
+        ranks[offset + position] = rank;
+        columns[text + row] = (uchar)label;
+        if (position == 0)
+            block->origin = rank;
+        if (row > 0)
+            findings |=
+                findings_between(keys[offset + row - 1], keys[offset + row],
+                                 label != label_at(texts + text, length, positions[offset + row - 1]));
+    }
+
+    // Were each warp to write to the block's findings, those writes would take most of the time.
+    if (findings != 0)
+        atomic_or(&group_findings, findings);
+    group_sync();
+    if (item_id() == 0 && group_findings != 0)
+        atomic_or(&block->findings, group_findings);
 }

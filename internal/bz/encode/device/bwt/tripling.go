@@ -17,8 +17,23 @@ const (
 	firstKeyBytes   = 7
 )
 
+// rankedPerItem is how many rows a work-item of assign_ranks takes.
+const rankedPerItem = 8
+
 // repetitiveBlock matches RepetitiveBlock in tripling.cl.
-type repetitiveBlock struct{ number, length, origin, tiesSplit uint32 }
+type repetitiveBlock struct{ number, length, origin, findings uint32 }
+
+// The findings of a round, as in tripling.cl.
+const (
+	tieSplit = 1 << iota
+	mixedTie
+)
+
+// settled reports whether the round has left the block's last column and origin right. That is so if no tie is mixed. It
+// is also so if the round split no tie, since the tied rotations are then equal.
+func (b repetitiveBlock) settled(firstRound bool) bool {
+	return b.findings&mixedTie == 0 || !firstRound && b.findings&tieSplit == 0
+}
 
 // sortByTripling transforms the blocks with these numbers, and sets their origins.
 func (s *sorter) sortByTripling(ctx context.Context, numbers []int, origins []uint32) error {
@@ -28,15 +43,14 @@ func (s *sorter) sortByTripling(ctx context.Context, numbers []int, origins []ui
 			if err != nil {
 				return err
 			}
-			// A round that splits no tie shows that the tied rotations are equal.
-			settled := depth > 0
+			settled := true
 			for i, block := range blocks {
 				if block.origin >= s.Lengths[together[i]] {
 					s.queue.Fail(fmt.Errorf("the BWT of %d bytes has the origin %d", s.Lengths[together[i]], block.origin))
 					return s.queue.Err()
 				}
 				origins[together[i]] = block.origin
-				settled = settled && block.tiesSplit == 0
+				settled = settled && block.settled(depth == 0)
 			}
 			if settled {
 				break
@@ -66,6 +80,7 @@ func (s *sorter) triple(ctx context.Context, numbers []int, depth int) ([]repeti
 	s.queue.Write(s.scratch.states, 0, gpu.Bytes(blocks))
 	s.queue.Run(s.program, "make_rank_keys", grid, s.scratch.states, s.Stride, s.Texts, ranks, depth, keys, positions)
 	radix.Enqueue(s.queue, sortdevice.Data{Keys: keys, Values: positions}, s.radixScratch())
+	grid.Groups /= rankedPerItem
 	s.queue.Run(s.program, "assign_ranks", grid, s.scratch.states, s.Stride, s.Texts, keys, positions, ranks, s.Columns)
 	return blocks, s.queue.ReadPinned(gpu.Bytes(blocks), s.scratch.states)
 }

@@ -31,10 +31,10 @@ type tuning struct {
 var tunings = map[gpu.Class]tuning{
 	gpu.NVIDIA: {
 		splitLevels: 10, samplesPerSplitter: 4, splitChunk: 8192, splitGroupSize: 512,
-		tile: 2048, mediumGroupSize: 256, tileSplitterSpacing: 8,
-		longestShort: 32, shortGroupSize: 256, shortPerItem: 2,
-		startMatchGroups: 32, finishMatchGroups: 64, longMatch: 64, largestMatchTeam: 128,
-		plainRounds: 4, firstReach: 64, reachGrowth: 4, allowance: 64,
+		tile: 2048, mediumGroupSize: 256, tileSplitterSpacing: 16,
+		longestShort: 64, shortGroupSize: 256, shortPerItem: 2,
+		startMatchGroups: 64, finishMatchGroups: 128, longMatch: 64, largestMatchTeam: 128,
+		plainRounds: 4, firstReach: 64, reachGrowth: 8, allowance: 64,
 	},
 	gpu.GPU: portable,
 	gpu.CPU: portable,
@@ -96,6 +96,7 @@ func (t tuning) Source() gpu.Source {
 			"LARGEST_MATCH_TEAM": t.largestMatchTeam,
 
 			"FIRST_KEY_BYTES": firstKeyBytes,
+			"RANKED_PER_ITEM": rankedPerItem,
 		},
 	}
 }
