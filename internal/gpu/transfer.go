@@ -8,12 +8,17 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const (
-	// directLimit is the size up to which a staging buffer costs more time than it saves.
-	directLimit = 256 << 10
-	// transferThreads is how many threads it takes to copy on the host as fast as the link to the device transfers.
-	transferThreads = 8
-)
+// directLimit is the size up to which a staging buffer costs more time than it saves.
+const directLimit = 256 << 10
+
+// A Spread says how a transfer is shared among threads.
+type Spread struct {
+	Threads int   // the most that copy on the host at once
+	Piece   int64 // how many bytes a thread takes at a time, up to StagingSize
+}
+
+// usualSpread has as many threads as it takes to copy on the host as fast as the link to the device transfers.
+var usualSpread = Spread{Threads: 8, Piece: StagingSize}
 
 // Upload copies src into the buffer, through pinned memory, on several threads.
 func (b *Buffer) Upload(ctx context.Context, offset int64, src []byte) error {
@@ -22,13 +27,13 @@ func (b *Buffer) Upload(ctx context.Context, offset int64, src []byte) error {
 		q.Write(b, offset, src)
 		return q.Close()
 	}
-	return b.UploadFrom(ctx, offset, int64(len(src)), transferThreads, func(piece []byte, at int64) { copy(piece, src[at:]) })
+	return b.UploadFrom(ctx, offset, int64(len(src)), usualSpread, func(piece []byte, at int64) { copy(piece, src[at:]) })
 }
 
 // UploadFrom uploads size bytes that are not in one slice. It calls fill to write each piece of them, from `at` on, into
-// a staging buffer. At most `threads` calls of fill run at once.
-func (b *Buffer) UploadFrom(ctx context.Context, offset, size int64, threads int, fill func(piece []byte, at int64)) error {
-	return inPieces(ctx, b.Device(), size, threads, func(q *Queue, piece []byte, at int64) {
+// a staging buffer. Several calls of fill run at once.
+func (b *Buffer) UploadFrom(ctx context.Context, offset, size int64, spread Spread, fill func(piece []byte, at int64)) error {
+	return inPieces(ctx, b.Device(), size, spread, func(q *Queue, piece []byte, at int64) {
 		fill(piece, at)
 		q.Write(b, offset+at, piece)
 	})
@@ -41,13 +46,13 @@ func (b *Buffer) Download(ctx context.Context, dst []byte, offset int64) error {
 		_ = q.Read(dst, b, offset)
 		return q.Close()
 	}
-	return b.DownloadTo(ctx, offset, int64(len(dst)), transferThreads, func(piece []byte, at int64) { copy(dst[at:], piece) })
+	return b.DownloadTo(ctx, offset, int64(len(dst)), usualSpread, func(piece []byte, at int64) { copy(dst[at:], piece) })
 }
 
 // DownloadTo is the reverse of UploadFrom. It calls drain with each piece of the size bytes, from `at` on, in a staging
 // buffer.
-func (b *Buffer) DownloadTo(ctx context.Context, offset, size int64, threads int, drain func(piece []byte, at int64)) error {
-	return inPieces(ctx, b.Device(), size, threads, func(q *Queue, piece []byte, at int64) {
+func (b *Buffer) DownloadTo(ctx context.Context, offset, size int64, spread Spread, drain func(piece []byte, at int64)) error {
+	return inPieces(ctx, b.Device(), size, spread, func(q *Queue, piece []byte, at int64) {
 		if q.Read(piece, b, offset+at) == nil {
 			drain(piece, at)
 		}
@@ -68,7 +73,7 @@ func (q *Queue) ReadPinned(dst []byte, b *Buffer) error {
 // Swap exchanges size bytes between buffers of two devices. It goes through the host's pinned memory, which is the only
 // route that every driver has.
 func Swap(ctx context.Context, a *Buffer, offsetA int64, b *Buffer, offsetB, size int64) error {
-	return inPieces(ctx, a.Device(), size, transferThreads, func(qa *Queue, fromA []byte, at int64) {
+	return inPieces(ctx, a.Device(), size, usualSpread, func(qa *Queue, fromA []byte, at int64) {
 		fromB, qb := b.Device().Staging(len(fromA)), b.Device().Queue()
 		defer fromB.Release()
 		if qa.Read(fromA, a, offsetA+at) == nil && qb.Read(fromB.Bytes, b, offsetB+at) == nil {
@@ -85,24 +90,24 @@ type mover func(q *Queue, piece []byte, at int64)
 
 // inPieces cuts size bytes into pieces, and calls move for each on one of several threads. Each thread has a queue and a
 // staging buffer of its own, so one can copy on the host while another's piece is being transferred.
-func inPieces(ctx context.Context, d *Device, size int64, threads int, move mover) error {
+func inPieces(ctx context.Context, d *Device, size int64, spread Spread, move mover) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
-	for range min(threads, runtime.GOMAXPROCS(0), int(DivideUp(size, StagingSize))) {
+	for range min(spread.Threads, runtime.GOMAXPROCS(0), int(DivideUp(size, spread.Piece))) {
 		group.Go(func() error {
-			staging := d.Staging(int(min(size, StagingSize)))
+			staging := d.Staging(int(min(size, spread.Piece)))
 			defer staging.Release()
 			q := d.Queue()
 			defer q.Close()
 			for {
-				at := taken.Add(StagingSize) - StagingSize
+				at := taken.Add(spread.Piece) - spread.Piece
 				if err := q.Finish(); err != nil || at >= size {
 					return err
 				}
 				if err := ctx.Err(); err != nil {
 					return err
 				}
-				move(q, staging.Bytes[:min(size-at, StagingSize)], at)
+				move(q, staging.Bytes[:min(size-at, spread.Piece)], at)
 			}
 		})
 	}

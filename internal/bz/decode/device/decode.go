@@ -3,6 +3,8 @@ package device
 import (
 	"context"
 	"errors"
+
+	"github.com/blocksort/blocksort/internal/gpu"
 )
 
 // Decode runs one batch, and delivers the candidates of each span in order. It may stop early in any span, when the
@@ -62,9 +64,9 @@ func (d *decoding) run() error {
 
 // findCandidates uploads the input, and gives the batch a block for each candidate that it has room for.
 func (d *decoding) findCandidates() error {
-	const uploadThreads = 6 // that copy the input to staging buffers
+	spread := gpu.Spread{Threads: 6, Piece: gpu.StagingSize}
 	b := d.batch
-	if err := b.input.UploadFrom(b.ctx, 0, d.input.size, uploadThreads, d.input.copyTo); err != nil {
+	if err := b.input.UploadFrom(b.ctx, 0, d.input.size, spread, d.input.copyTo); err != nil {
 		return err
 	}
 	magics, searched, err := b.findMagics(d.input.size)

@@ -19,7 +19,7 @@ func (p placedBytes) end() int64 { return p.offset + int64(len(p.bytes)) }
 
 // upload copies the slices to the buffer. The gaps get arbitrary bytes.
 func (l layout) upload(b *batch, buffer *gpu.Buffer) error {
-	return buffer.UploadFrom(b.ctx, 0, l[len(l)-1].end(), transferThreads, func(staged []byte, offset int64) {
+	return buffer.UploadFrom(b.ctx, 0, l[len(l)-1].end(), b.tuning.Upload, func(staged []byte, offset int64) {
 		l.overlaps(staged, offset, func(staged, host []byte) { copy(staged, host) })
 	})
 }
@@ -29,7 +29,7 @@ func (l layout) download(b *batch, buffer *gpu.Buffer) error {
 	if err := b.queue.Finish(); err != nil {
 		return err
 	}
-	return buffer.DownloadTo(b.ctx, 0, l[len(l)-1].end(), transferThreads, func(staged []byte, offset int64) {
+	return buffer.DownloadTo(b.ctx, 0, l[len(l)-1].end(), b.tuning.Download, func(staged []byte, offset int64) {
 		l.overlaps(staged, offset, func(staged, host []byte) { copy(host, staged) })
 	})
 }

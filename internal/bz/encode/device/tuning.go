@@ -13,6 +13,10 @@ type Tuning struct {
 	// Capacity is the most bytes of text that one batch's workspace holds at a time.
 	Capacity int64
 
+	// Upload and Download spread a batch's transfers. A stream's next span can start only when this one has been
+	// uploaded, so the upload has many threads, and small pieces that let them all end together.
+	Upload, Download gpu.Spread
+
 	// InputGroupSize is the size of the work-groups that take a tile of input: a power of two from 32 to 256.
 	InputGroupSize int
 	// TileScanGroupSize is the size of place_tiles' work-groups.
@@ -21,11 +25,20 @@ type Tuning struct {
 
 var tunings = map[gpu.Class]Tuning{
 	// For an NVIDIA H100. docs/performance.md has the rates.
-	gpu.NVIDIA: {Workers: 3, Capacity: 160 << 20, InputGroupSize: 256, TileScanGroupSize: 1024},
+	gpu.NVIDIA: {
+		Workers: 4, Capacity: 128 << 20, InputGroupSize: 256, TileScanGroupSize: 1024,
+		Upload: gpu.Spread{Threads: 12, Piece: 2 << 20}, Download: gpu.Spread{Threads: 5, Piece: 2 << 20},
+	},
 	// Not tuned on any card. It keeps to the work-group size that we assume of every GPU.
-	gpu.GPU: {Workers: 2, Capacity: 48 << 20, InputGroupSize: 256, TileScanGroupSize: 256},
+	gpu.GPU: {
+		Workers: 2, Capacity: 48 << 20, InputGroupSize: 256, TileScanGroupSize: 256,
+		Upload: gpu.Spread{Threads: 6, Piece: 2 << 20}, Download: gpu.Spread{Threads: 4, Piece: 2 << 20},
+	},
 	// For runtimes on the CPU, such as PoCL, where a small workspace matters more than the rate.
-	gpu.CPU: {Workers: 2, Capacity: 4 << 20, InputGroupSize: 256, TileScanGroupSize: 256},
+	gpu.CPU: {
+		Workers: 2, Capacity: 4 << 20, InputGroupSize: 256, TileScanGroupSize: 256,
+		Upload: gpu.Spread{Threads: 2, Piece: 512 << 10}, Download: gpu.Spread{Threads: 2, Piece: 512 << 10},
+	},
 }
 
 // TuningOf returns the tuning for a class of device.
@@ -40,9 +53,6 @@ const (
 	spanAlignment = 256 * inputChunk
 	// smallestInputTile is the tile of the smallest InputGroupSize.
 	smallestInputTile = 32 * inputChunk
-
-	// transferThreads is how many threads copy between the caller's memory and staging buffers.
-	transferThreads = 8
 )
 
 // inputTile returns how many bytes of input one work-group takes.
