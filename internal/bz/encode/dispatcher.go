@@ -104,6 +104,7 @@ func (d *dispatcher) pop(t *task) {
 		if t.OnDevice {
 			d.kept.recycleBefore(t.From.Offset + t.Size)
 			d.memory.hold(d.schedule.Held())
+			d.memory.noteResult(t.Size, len(t.Work.result.data))
 		}
 	})
 }

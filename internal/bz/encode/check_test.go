@@ -1,0 +1,53 @@
+package encode
+
+import (
+	"slices"
+	"testing"
+
+	decoding "github.com/blocksort/blocksort/internal/bz/decode/device"
+	"github.com/blocksort/blocksort/internal/bz/encode/device"
+	"github.com/blocksort/blocksort/internal/bz/encode/host"
+	"github.com/blocksort/blocksort/internal/bz/synth"
+	"github.com/blocksort/blocksort/internal/gpu/gputest"
+)
+
+// threeBlocks returns a result as a device would give it.
+func threeBlocks() *result {
+	all := new(result)
+	for seed := range uint64(3) {
+		cutter := host.NewCutter(1, 0)
+		cutter.Add(synth.Text(seed, 1000))
+		one := encodeBlock(takeBlock(cutter))
+		one.blocks[0].Offset = len(all.data)
+		all.blocks, all.data = append(all.blocks, one.blocks[0]), append(all.data, one.data...)
+	}
+	return all
+}
+
+// The host would pass any good block that the device did not, so only this test shows that the device passes them.
+func TestBothCheckersPassBlocksUpToAWrongOne(t *testing.T) {
+	engine := decoding.EngineFor(gputest.Device(t), 0)
+	for name, spoil := range map[string]func(data []byte, last *device.Block){
+		"nothing":      nil,
+		"magic number": func(data []byte, last *device.Block) { data[last.Offset] ^= 1 },
+		"symbols":      func(data []byte, _ *device.Block) { data[len(data)-20] ^= 1 },
+		"size":         func(_ []byte, last *device.Block) { last.Size++ },
+		"CRC":          func(_ []byte, last *device.Block) { last.CRC++ },
+		"end":          func(_ []byte, last *device.Block) { last.Bits-- },
+	} {
+		r, wrong := threeBlocks(), 0
+		if spoil != nil {
+			spoil(r.data, &r.blocks[2])
+			wrong = 1
+		}
+		c := &check{left: slices.Clone(r.blocks), deviceTask: &deviceTask{
+			dispatcher: &dispatcher{ctx: t.Context(), level: 1}, task: &task{Work: work{result: r}},
+		}}
+		if checkOnDevice(engine, []*check{c}); len(c.left) != wrong || c.fault != nil {
+			t.Errorf("with a wrong %s, the device left %d blocks, and gave %v", name, len(c.left), c.fault)
+		}
+		if err := checkOnHost(r, r.blocks[2], 0, 1); (err != nil) != (wrong > 0) {
+			t.Errorf("with a wrong %s, the host gave %v", name, err)
+		}
+	}
+}
