@@ -122,7 +122,8 @@ func TestADeviceThatIsLostPartWayLosesNothing(t *testing.T) {
 		work()
 		return launches.Load()
 	}
-	for name, feed := range map[string]feed{"writes": inWritesUpTo(100_000, 1), "a file": fromAFile} {
+	// With small writes the host does the first block, so the input that is kept starts with an overhang.
+	for name, feed := range map[string]feed{"small writes": inWritesUpTo(1000, 1), "a file": fromAFile} {
 		all := loseAfter(1<<62, func() { feed.mustGive(t, f) })
 		for _, launches := range []int64{0, all / 4, all / 2} {
 			loseAfter(launches, func() {

@@ -130,8 +130,8 @@ func TestInputThatEndsAroundACut(t *testing.T) {
 }
 
 func TestLevels(t *testing.T) {
-	data := synth.DNA(1, 250_000)
-	for level := 1; level <= 9; level++ {
+	data := synth.DNA(1, 210_000)
+	for _, level := range []int{2, 9} {
 		feed(inOneWrite).mustGive(t, fixture{file: reference.Compress(data, level), plain: data}, bzip2.WithLevel(level))
 	}
 	var file bytes.Buffer

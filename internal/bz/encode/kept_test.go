@@ -26,7 +26,7 @@ func keepLittle(t *testing.T) {
 // largeWrite returns input whose first few blocks are borrowed.
 func largeWrite(t *testing.T) []byte {
 	keepLittle(t)
-	return append(synth.Text(1, 500_000), make([]byte, mostHeld())...)
+	return append(synth.Text(1, 500_000), bytes.Repeat([]byte{1}, mostHeld())...)
 }
 
 func onDevice(t *testing.T) gpu.Choice { return gpu.Choice{Devices: []*gpu.Device{gputest.Device(t)}} }
