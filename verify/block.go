@@ -26,15 +26,6 @@ func newBlockCheck(block decode.Block, compressed excerpt) *blockCheck {
 
 func (c *blockCheck) size() int { return len(c.Data) + len(c.compressed.data) }
 
-func (c *blockCheck) isDone() bool {
-	select {
-	case <-c.done:
-		return true
-	default:
-		return false
-	}
-}
-
 func (c *blockCheck) run(r *reference) {
 	start := time.Now()
 	c.comparison = r.compare(c.compressed, c.Data)

@@ -12,12 +12,13 @@ import (
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
-// A Bzip2Report counts the blocks that have passed, from the start of the input.
+// A Bzip2Report counts the blocks that have passed, from the start of the input. For [Bzip2Writer] the input is the plain
+// data, and the output is the stream.
 type Bzip2Report struct {
 	Blocks     int64 // Verified and CRCOnly together
 	Verified   int64 // equal, byte for byte, to the output of dsnet's decoder
 	CRCOnly    int64 // dsnet refuses them, as it does randomised blocks, but their bytes match the stored CRC
-	HostBlocks int64 // how many of Blocks the host decoded; they say nothing about a device
+	HostBlocks int64 // how many of Blocks the host decoded or encoded; they say nothing about a device
 
 	InputBytes  int64 // if there is damage or trailing data, the offset at which it starts
 	OutputBytes int64
@@ -129,7 +130,7 @@ func (v *verifier) start(c *blockCheck) {
 func (v *verifier) collect(maxLeft int) error {
 	for len(v.checks) > 0 {
 		c := v.checks[0]
-		if !c.isDone() && len(v.checks) <= maxLeft && v.checkBytes <= maxCheckBytes {
+		if !isClosed(c.done) && len(v.checks) <= maxLeft && v.checkBytes <= maxCheckBytes {
 			break
 		}
 		select {

@@ -25,6 +25,16 @@ func ExampleBzip2() {
 	// Output: 1 of 1 blocks verified, 13 bytes
 }
 
+func ExampleBzip2Writer() {
+	// Leave out HostOnly to check the best GPU.
+	report, err := verify.Bzip2Writer(strings.NewReader("Hello, world!"), nil, bzip2.HostOnly())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%d of %d blocks verified, %d bytes\n", report.Verified, report.Blocks, report.InputBytes)
+	// Output: 1 of 1 blocks verified, 13 bytes
+}
+
 // A mismatch is our fault or the device's, and comes with what a bug report needs.
 func ExampleBlockError() {
 	_, err := verify.Bzip2(os.Stdin, nil)

@@ -10,8 +10,8 @@ import (
 	"github.com/blocksort/blocksort/ocl"
 )
 
-// A BlockError is a bzip2 block that we decoded wrongly, refused wrongly, skipped or invented. It matches
-// [ErrMismatch].
+// A BlockError is a bzip2 block that we decoded or encoded wrongly, refused wrongly, skipped or invented. It matches
+// [ErrMismatch]. After encoding, the input is the plain data, and the block's output is its bits.
 type BlockError struct {
 	Block  int64 // how many blocks came before, in all streams
 	Offset int64 // the byte of the input in which it starts
@@ -21,9 +21,10 @@ type BlockError struct {
 	// Device is the one at fault. It is nil for the host, or if that is not known.
 	Device *ocl.Device
 	// Stage names, for people to read, the first stage whose output on the device differs from that of the same
-	// stage in Go, when the block is decoded again by itself. It is empty if none does.
+	// stage in Go, when the block goes through them again by itself. It is empty if none does.
 	Stage string
-	// Stream is the block as a bzip2 file of its own, for a bug report. It is nil if there is no such block.
+	// Stream is the block as a bzip2 file of its own, for a bug report. It is nil if there is no such block. After
+	// encoding, it is the block's input, compressed by dsnet.
 	Stream []byte
 
 	reason string

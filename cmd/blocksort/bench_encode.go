@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/blocksort/blocksort/internal/bench"
-	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
 const benchEncodeHelp = `Grows each plain file in memory by repeating it, and times compressing it, from host memory to
@@ -30,9 +29,10 @@ func newBenchEncodeCommand() *cobra.Command {
 		Args: cobra.MinimumNArgs(1),
 	}
 	b := addFileBenchFlags(c, bench.EncodeModes)
-	c.Flags().IntVar(&b.level, "level", format.MaxLevel, "compress in blocks of `N` times 100 kB, from 1 to 9")
+	level := addLevelFlag(c)
 
 	c.RunE = func(c *cobra.Command, files []string) error {
+		b.level = *level
 		choice, err := b.deviceFlags.Choose()
 		if err != nil {
 			return err

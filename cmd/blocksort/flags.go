@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/blocksort/blocksort/cmd/internal/cli"
+	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/ocl"
 )
@@ -26,6 +27,11 @@ func completeWith(c *cobra.Command, flag string, words ...string) {
 // addJSONFlag gives c the flag --json.
 func addJSONFlag(c *cobra.Command) *bool {
 	return c.Flags().Bool("json", false, "print one JSON document")
+}
+
+// addLevelFlag gives c the flag --level.
+func addLevelFlag(c *cobra.Command) *int {
+	return c.Flags().Int("level", format.MaxLevel, "compress in blocks of `N` times 100 kB, from 1 to 9")
 }
 
 // addDeviceToCheckFlags is addDeviceFlags for a command that calls chooseDeviceToCheck.

@@ -25,6 +25,9 @@ const verifyHelp = `Decodes each bzip2 file on the best GPU, and compares every 
 dsnet's, makes of it. It also checks that no block was skipped or invented. No FILE, or -, means
 standard input. It goes at dsnet's speed, on all cores.
 
+With --compress it checks compressing, and takes any file. Each block must have exactly the bits
+that the host's encoder gives, and dsnet must decode it to the input. Nothing is written.
+
 The status:
   0  all agrees
   1  wrong usage, no GPU, or a file could not be read
@@ -37,6 +40,7 @@ const standardInput = "-"
 // A verifier is the settings of blocksort verify.
 type verifier struct {
 	strict  bool
+	level   int // of compressing, or 0 to check decoding
 	saveDir string
 	choice  cli.Choice
 	options []bzip2.Option
@@ -47,11 +51,14 @@ func newVerifyCommand() *cobra.Command {
 	v := new(verifier)
 	c := &cobra.Command{
 		Use:   "verify [FILE...]",
-		Short: "Check a device's decoding against an independent decoder",
+		Short: "Check a device's decoding or compressing against an independent decoder",
 		Long:  verifyHelp,
 		Example: `  blocksort verify dump.xml.bz2
-  blocksort verify --device 1 --strict --save . *.bz2`,
+  blocksort verify --device 1 --strict --save . *.bz2
+  blocksort verify --compress dump.xml`,
 	}
+	compress := c.Flags().BoolP("compress", "z", false, "check compressing the files, and not decoding them")
+	level := addLevelFlag(c)
 	c.Flags().BoolVar(&v.strict, "strict", false, "give status 3 for a block checked by CRC only, or left to the host")
 	c.Flags().StringVar(&v.saveDir, "save", "", "save a block that mismatches into `DIR`, for a bug report")
 	deviceFlags, asJSON := addDeviceToCheckFlags(c), addJSONFlag(c)
@@ -64,7 +71,16 @@ func newVerifyCommand() *cobra.Command {
 		if v.choice, err = chooseDeviceToCheck(deviceFlags); err != nil {
 			return err
 		}
-		if v.options, err = v.choice.DecodeOptions(); err != nil {
+		switch {
+		case *compress:
+			v.level = *level
+			v.options, err = v.choice.EncodeOptions(v.level)
+		case c.Flags().Changed("level"):
+			err = errors.New("--level goes only with --compress")
+		default:
+			v.options, err = v.choice.DecodeOptions()
+		}
+		if err != nil {
 			return err
 		}
 		if err := checkSaveDir(v.saveDir); err != nil {
@@ -83,6 +99,7 @@ func newVerifyCommand() *cobra.Command {
 // run checks the files in order, and calls show after each.
 func (v *verifier) run(files []string, show func(verifiedFile)) verifyReport {
 	report := verifyReport{Version: cli.Version(), Devices: describeDevices(v.choice.Devices), Threads: runtime.GOMAXPROCS(0)}
+	report.Level = v.level
 	var profiles []func() []gpu.Timing
 	for _, d := range v.choice.Devices {
 		profiles = append(profiles, (*gpu.Device)(d).Profile())
@@ -103,7 +120,7 @@ func (v *verifier) run(files []string, show func(verifiedFile)) verifyReport {
 }
 
 func (v *verifier) check(name string) verifiedFile {
-	passed, err := v.decode(name)
+	passed, err := v.verify(name)
 	file := verifiedFile{Name: cli.Name(name), verifyCounts: countsOf(passed), onDevice: !v.choice.Host}
 	if err == bzip2.ErrTrailingData {
 		file.TrailingData = true
@@ -126,7 +143,7 @@ func (v *verifier) check(name string) verifiedFile {
 	return file
 }
 
-func (v *verifier) decode(name string) (verify.Bzip2Report, error) {
+func (v *verifier) verify(name string) (verify.Bzip2Report, error) {
 	src, size := v.stdin, int64(progress.Unknown)
 	if name != standardInput {
 		file, err := os.Open(name)
@@ -146,6 +163,12 @@ func (v *verifier) decode(name string) (verify.Bzip2Report, error) {
 	}
 	var in, out atomic.Int64
 	defer progress.Start(true, size, func() (int64, int64) { return in.Load(), out.Load() }).Stop()
+	if v.level > 0 {
+		return verify.Bzip2Writer(src, func(r verify.Bzip2Report) {
+			in.Store(r.InputBytes)
+			out.Store(r.InputBytes) // the bar's rate is that of the plain data
+		}, v.options...)
+	}
 	return verify.Bzip2(src, func(r verify.Bzip2Report) {
 		in.Store(r.InputBytes)
 		out.Store(r.OutputBytes)

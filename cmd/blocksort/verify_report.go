@@ -14,7 +14,8 @@ import (
 type verifyReport struct {
 	Version string         `json:"version"`
 	Status  cli.Status     `json:"status"`
-	Devices []deviceReport `json:"devices"` // none for the host
+	Level   int            `json:"level,omitempty"` // only with --compress
+	Devices []deviceReport `json:"devices"`         // none for the host
 	Files   []verifiedFile `json:"files"`
 	Total   verifyCounts   `json:"total"`
 
@@ -121,13 +122,17 @@ func (f verifiedFile) print(w io.Writer) {
 }
 
 func (r *verifyReport) printSummary(w io.Writer) error {
+	checked, plainBytes := "decoder", r.Total.OutputBytes
+	if r.Level > 0 {
+		checked, plainBytes = "encoder", r.Total.InputBytes
+	}
 	rate := func(seconds float64) string {
-		return cli.Rate(r.Total.OutputBytes, time.Duration(seconds*float64(time.Second)))
+		return cli.Rate(plainBytes, time.Duration(seconds*float64(time.Second)))
 	}
 	table := newTable(w)
 	fmt.Fprintln(table)
 	if len(r.Devices) == 0 {
-		fmt.Fprintln(table, "device\tnone: this checked the host's decoder")
+		fmt.Fprintln(table, "device\tnone: this checked the host's", checked)
 	}
 	for _, d := range r.Devices {
 		fmt.Fprintf(table, "device\t%s\n", d.title())

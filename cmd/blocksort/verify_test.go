@@ -8,6 +8,7 @@ import (
 
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/internal/bz/decode/device"
+	encoding "github.com/blocksort/blocksort/internal/bz/encode/device"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
@@ -47,6 +48,8 @@ func TestVerifyStatuses(t *testing.T) {
 	}{
 		{[]string{"--strict", "good.bz2"}, cli.Done, []string{"good.bz2: ok: 2 blocks verified\n", d.Info().Driver, "2.0 kB", "device rate", "dsnet rate"}},
 		{[]string{"--strict", "--device", "host", "good.bz2"}, cli.Done, []string{"the host's decoder"}},
+		{[]string{"--compress", "--strict", "plain"}, cli.Done, []string{"plain: ok: 1 block verified\n", "from 4 B", "device rate"}},
+		{[]string{"-z", "--level=1", "--device=host", "plain"}, cli.Done, []string{"the host's encoder"}},
 		{[]string{"trailing.bz2"}, cli.Done, []string{"warning: trailing data"}},
 		{[]string{"randomised.bz2"}, cli.Done, []string{"0 blocks verified, 1 checked by CRC only; the host took 1"}},
 		{[]string{"--strict", "randomised.bz2"}, cli.Fault, []string{"fails --strict"}},
@@ -94,10 +97,32 @@ func TestVerifySavesAMismatch(t *testing.T) {
 	wantText(t, stdout, "good.block0.bz2: ok: 1 block verified")
 }
 
+func TestVerifySavesTheInputOfAWronglyCompressedBlock(t *testing.T) {
+	defer encoding.EngineFor(amongFilesToVerify(t), 0).PlantFault(encoding.BWT)()
+	stdout, _ := blocksort(t, cli.Fault, "verify", "--compress", "--level=3", "--json", "--save", "report", "plain")
+	var report verifyReport
+	if err := json.Unmarshal([]byte(stdout), &report); err != nil {
+		t.Fatal(err)
+	}
+	mismatch := report.Files[0].Mismatch
+	if report.Level != 3 || mismatch.Stage != "BWT" || mismatch.Device == nil {
+		t.Errorf("got %s", stdout)
+	}
+	stdout, _ = blocksort(t, cli.Done, "verify", mismatch.Saved)
+	wantText(t, stdout, "plain.block0.bz2: ok", "4 B from")
+}
+
+func TestVerifyRefusesABadLevel(t *testing.T) {
+	for says, flags := range map[string][]string{"only with --compress": {"--level=9"}, "1 to 9": {"-z", "--level=0"}} {
+		_, stderr := blocksort(t, cli.Trouble, append([]string{"verify", "--device=host", "file"}, flags...)...)
+		wantText(t, stderr, says)
+	}
+}
+
 func TestNoGPUIsNotAPass(t *testing.T) {
 	amongFilesToVerify(t)
 	gpu.Best = func() *gpu.Device { return nil }
-	for _, args := range [][]string{{"verify", "good.bz2"}, {"verify", "--device", "auto", "good.bz2"}, {"selftest"}} {
+	for _, args := range [][]string{{"verify", "good.bz2"}, {"verify", "--device", "auto", "good.bz2"}, {"verify", "-z", "plain"}, {"selftest"}} {
 		_, stderr := blocksort(t, cli.Trouble, args...)
 		wantText(t, stderr, "no GPU")
 	}
