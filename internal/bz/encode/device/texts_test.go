@@ -21,7 +21,8 @@ func inBothTunings(t *testing.T, test func(*testing.T, *Engine)) {
 	t.Run("usual", func(t *testing.T) { test(t, EngineFor(gputest.Device(t), 0)) })
 	t.Run("shrunken", func(t *testing.T) {
 		engine := EngineFor(gputest.Twin(t), 0)
-		engine.Tune(Tuning{Workers: 1, Capacity: longestStride, InputGroupSize: 32, TileScanGroupSize: 32})
+		spread := gpu.Spread{Threads: 2, Piece: 10_000}
+		engine.Tune(Tuning{Workers: 1, Capacity: longestStride, Upload: spread, Download: spread, InputGroupSize: 32, TileScanGroupSize: 32})
 		test(t, engine)
 	})
 }
