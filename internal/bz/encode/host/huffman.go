@@ -9,7 +9,7 @@ import (
 )
 
 // codeLengths is reference.CodeLengths, into lengths and with no allocation.
-func codeLengths(lengths []byte, counts []int32) {
+func codeLengths(lengths []byte, counts []int) {
 	var store [format.MaxTableSymbols]int32
 	rarestFirst := store[:len(counts)] // a count, times symbolSlots, plus its symbol
 	absent, present := 0, len(counts)
@@ -19,7 +19,7 @@ func codeLengths(lengths []byte, counts []int32) {
 			absent++
 		} else {
 			present--
-			rarestFirst[present] = count*symbolSlots + int32(symbol)
+			rarestFirst[present] = int32(count*symbolSlots + symbol)
 		}
 	}
 	slices.Sort(rarestFirst[present:])

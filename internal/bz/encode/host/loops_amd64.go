@@ -45,6 +45,21 @@ func moveToFront(list *mtfList, data []byte) {
 	moveToFrontGo(list, data)
 }
 
+func writeSymbols(symbols []uint16, indices []byte, offsets []uint16, lastHead int) (count int) {
+	if assembly.Enabled {
+		return writeSymbolsAsm(symbols, indices, offsets, lastHead, &digitsOf)
+	}
+	return writeSymbolsGo(symbols, indices, offsets, lastHead)
+}
+
+func countGroups(h *histogram, symbols []uint16, change int32) {
+	if assembly.Enabled {
+		countGroupsAsm(h, symbols, change)
+	} else {
+		countGroupsGo(h, symbols, change)
+	}
+}
+
 func findPaths(steps []pathStep, symbols []uint16, costOf *[symbolSlots]costs) {
 	if assembly.Enabled {
 		findPathsAsm(steps, symbols[:len(steps)*format.GroupSize], costOf)
@@ -72,6 +87,12 @@ func findHeadsAsm(values []byte, offsets []uint16, chunk []byte, previous byte) 
 //
 //go:noescape
 func moveToFrontAsm(indexOf *[byteValues]byte, data []byte)
+
+//go:noescape
+func writeSymbolsAsm(symbols []uint16, indices []byte, offsets []uint16, lastHead int, digitsOf *[byteValues][8]uint16) (count int)
+
+//go:noescape
+func countGroupsAsm(counts *histogram, symbols []uint16, change int32)
 
 //go:noescape
 func findPathsAsm(steps []pathStep, symbols []uint16, costOf *[symbolSlots]costs)

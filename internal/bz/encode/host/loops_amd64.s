@@ -959,6 +959,55 @@ DATA laneNumbers<>+496(SB)/8, $0x0f0f0f0f0f0f0f0f
 DATA laneNumbers<>+504(SB)/8, $0x0f0f0f0f0f0f0f0f
 GLOBL laneNumbers<>(SB), RODATA|NOPTR, $512
 
+// func writeSymbolsAsm(symbols []uint16, indices []byte, offsets []uint16, lastHead int, digitsOf *[256][8]uint16) (count int)
+// Requires: AVX, LZCNT
+TEXT ·writeSymbolsAsm(SB), NOSPLIT, $0-96
+	MOVQ indices_base+24(FP), AX
+	MOVQ indices_len+32(FP), CX
+	MOVQ symbols_base+0(FP), DX
+	MOVQ offsets_base+48(FP), BX
+	MOVQ lastHead+72(FP), SI
+	MOVQ digitsOf+80(FP), DI
+	XORL R8, R8
+	XORL R9, R9
+	JMP  check6
+
+loop5:
+	MOVWLZX (BX)(R8*2), R10
+	MOVQ    R10, R11
+	SUBQ    SI, R11
+	MOVQ    R10, SI
+
+digits:
+	CMPQ    R11, $0x00000100
+	JB      skip7
+	MOVBLZX R11, R10
+	ADDL    R10, R10
+	VMOVDQU (DI)(R10*8), X0
+	VMOVDQU X0, (DX)(R9*2)
+	ADDQ    $0x08, R9
+	SHRQ    $0x08, R11
+	JMP     digits
+
+skip7:
+	LZCNTL  R11, R10
+	XORL    $0x1f, R10
+	ADDL    R11, R11
+	VMOVDQU (DI)(R11*8), X0
+	VMOVDQU X0, (DX)(R9*2)
+	LEAQ    1(R9)(R10*1), R9
+	MOVBLZX (AX)(R8*1), R10
+	INCL    R10
+	MOVW    R10, -2(DX)(R9*2)
+	INCQ    R8
+	SUBQ    $0x00000001, CX
+
+check6:
+	CMPQ CX, $0x00000001
+	JGE  loop5
+	MOVQ R9, count+88(FP)
+	RET
+
 // func findPathsAsm(steps []uint16, symbols []uint16, costOf *[512]uint64)
 // Requires: AVX, AVX2
 TEXT ·findPathsAsm(SB), NOSPLIT, $0-56
@@ -970,9 +1019,9 @@ TEXT ·findPathsAsm(SB), NOSPLIT, $0-56
 	VMOVQ        SI, X1
 	VPBROADCASTW X1, Y1
 	VPXOR        X0, X0, X0
-	JMP          check6
+	JMP          check9
 
-loop5:
+loop8:
 	XORL         SI, SI
 	XORL         DI, DI
 	MOVWLZX      (DX), R8
@@ -1098,9 +1147,9 @@ loop5:
 	ADDQ         $0x64, DX
 	SUBQ         $0x00000001, CX
 
-check6:
+check9:
 	CMPQ CX, $0x00000001
-	JGE  loop5
+	JGE  loop8
 	VZEROUPPER
 	RET
 
@@ -1115,6 +1164,123 @@ GLOBL fieldShifts<>(SB), RODATA|NOPTR, $16
 DATA noTable<>+0(SB)/8, $0x0000000000000000
 DATA noTable<>+8(SB)/8, $0x03ff03ff00000000
 GLOBL noTable<>(SB), RODATA|NOPTR, $16
+
+// func countGroupsAsm(counts *[4][512]int32, symbols []uint16, change int32)
+TEXT ·countGroupsAsm(SB), NOSPLIT, $0-36
+	MOVQ counts+0(FP), AX
+	MOVL change+32(FP), CX
+	MOVQ symbols_base+8(FP), DX
+	MOVQ symbols_len+16(FP), BX
+	JMP  check11
+
+loop10:
+	MOVWLZX (DX), SI
+	ADDL    CX, (AX)(SI*4)
+	MOVWLZX 2(DX), SI
+	ADDL    CX, 2048(AX)(SI*4)
+	MOVWLZX 4(DX), SI
+	ADDL    CX, 4096(AX)(SI*4)
+	MOVWLZX 6(DX), SI
+	ADDL    CX, 6144(AX)(SI*4)
+	MOVWLZX 8(DX), SI
+	ADDL    CX, (AX)(SI*4)
+	MOVWLZX 10(DX), SI
+	ADDL    CX, 2048(AX)(SI*4)
+	MOVWLZX 12(DX), SI
+	ADDL    CX, 4096(AX)(SI*4)
+	MOVWLZX 14(DX), SI
+	ADDL    CX, 6144(AX)(SI*4)
+	MOVWLZX 16(DX), SI
+	ADDL    CX, (AX)(SI*4)
+	MOVWLZX 18(DX), SI
+	ADDL    CX, 2048(AX)(SI*4)
+	MOVWLZX 20(DX), SI
+	ADDL    CX, 4096(AX)(SI*4)
+	MOVWLZX 22(DX), SI
+	ADDL    CX, 6144(AX)(SI*4)
+	MOVWLZX 24(DX), SI
+	ADDL    CX, (AX)(SI*4)
+	MOVWLZX 26(DX), SI
+	ADDL    CX, 2048(AX)(SI*4)
+	MOVWLZX 28(DX), SI
+	ADDL    CX, 4096(AX)(SI*4)
+	MOVWLZX 30(DX), SI
+	ADDL    CX, 6144(AX)(SI*4)
+	MOVWLZX 32(DX), SI
+	ADDL    CX, (AX)(SI*4)
+	MOVWLZX 34(DX), SI
+	ADDL    CX, 2048(AX)(SI*4)
+	MOVWLZX 36(DX), SI
+	ADDL    CX, 4096(AX)(SI*4)
+	MOVWLZX 38(DX), SI
+	ADDL    CX, 6144(AX)(SI*4)
+	MOVWLZX 40(DX), SI
+	ADDL    CX, (AX)(SI*4)
+	MOVWLZX 42(DX), SI
+	ADDL    CX, 2048(AX)(SI*4)
+	MOVWLZX 44(DX), SI
+	ADDL    CX, 4096(AX)(SI*4)
+	MOVWLZX 46(DX), SI
+	ADDL    CX, 6144(AX)(SI*4)
+	MOVWLZX 48(DX), SI
+	ADDL    CX, (AX)(SI*4)
+	MOVWLZX 50(DX), SI
+	ADDL    CX, 2048(AX)(SI*4)
+	MOVWLZX 52(DX), SI
+	ADDL    CX, 4096(AX)(SI*4)
+	MOVWLZX 54(DX), SI
+	ADDL    CX, 6144(AX)(SI*4)
+	MOVWLZX 56(DX), SI
+	ADDL    CX, (AX)(SI*4)
+	MOVWLZX 58(DX), SI
+	ADDL    CX, 2048(AX)(SI*4)
+	MOVWLZX 60(DX), SI
+	ADDL    CX, 4096(AX)(SI*4)
+	MOVWLZX 62(DX), SI
+	ADDL    CX, 6144(AX)(SI*4)
+	MOVWLZX 64(DX), SI
+	ADDL    CX, (AX)(SI*4)
+	MOVWLZX 66(DX), SI
+	ADDL    CX, 2048(AX)(SI*4)
+	MOVWLZX 68(DX), SI
+	ADDL    CX, 4096(AX)(SI*4)
+	MOVWLZX 70(DX), SI
+	ADDL    CX, 6144(AX)(SI*4)
+	MOVWLZX 72(DX), SI
+	ADDL    CX, (AX)(SI*4)
+	MOVWLZX 74(DX), SI
+	ADDL    CX, 2048(AX)(SI*4)
+	MOVWLZX 76(DX), SI
+	ADDL    CX, 4096(AX)(SI*4)
+	MOVWLZX 78(DX), SI
+	ADDL    CX, 6144(AX)(SI*4)
+	MOVWLZX 80(DX), SI
+	ADDL    CX, (AX)(SI*4)
+	MOVWLZX 82(DX), SI
+	ADDL    CX, 2048(AX)(SI*4)
+	MOVWLZX 84(DX), SI
+	ADDL    CX, 4096(AX)(SI*4)
+	MOVWLZX 86(DX), SI
+	ADDL    CX, 6144(AX)(SI*4)
+	MOVWLZX 88(DX), SI
+	ADDL    CX, (AX)(SI*4)
+	MOVWLZX 90(DX), SI
+	ADDL    CX, 2048(AX)(SI*4)
+	MOVWLZX 92(DX), SI
+	ADDL    CX, 4096(AX)(SI*4)
+	MOVWLZX 94(DX), SI
+	ADDL    CX, 6144(AX)(SI*4)
+	MOVWLZX 96(DX), SI
+	ADDL    CX, (AX)(SI*4)
+	MOVWLZX 98(DX), SI
+	ADDL    CX, 2048(AX)(SI*4)
+	ADDQ    $0x64, DX
+	SUBQ    $0x00000032, BX
+
+check11:
+	CMPQ BX, $0x00000032
+	JGE  loop10
+	RET
 
 // func packGroupAsm(out []byte, bit uint, symbols *[50]uint16, table *[2][512]uint32) uint
 // Requires: BMI2

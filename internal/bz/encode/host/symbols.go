@@ -46,13 +46,13 @@ type heads struct {
 // chunkBytes is how much of the column goes through all steps at once, which keeps it in the nearest cache.
 const chunkBytes = 8192
 
-// fewDigits is how many digits of a zero run are written at once, with no loop.
-const fewDigits = 4
-
-// digitsOfDistance has the digits of the zero run between two heads, for each distance that needs at most fewDigits.
-var digitsOfDistance = func() (table [2 << fewDigits][fewDigits]uint16) {
-	for distance := range table {
-		copy(table[distance][:], reference.AppendZeroRun(nil, distance-1))
+// digitsOf has the bits of each byte as symbols, lowest first. The digits of the zero run between two heads are the bits
+// of their distance, without the highest.
+var digitsOf = func() (table [byteValues][8]uint16) {
+	for value := range table {
+		for bit := range table[value] {
+			table[value][bit] = uint16(value >> bit & 1)
+		}
 	}
 	return table
 }()
@@ -61,18 +61,18 @@ var digitsOfDistance = func() (table [2 << fewDigits][fewDigits]uint16) {
 func (s *symbolCoder) code(column, alphabet []byte) []uint16 {
 	list := newMTFList(alphabet)
 	s.symbols = resized(s.symbols, len(column)+format.GroupSize)
-	symbols := s.symbols[:0]
+	written := 0
 	lastHead := -1 // as an offset in the current chunk; the list's first value counts as a head before the column
 	for chunk := range slices.Chunk(column, chunkBytes) {
 		count := findHeads(&s.heads, chunk, list[0])
 		moveToFront(&list, s.heads.values[:count])
-		symbols = appendSymbols(symbols, s.heads.values[:count], s.heads.offsets[:count], lastHead)
+		written += writeSymbols(s.symbols[written:], s.heads.values[:count], s.heads.offsets[:count], lastHead)
 		if count > 0 {
 			lastHead = int(s.heads.offsets[count-1])
 		}
 		lastHead -= len(chunk)
 	}
-	return append(reference.AppendZeroRun(symbols, -lastHead-1), uint16(len(alphabet)+1))
+	return append(reference.AppendZeroRun(s.symbols[:written], -lastHead-1), uint16(len(alphabet)+1))
 }
 
 // findHeadsGo fills h from a chunk that follows the byte `previous`, and returns the number of heads.
@@ -86,22 +86,18 @@ func findHeadsGo(h *heads, chunk []byte, previous byte) (count int) {
 	return count
 }
 
-// appendSymbols appends, for each head, the zero run before it and the symbol of its move-to-front index. symbols must
-// have room for those and for fewDigits more.
-func appendSymbols(symbols []uint16, indices []byte, offsets []uint16, lastHead int) []uint16 {
-	count := len(symbols)
-	symbols = symbols[:cap(symbols)]
+// writeSymbolsGo writes, for each head, the zero run before it and the symbol of its move-to-front index. It returns the
+// number of symbols, and may write eight more.
+func writeSymbolsGo(symbols []uint16, indices []byte, offsets []uint16, lastHead int) (count int) {
 	for i, offset := range offsets[:len(indices)] {
 		distance := uint(int(offset) - lastHead)
 		lastHead = int(offset)
-		if distance < uint(len(digitsOfDistance)) {
-			*(*[fewDigits]uint16)(symbols[count:]) = digitsOfDistance[distance]
-			count += bits.Len(distance) - 1
-		} else {
-			count = len(reference.AppendZeroRun(symbols[:count], int(distance)-1))
+		for ; distance >= byteValues; distance /= byteValues {
+			count += copy(symbols[count:], digitsOf[byte(distance)][:])
 		}
-		symbols[count] = uint16(indices[i]) + 1
-		count++
+		*(*[8]uint16)(symbols[count:]) = digitsOf[distance]
+		count += bits.Len(distance)
+		symbols[count-1] = uint16(indices[i]) + 1
 	}
-	return symbols[:count]
+	return count
 }

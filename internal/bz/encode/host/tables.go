@@ -17,25 +17,24 @@ const (
 	mostCost = 1<<costBits - 1
 )
 
+// noTable is the selector of a symbol group that has not been counted yet.
+const noTable = format.MaxTables
+
 // A tableSearch does what reference.FitTables does.
 type tableSearch struct {
 	symbols   []uint16
 	selectors []byte
-	tables    int
-	counts    [format.MaxTables][symbolSlots]int32 // of each symbol, in the symbol groups that select each table
+	counts    [format.MaxTables]histogram // of the symbol groups that select each table
 	costOf    [symbolSlots]costs
 }
 
 // fit sets h.Lengths and h.Selectors, which are valid until the next call, and returns how many bits the symbols take.
 // They include the end-of-block symbol.
 func (s *tableSearch) fit(h *format.Header, symbols []uint16) (symbolBits int) {
-	distinct := int(h.EndOfBlock()) + 1
-	s.start(symbols)
-	all := make([]int, distinct)
-	for symbol := range all {
-		all[symbol] = int(s.counts[0][symbol])
-	}
-	h.Lengths = reference.SeedTables(all, s.tables)
+	var store [format.MaxTableSymbols]int
+	counts := store[:h.EndOfBlock()+1]
+	s.start(symbols, counts)
+	h.Lengths = reference.SeedTables(counts, reference.TablesFor(len(symbols)))
 	h.Selectors = s.selectors
 	for range reference.SearchRounds {
 		s.setCosts(h.Lengths)
@@ -44,25 +43,29 @@ func (s *tableSearch) fit(h *format.Header, symbols []uint16) (symbolBits int) {
 		}
 		symbolBits = 0
 		for table, lengths := range h.Lengths {
-			counts := s.counts[table][:distinct]
+			s.counts[table].read(counts)
 			codeLengths(lengths, counts)
 			for symbol, count := range counts {
-				symbolBits += int(count) * int(lengths[symbol])
+				symbolBits += count * int(lengths[symbol])
 			}
 		}
 	}
 	return symbolBits
 }
 
-// start makes every symbol group select table 0.
-func (s *tableSearch) start(symbols []uint16) {
+// start leaves every symbol group with no table, and fills counts with how often each symbol occurs.
+func (s *tableSearch) start(symbols []uint16, counts []int) {
 	s.symbols = padded(symbols)
-	s.tables = reference.TablesFor(len(symbols))
 	s.selectors = resized(s.selectors, len(s.symbols)/format.GroupSize)
-	clear(s.selectors)
-	clear(s.counts[:s.tables])
-	for _, symbol := range symbols {
-		s.counts[0][symbol%symbolSlots]++
+	for g := range s.selectors {
+		s.selectors[g] = noTable
+	}
+	all := &s.counts[0]
+	all.reset(len(counts))
+	countGroups(all, s.symbols, 1)
+	all.read(counts)
+	for table := range reference.TablesFor(len(symbols)) {
+		s.counts[table].reset(len(counts))
 	}
 }
 
@@ -129,10 +132,10 @@ func (s *tableSearch) choosePath(first, count int) {
 
 // choose makes a symbol group select a table. After the first round most groups keep theirs, and need no counting.
 func (s *tableSearch) choose(g int, table byte) {
-	from, to := &s.counts[s.selectors[g]], &s.counts[table]
-	for _, symbol := range groupOf(s.symbols, g) {
-		from[symbol%symbolSlots]--
-		to[symbol%symbolSlots]++
+	group := groupOf(s.symbols, g)[:]
+	if former := s.selectors[g]; former != noTable {
+		countGroups(&s.counts[former], group, -1)
 	}
+	countGroups(&s.counts[table], group, 1)
 	s.selectors[g] = table
 }

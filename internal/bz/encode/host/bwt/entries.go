@@ -46,19 +46,23 @@ type pairTable [1 << (8 * pairBytes)]uint32
 
 const pairBytes = 2
 
-// sortByPairs writes the seeds' entries in the order of their first two bytes, with the next bytes as keys. It leaves
-// in `ends` where the entries of each pair end.
-func (t *text) sortByPairs(entries []uint64, ends *pairTable) {
-	data, next := t.data, ends
-	clear(next[:])
-	for position := range t.eachSeed {
-		next[binary.BigEndian.Uint16(data[position:])]++
+// sortByPairs writes the entries of the seeds at the positions in the order of their first two bytes, with the next bytes
+// as keys. It leaves in `ends` where the entries of each pair end.
+func sortByPairs(entries []uint64, positions []uint32, data []byte, ends *pairTable) {
+	clear(ends[:])
+	for _, position := range positions {
+		ends[binary.BigEndian.Uint16(data[position:int(position)+pairBytes])]++
 	}
-	countsToStarts(next[:])
-	for position := range t.eachSeed {
-		word := binary.BigEndian.Uint64(data[position : position+8])
+	countsToStarts(ends[:])
+	placeEntries(entries, positions, data, ends)
+}
+
+// placeEntriesGo puts the entry of each position at the next place for its pair.
+func placeEntriesGo(entries []uint64, positions []uint32, data []byte, next *pairTable) {
+	for _, position := range positions {
+		word := binary.BigEndian.Uint64(data[position : int(position)+8])
 		pair := word >> (64 - 8*pairBytes)
-		entries[next[pair]] = entryOf(word<<(8*pairBytes)>>(64-keyBits), position)
+		entries[next[pair]] = entryOf(word<<(8*pairBytes)>>(64-keyBits), int(position))
 		next[pair]++
 	}
 }

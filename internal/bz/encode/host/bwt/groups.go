@@ -47,17 +47,17 @@ func (s *Sorter) sortSeedsByGroups() (ok bool) {
 	t := &s.text
 	entries := s.memory[:t.seeds]
 	g := groupSorter{text: t, scratch: s.spare, budget: budgetPerByte * t.length}
+	t.listPositions(s.seeds)
 	if t.seeds < leastForPairs {
-		entries = entries[:0]
-		for position := range t.eachSeed {
-			entries = append(entries, entryOf(keyAt(t.data, position), position))
+		for i, position := range s.seeds {
+			entries[i] = entryOf(keyAt(t.data, int(position)), int(position))
 		}
 		g.splitByKeys(entries, 0)
 	} else {
 		if s.pairs == nil {
 			s.pairs = new(pairTable)
 		}
-		t.sortByPairs(entries, s.pairs)
+		sortByPairs(entries, s.seeds, t.data, s.pairs)
 		g.splitPairs(entries, s.pairs)
 	}
 	for i, entry := range entries {

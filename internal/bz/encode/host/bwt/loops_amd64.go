@@ -13,6 +13,23 @@ import (
 
 const vectorBytes = 32
 
+func listBits(dst []uint32, words []uint64) {
+	if assembly.Enabled {
+		_ = dst[:len(dst)+vectorBytes/4]
+		listBitsAsm(dst, words)
+	} else {
+		listBitsGo(dst, words)
+	}
+}
+
+func placeEntries(entries []uint64, positions []uint32, data []byte, next *pairTable) {
+	if assembly.Enabled {
+		placeEntriesAsm(entries, positions, data, next)
+	} else {
+		placeEntriesGo(entries, positions, data, next)
+	}
+}
+
 func fewEntries() int {
 	if assembly.Enabled {
 		return networkEntries
@@ -77,6 +94,14 @@ func lastColumn(column []byte, rows []uint32, original uint32) (origin int) {
 	near := lastColumnAsm(column[:whole], rows, uint64(original))
 	return near + slices.Index(rows[near:], original)
 }
+
+// listBitsAsm writes up to a vector past dst.
+//
+//go:noescape
+func listBitsAsm(dst []uint32, words []uint64)
+
+//go:noescape
+func placeEntriesAsm(entries []uint64, positions []uint32, data []byte, next *pairTable)
 
 // sortFewAsm reads networkEntries of both slices, and writes back those of dst that are past the sorted ones.
 //

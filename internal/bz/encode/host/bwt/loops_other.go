@@ -2,6 +2,12 @@
 
 package bwt
 
+func listBits(dst []uint32, words []uint64) { listBitsGo(dst, words) }
+
+func placeEntries(entries []uint64, positions []uint32, data []byte, next *pairTable) {
+	placeEntriesGo(entries, positions, data, next)
+}
+
 func fewEntries() int { return fewEntriesGo }
 
 func sortFew(dst, src []uint64) { sortFewGo(dst, src) }

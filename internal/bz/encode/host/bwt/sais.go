@@ -17,7 +17,8 @@ const vacant = math.MaxUint32
 // sortSeedsByInduction sets s.seeds.
 func (s *Sorter) sortSeedsByInduction() {
 	t, rows := &s.text, s.rows
-	t.sortSeedsByFirstByte(s.seeds)
+	t.listPositions(rows)
+	sortByFirstByte(s.seeds, rows[:t.seeds], t.data)
 	t.induce(rows, s.seeds)
 	count := uint32(0)
 	for _, row := range rows {
@@ -34,15 +35,15 @@ func (s *Sorter) sortSeedsByInduction() {
 	}
 }
 
-func (t *text) sortSeedsByFirstByte(rows []uint32) {
+func sortByFirstByte(dst, positions []uint32, data []byte) {
 	var next [byteValues]uint32
-	for position := range t.eachSeed {
-		next[t.data[position]]++
+	for _, position := range positions {
+		next[data[position]]++
 	}
 	countsToStarts(next[:])
-	for position := range t.eachSeed {
-		rows[next[t.data[position]]] = uint32(position)
-		next[t.data[position]]++
+	for _, position := range positions {
+		dst[next[data[position]]] = position
+		next[data[position]]++
 	}
 }
 
@@ -50,7 +51,7 @@ func (t *text) sortSeedsByFirstByte(rows []uint32) {
 type phrases interface {
 	// samePhrase reports whether two seeds have equal phrases.
 	samePhrase(a, b uint32) bool
-	// listSeeds writes the offsets of all seeds, in increasing order.
+	// listSeeds writes the offsets of all seeds, in increasing order. It may write a vector past them.
 	listSeeds(dst []uint32)
 }
 
@@ -59,14 +60,7 @@ func (t *text) samePhrase(a, b uint32) bool {
 	return bytes.Equal(phrase(int(a)+margin), phrase(int(b)+margin))
 }
 
-func (t *text) listSeeds(dst []uint32) {
-	dst = append(dst[:0], 0)
-	for position := range t.eachSeed {
-		if position < t.end {
-			dst = append(dst, uint32(position-margin))
-		}
-	}
-}
+func (t *text) listSeeds(dst []uint32) { listBits(dst[:t.seeds+1], t.isSeed[margin/64:]) }
 
 // sortSeedsByNames sorts the offsets in rows[:seeds], which come sorted by their phrases. There is a row for each offset of
 // the string. The other rows and spare[:seeds] are scratch.

@@ -84,17 +84,19 @@ func (t *text) findSeeds() {
 	t.isSeed[t.end/64] |= 1 << (t.end % 64)
 }
 
-// eachSeed yields the positions of the seeds, in order. The seed at margin comes last, as end. That is the same rotation,
-// but has the text before it in range.
-func (t *text) eachSeed(yield func(position int) bool) {
-	for word, seeds := range t.isSeed {
-		if word == margin/64 {
-			seeds &^= 1
-		}
-		for ; seeds != 0; seeds &= seeds - 1 {
-			if !yield(64*word + bits.TrailingZeros64(seeds)) {
-				return
-			}
+// listPositions writes the positions of the seeds to dst, in order, and may write a vector past them. The seed at margin
+// comes last, as end. That is the same rotation, but has the text before it in range.
+func (t *text) listPositions(dst []uint32) {
+	listBits(dst[:t.seeds+1], t.isSeed)
+	copy(dst, dst[1:t.seeds+1])
+}
+
+// listBitsGo writes the indices of the bits that are set, which must fill dst.
+func listBitsGo(dst []uint32, words []uint64) {
+	dst = dst[:0]
+	for i, word := range words {
+		for ; word != 0; word &= word - 1 {
+			dst = append(dst, uint32(64*i+bits.TrailingZeros64(word)))
 		}
 	}
 }

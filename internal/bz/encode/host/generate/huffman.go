@@ -80,6 +80,21 @@ func priceGroup(symbols, costOf Register) Register {
 	return sums[0]
 }
 
+// countGroups is unrolled over a symbol group.
+func countGroups() {
+	const counters = 4
+	TEXT("countGroupsAsm", NOSPLIT, "func(counts *[4][512]int32, symbols []uint16, change int32)")
+	counts, change := param("counts"), Load(Param("change"), GP32())
+	symbols, left := slice("symbols")
+	whileAtLeast(left, groupSize, groupSize, func() {
+		for i := range groupSize {
+			ADDL(change, element(counts, symbolAt(symbols, i), 4).Offset(i%counters*4*symbolSlots))
+		}
+		ADDQ(U8(groupSize*symbolBytes), symbols)
+	})
+	RET()
+}
+
 // packGroup stores a word only after as many symbols as always fit in one.
 func packGroup() {
 	const symbolsPerWord = (64 - 7) / longestCode

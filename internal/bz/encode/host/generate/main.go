@@ -14,9 +14,9 @@ import (
 
 // functions lists the generators of each package's functions.
 var functions = map[string][]func(){
-	"host": {collapse, findHeads, moveToFront, findPaths, packGroup},
+	"host": {collapse, findHeads, moveToFront, writeSymbols, findPaths, countGroups, packGroup},
 	"bwt": {
-		sortFew, partition, commonLength,
+		listBits, placeEntries, sortFew, partition, commonLength,
 		selectRows, placeRows("placeForwardAsm", 1), placeRows("placeBackwardAsm", -1), lastColumn,
 	},
 }

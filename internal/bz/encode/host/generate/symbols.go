@@ -97,3 +97,45 @@ func moveToFront() {
 	VZEROUPPER()
 	RET()
 }
+
+// writeSymbols stores the digits for a byte of a distance at once.
+func writeSymbols() {
+	const digitsBytes = 8 * symbolBytes
+	TEXT("writeSymbolsAsm", NOSPLIT,
+		"func(symbols []uint16, indices []byte, offsets []uint16, lastHead int, digitsOf *[256][8]uint16) (count int)")
+	indices, left := slice("indices")
+	symbols, offsets, lastHead, digitsOf := base("symbols"), base("offsets"), param("lastHead"), param("digitsOf")
+	i, count := zero(), zero()
+	whileAtLeast(left, 1, 1, func() {
+		offset, digits, length := GP64(), XMM(), GP64()
+		MOVWLZX(element(offsets, i, symbolBytes), offset.As32())
+		distance := copyOf(offset)
+		SUBQ(lastHead, distance)
+		MOVQ(offset, lastHead)
+		storeDigits := func(value GPVirtual) {
+			ADDL(value.As32(), value.As32())
+			VMOVDQU(element(digitsOf, value, digitsBytes/2), digits)
+			VMOVDQU(digits, element(symbols, count, symbolBytes))
+		}
+		Label("digits")
+		CMPQ(distance, U32(256))
+		skipIf(JB, func() {
+			low := GP64()
+			MOVBLZX(distance.As8(), low.As32())
+			storeDigits(low)
+			ADDQ(U8(8), count)
+			SHRQ(U8(8), distance)
+			JMP(LabelRef("digits"))
+		})
+		LZCNTL(distance.As32(), length.As32())
+		XORL(U8(31), length.As32())
+		storeDigits(distance)
+		LEAQ(element(count, length, 1).Offset(1), count)
+		symbol := byteAt(element(indices, i, 1))
+		INCL(symbol.As32())
+		MOVW(symbol.As16(), element(symbols, count, symbolBytes).Offset(-symbolBytes))
+		INCQ(i)
+	})
+	Store(count, Return("count"))
+	RET()
+}
