@@ -5,6 +5,6 @@
 //
 //  1. The BWT gives the last column (package bwt).
 //  2. Move-to-front and zero runs give the symbols (symbols.go, mtf.go).
-//  3. A search gives the Huffman tables and the selectors (tables.go, huffman.go).
+//  3. A search gives the Huffman tables and the selectors (tables.go, counts.go, huffman.go).
 //  4. The symbols are written in their Huffman codes (pack.go).
 package host

@@ -56,6 +56,20 @@ func fibonacci(n int) []byte {
 	return b[:n]
 }
 
+// copiesWithChanges returns copies of a string, each with another byte changed. That is the slowest kind of input that we
+// know: it spends the budget for sorting by comparison, and then has as many seeds for SA-IS as a text can have.
+func copiesWithChanges(n int) []byte {
+	const period = 700
+	data := synth.Periodic(10, n, period)
+	for i := range data {
+		data[i] = data[i]/2 + byte(i%2*128)
+	}
+	for i := 0; i < n; i += period + 1 {
+		data[i] ^= 1
+	}
+	return data
+}
+
 type sample struct {
 	name string
 	data []byte
@@ -73,6 +87,7 @@ func samples(n int) []sample {
 		{"period2", synth.Periodic(5, n, 2)},
 		{"period1001", synth.Periodic(6, n, 1001)},
 		{"thrice", bytes.Repeat(synth.Text(7, n/3+7), 3)[:n]},
+		{"changes", copiesWithChanges(n)},
 		{"halfPeriodic", slices.Concat(synth.Random(8, n/2), synth.Periodic(9, n-n/2, 7))},
 	}
 }

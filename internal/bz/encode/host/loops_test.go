@@ -55,6 +55,42 @@ func TestMoveToFront(t *testing.T) {
 	}
 }
 
+func TestWriteSymbols(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for n := range 200 {
+		indices, offsets := synth.Random(uint64(n), n), make([]uint16, n)
+		first := -1 - r.IntN(1<<r.IntN(21))
+		var want []uint16
+		for i, lastHead := 0, first; i < n; i++ {
+			offsets[i] = uint16(max(lastHead+1, 0) + r.IntN(1<<r.IntN(10)))
+			want = append(reference.AppendZeroRun(want, int(offsets[i])-lastHead-1), uint16(indices[i])+1)
+			lastHead = int(offsets[i])
+		}
+		for _, loop := range []func([]uint16, []byte, []uint16, int) int{writeSymbols, writeSymbolsGo} {
+			got := make([]uint16, len(want)+8)
+			if got = got[:loop(got, indices, offsets, first)]; !slices.Equal(got, want) {
+				t.Fatalf("got %v, want %v", got, want)
+			}
+		}
+	}
+}
+
+func TestCountGroups(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	var h, twin histogram
+	for groups := 1; groups < 20; groups++ {
+		symbols, _ := randomGroups(r, groups)
+		change := int32(1 - groups%2*2)
+		countGroups(&h, symbols, change)
+		countGroupsGo(&twin, symbols, change)
+		got, want := make([]int, symbolSlots), make([]int, symbolSlots)
+		h.read(got)
+		if twin.read(want); !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	}
+}
+
 // randomGroups returns symbol groups, and for each symbol code lengths that are close together, so that paths tie.
 func randomGroups(r *rand.Rand, groups int) (symbols []uint16, tables [format.MaxTables][]byte) {
 	distinct, longest := 1+r.IntN(format.MaxTableSymbols), 2+r.IntN(reference.LongestCode-1)

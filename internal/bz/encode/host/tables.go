@@ -2,6 +2,7 @@ package host
 
 import (
 	"math"
+	"slices"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/bz/reference"
@@ -38,8 +39,8 @@ func (s *tableSearch) fit(h *format.Header, symbols []uint16) (symbolBits int) {
 	h.Selectors = s.selectors
 	for range reference.SearchRounds {
 		s.setCosts(h.Lengths)
-		for first := 0; first < len(s.selectors); first += reference.PathGroups {
-			s.choosePath(first, min(reference.PathGroups, len(s.selectors)-first))
+		if !s.chooseSelectors() {
+			break // every later round would give the same tables again
 		}
 		symbolBits = 0
 		for table, lengths := range h.Lengths {
@@ -115,19 +116,24 @@ func findPathsGo(steps []pathStep, symbols []uint16, costOf *[symbolSlots]costs)
 	}
 }
 
-// choosePath chooses the selectors of `count` symbol groups, from `first` on.
-func (s *tableSearch) choosePath(first, count int) {
-	var steps [reference.PathGroups]pathStep
-	findPaths(steps[:count], s.symbols[first*format.GroupSize:], &s.costOf)
-	table := steps[count-1].cheapest
-	for g := count - 1; g >= 0; g-- {
-		if step := steps[g]; step.switches>>table&1 != 0 {
-			table = step.cheapest
-		}
-		if s.selectors[first+g] != table {
-			s.choose(first+g, table)
+// chooseSelectors gives each symbol group its table on the cheapest path, and reports whether any has changed.
+func (s *tableSearch) chooseSelectors() (changed bool) {
+	var store [reference.PathGroups]pathStep
+	for first := 0; first < len(s.selectors); first += len(store) {
+		steps := store[:min(len(store), len(s.selectors)-first)]
+		findPaths(steps, s.symbols[first*format.GroupSize:], &s.costOf)
+		table := steps[len(steps)-1].cheapest
+		for g, step := range slices.Backward(steps) {
+			if step.switches>>table&1 != 0 {
+				table = step.cheapest
+			}
+			if s.selectors[first+g] != table {
+				s.choose(first+g, table)
+				changed = true
+			}
 		}
 	}
+	return changed
 }
 
 // choose makes a symbol group select a table. After the first round most groups keep theirs, and need no counting.

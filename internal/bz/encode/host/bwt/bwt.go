@@ -5,8 +5,8 @@
 // in ten rotations are seeds, and never more than half. The steps are:
 //
 //  1. Cut a periodic text down to one period, so that no two rotations are equal, and find the seeds (text.go).
-//  2. Sort the seeds by comparing them (groups.go). That is fast on nearly all texts. On the others it gives up, and SA-IS
-//     sorts them in linear time (sais.go).
+//  2. Sort the seeds by comparing them (groups.go, pivot.go). That is fast on nearly all texts. On the others it gives
+//     up, and SA-IS sorts them in linear time (sais.go).
 //  3. Induce the order of all other rotations from that of the seeds, in two passes (induce.go).
 package bwt
 

@@ -1,6 +1,9 @@
 package bwt
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // An entry is a word that has a seed's position in its low bits, and above them a key by which it is sorted. The tag above
 // the key makes it a normal floating-point number too, which is how the assembly compares it.
@@ -46,18 +49,16 @@ type pairTable [1 << (8 * pairBytes)]uint32
 
 const pairBytes = 2
 
-// sortByPairs writes the entries of the seeds at the positions in the order of their first two bytes, with the next bytes
-// as keys. It leaves in `ends` where the entries of each pair end.
-func sortByPairs(entries []uint64, positions []uint32, data []byte, ends *pairTable) {
-	clear(ends[:])
+// countPairs counts how many of the rotations at the positions start with each pair, and returns the greatest count.
+func countPairs(counts *pairTable, positions []uint32, data []byte) (most int) {
+	clear(counts[:])
 	for _, position := range positions {
-		ends[binary.BigEndian.Uint16(data[position:int(position)+pairBytes])]++
+		counts[binary.BigEndian.Uint16(data[position:int(position)+pairBytes])]++
 	}
-	countsToStarts(ends[:])
-	placeEntries(entries, positions, data, ends)
+	return int(slices.Max(counts[:]))
 }
 
-// placeEntriesGo puts the entry of each position at the next place for its pair.
+// placeEntriesGo puts the entry of each position at the next place for its pair. Its key has the bytes after the pair.
 func placeEntriesGo(entries []uint64, positions []uint32, data []byte, next *pairTable) {
 	for _, position := range positions {
 		word := binary.BigEndian.Uint64(data[position : int(position)+8])

@@ -19,8 +19,8 @@ import (
 const (
 	partitionCost = 12  // for an entry
 	keyCost       = 150 // for an entry that gets a new key
-	groupCost     = 600
-	budgetPerByte = 600 // of the text
+	groupCost     = 600 // for a group that is split
+	budgetPerByte = 450 // of the text; English needs about 130, and the most repetitive tables of the corpus 430
 )
 
 const (
@@ -57,7 +57,11 @@ func (s *Sorter) sortSeedsByGroups() (ok bool) {
 		if s.pairs == nil {
 			s.pairs = new(pairTable)
 		}
-		sortByPairs(entries, s.seeds, t.data, s.pairs)
+		if countPairs(s.pairs, s.seeds, t.data)+networkEntries > len(g.scratch) {
+			return false
+		}
+		countsToStarts(s.pairs[:])
+		placeEntries(entries, s.seeds, t.data, s.pairs)
 		g.splitPairs(entries, s.pairs)
 	}
 	for i, entry := range entries {
@@ -66,16 +70,12 @@ func (s *Sorter) sortSeedsByGroups() (ok bool) {
 	return g.budget >= 0
 }
 
+// splitPairs sorts the entries of each pair of bytes, given where they end.
 func (s *groupSorter) splitPairs(entries []uint64, ends *pairTable) {
 	start := uint32(0)
 	for _, end := range ends {
-		group := entries[start:end]
-		if len(group)+networkEntries > len(s.scratch) {
-			s.budget = -1
-			return
-		}
-		if len(group) > 1 {
-			s.splitByKeys(group, pairBytes)
+		if end-start > 1 {
+			s.splitByKeys(entries[start:end], pairBytes)
 		}
 		start = end
 	}
@@ -114,42 +114,15 @@ func (s *groupSorter) ahead(entry uint64, depth int) int { return s.wrapped(posi
 
 func (s *groupSorter) sortTwo(group []uint64, depth int) {
 	first, second := group[0], group[1]
-	a, b, _ := s.mismatch(s.ahead(first, depth), s.ahead(second, depth))
-	if s.data[a] > s.data[b] {
+	depth += s.agreement(s.ahead(first, depth), s.ahead(second, depth))
+	if s.data[s.ahead(first, depth)] > s.data[s.ahead(second, depth)] {
 		first, second = second, first
 	}
 	group[0], group[1] = first, second
 }
 
-// splitByPivot sorts a group by comparing each rotation with one of them, however far that takes. Of those that are less
-// than this pivot, the ones that agree with it for longer are greater. Of those that are greater, they are less. So a key
-// holds a rank that follows from that length, and then the pair of bytes that starts with the differing one.
-func (s *groupSorter) splitByPivot(group []uint64, depth int) {
-	const pivotRank = 1 << positionBits
-	if !s.spend(groupCost + len(group)*keyCost) {
-		return
-	}
-	pivot := s.ahead(group[len(group)/2], depth)
-	for i, entry := range group {
-		rank, pair := pivotRank, uint16(0)
-		if from := s.ahead(entry, depth); from != pivot {
-			a, b, same := s.mismatch(from, pivot)
-			rank, pair = same, binary.BigEndian.Uint16(s.data[a:])
-			if s.data[a] > s.data[b] {
-				rank = 2*pivotRank - same
-			}
-		}
-		group[i] = entryOf(uint64(rank)<<(8*pairBytes)|uint64(pair), positionOf(entry))
-	}
-	s.sortByKey(group)
-	for tied := range ties(group) {
-		rank := int(keyOf(tied[0]) >> (8 * pairBytes))
-		s.resolve(tied, depth+min(rank, 2*pivotRank-rank)+pairBytes, false)
-	}
-}
-
-// mismatch returns the positions at which two rotations first differ, and how many bytes come before those.
-func (s *groupSorter) mismatch(a, b int) (_, _, same int) {
+// agreement returns for how many bytes two rotations agree, or fewer if the budget is spent.
+func (s *groupSorter) agreement(a, b int) (same int) {
 	for s.budget >= 0 {
 		most := s.end - max(a, b)
 		more := commonLength(s.data, a, b, most)
@@ -159,7 +132,7 @@ func (s *groupSorter) mismatch(a, b int) (_, _, same int) {
 			break
 		}
 	}
-	return a, b, same
+	return same
 }
 
 // commonLengthGo returns how many bytes from the positions a and b on are equal, up to `most`.

@@ -15,11 +15,13 @@ const chunkRows = 1024
 // A selection holds those rows of a chunk that induce a rotation. The assembly may write a vector past them.
 type selection [chunkRows + 8]uint32
 
-// induce sorts all rotations into rows, given the positions of the seeds in order.
-func (t *text) induce(rows, seeds []uint32) {
+// induce sorts all rotations into rows, given the positions of the seeds in order. It returns the row at which
+// each bucket's rising rotations start.
+func (t *text) induce(rows, seeds []uint32) (firstRising [byteValues]uint32) {
 	var selected selection
-	firstRising := t.induceFalling(rows, seeds, &selected)
+	firstRising = t.induceFalling(rows, seeds, &selected)
 	t.induceRising(rows, &firstRising, &selected)
+	return firstRising
 }
 
 // induceFalling fills each bucket from its start with its falling rotations, and returns where those end. Each comes before

@@ -1,6 +1,7 @@
 package bwt
 
 import (
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -9,6 +10,37 @@ import (
 )
 
 // These tests hold each loop against its twin, at every length up to a few vectors.
+
+func TestListBits(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 5))
+	var words []uint64
+	count := 0
+	for range 100 {
+		word := []uint64{0, 1<<64 - 1, r.Uint64()}[r.IntN(3)]
+		words, count = append(words, word), count+bits.OnesCount64(word)
+		got, want := make([]uint32, count, count+8), make([]uint32, count)
+		listBits(got, words)
+		if listBitsGo(want, words); !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	}
+}
+
+func TestPlaceEntries(t *testing.T) {
+	data := slices.Concat(synth.DNA(6, 30), synth.Random(6, 100))
+	var positions []uint32
+	for n := range 40 {
+		positions = append(positions, uint32(2*n))
+		next := new(pairTable)
+		countPairs(next, positions, data)
+		countsToStarts(next[:])
+		got, want, wantNext := make([]uint64, n+1), make([]uint64, n+1), *next
+		placeEntries(got, positions, data, next)
+		if placeEntriesGo(want, positions, data, &wantNext); !slices.Equal(got, want) || *next != wantNext {
+			t.Fatalf("got %x, want %x", got, want)
+		}
+	}
+}
 
 func randomEntries(r *rand.Rand, n int) []uint64 {
 	entries := make([]uint64, n)
