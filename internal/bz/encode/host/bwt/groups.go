@@ -17,10 +17,12 @@ import (
 
 // Work is counted in bytes that commonLength could compare in the same time.
 const (
-	partitionCost = 12  // for an entry
-	keyCost       = 150 // for an entry that gets a new key
-	groupCost     = 600 // for a group that is split
-	budgetPerByte = 450 // of the text; English needs about 130, and the most repetitive tables of the corpus 430
+	partitionCost = 12   // for an entry
+	keyCost       = 150  // for an entry that gets a new key
+	groupCost     = 600  // for a group that is split
+	coldBytes     = 1024 // at the start of a comparison, before the processor prefetches the text
+	coldByteCost  = 3
+	budgetPerByte = 450 // of the text; English needs about 135, and the corpus at most 440
 )
 
 const (
@@ -126,7 +128,7 @@ func (s *groupSorter) agreement(a, b int) (same int) {
 	for s.budget >= 0 {
 		most := s.end - max(a, b)
 		more := commonLength(s.data, a, b, most)
-		s.budget -= more
+		s.budget -= more + (coldByteCost-1)*min(more, coldBytes)
 		a, b, same = s.wrapped(a+more), s.wrapped(b+more), same+more
 		if more < most {
 			break

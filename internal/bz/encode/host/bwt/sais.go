@@ -67,7 +67,10 @@ func (t *text) samePhrase(a, b uint32) bool {
 	first, second := int(a)+margin, int(b)+margin
 	distance := t.seedAfter(first) - first
 	last := second + distance
-	return last <= t.end && t.isSeed[last>>6]>>(last&63)&1 != 0 && commonLength(t.data, first, second, distance+1) > distance
+	if last > t.end || t.isSeed[last>>6]>>(last&63)&1 == 0 {
+		return false
+	}
+	return commonLengthGo(t.data, first, second, distance+1) > distance // most phrases are too short to gain from vectors
 }
 
 func (t *text) listSeeds(dst []uint32) { listBits(dst[:t.seeds+1], t.isSeed[margin/64:]) }
