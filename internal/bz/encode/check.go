@@ -47,9 +47,9 @@ func checkOnHost(r *result, b device.Block, offset int64, level int) error {
 	defer idleCheckers.Put(c)
 
 	data := r.bitsOf(b).Data
-	err := c.decoder.Decode(data, 0, &c.block)
-	found := decoded{bits: c.block.End, length: c.block.Length, size: c.block.Size, crc: c.block.CRC}
-	if err == nil && (!found.matches(b, level) || format.Bits(data, 0, format.MagicBits) != format.BlockMagic) {
+	err := c.decoder.Decode(data, b.Start, &c.block)
+	found := decoded{bits: c.block.End - b.Start, length: c.block.Length, size: c.block.Size, crc: c.block.CRC}
+	if err == nil && (!found.matches(b, level) || format.Bits(data, b.Start, format.MagicBits) != format.BlockMagic) {
 		err = errOtherBlock
 	}
 	if err != nil {
@@ -134,8 +134,8 @@ func (c *check) allOnHost() {
 
 func (c *check) remainingSpan() decoding.Span {
 	first, last := c.left[0], c.left[len(c.left)-1]
-	end := int64(last.Offset + len(c.task.Work.result.bitsOf(last).Data))
-	span := decoding.Span{Client: c, From: 8 * int64(first.Offset), To: 8 * end, End: end}
+	end := int64(len(c.task.Work.result.bitsOf(last).Data))
+	span := decoding.Span{Client: c, From: int64(first.Start), To: 8 * end, End: end}
 	for _, b := range c.left {
 		span.Expected += int64(max(b.Size, format.LevelBytes)) // even a tiny block needs room for its tables
 	}
@@ -151,7 +151,7 @@ func (c *check) Room() int64 { return math.MaxInt64 }
 // Deliver implements decoding.Client. It passes blocks up to the first that the device does not confirm.
 func (c *check) Deliver(candidates []decoding.Result, _ *decoding.Output, _ int64) {
 	for _, found := range candidates {
-		if len(c.left) == 0 || found.Start != 8*int64(c.left[0].Offset) || found.Verdict != decoding.Good {
+		if len(c.left) == 0 || found.Start != int64(c.left[0].Start) || found.Verdict != decoding.Good {
 			continue
 		}
 		d := decoded{bits: int(found.End - found.Start), length: found.Length, size: found.Size, crc: found.CRC}

@@ -7,6 +7,7 @@ import (
 	decoding "github.com/blocksort/blocksort/internal/bz/decode/device"
 	"github.com/blocksort/blocksort/internal/bz/encode/device"
 	"github.com/blocksort/blocksort/internal/bz/encode/host"
+	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 )
@@ -14,12 +15,15 @@ import (
 // threeBlocks returns a result as a device would give it.
 func threeBlocks() *result {
 	all := new(result)
+	var bits format.BitWriter
+	bits.WriteBits(0, 3)
 	for seed := range uint64(3) {
 		cutter := host.NewCutter(1, 0)
 		cutter.Add(synth.Text(seed, 1000))
 		one := encodeBlock(takeBlock(cutter))
-		one.blocks[0].Offset = len(all.data)
-		all.blocks, all.data = append(all.blocks, one.blocks[0]), append(all.data, one.data...)
+		one.blocks[0].Start = bits.Len()
+		bits.CopyBits(one.data, 0, one.blocks[0].Bits)
+		all.blocks, all.data = append(all.blocks, one.blocks[0]), bits.Bytes()
 	}
 	return all
 }
@@ -29,7 +33,7 @@ func TestBothCheckersPassBlocksUpToAWrongOne(t *testing.T) {
 	engine := decoding.EngineFor(gputest.Device(t), 0)
 	for name, spoil := range map[string]func(data []byte, last *device.Block){
 		"nothing":      nil,
-		"magic number": func(data []byte, last *device.Block) { data[last.Offset] ^= 1 },
+		"magic number": func(data []byte, last *device.Block) { data[last.Start/8+1] ^= 1 },
 		"symbols":      func(data []byte, _ *device.Block) { data[len(data)-20] ^= 1 },
 		"size":         func(_ []byte, last *device.Block) { last.Size++ },
 		"CRC":          func(_ []byte, last *device.Block) { last.CRC++ },

@@ -83,6 +83,7 @@ func (c *deviceCrew) runBatch() {
 	}
 	spans := make([]*device.Span, len(tasks))
 	for i, t := range tasks {
+		t.span.Place = t.place
 		spans[i] = &t.span
 	}
 	// A batch serves many callers, so the end of one caller's context must not stop it.
@@ -161,6 +162,11 @@ func (t *deviceTask) reportCut() {
 	}
 	cut := schedule.Cut{Size: t.span.Taken, Text: t.span.TextLength, Overhang: t.span.NextOverhang}
 	t.dispatcher.update(func() { t.dispatcher.schedule.Cut(t.task, cut) })
+}
+
+func (t *deviceTask) place(bits int64) (start int64) {
+	t.dispatcher.update(func() { start = t.dispatcher.schedule.Place(t.task, bits) })
+	return start
 }
 
 // endUpload tells the dispatcher, once, that the engine is done with the span's input.

@@ -34,6 +34,7 @@ func (d *dispatcher) encodeOnHost(t *task) {
 	r := encodeBlock(t.Work.block)
 	idleBlocks.Put(t.Work.block)
 	t.Work = work{result: r}
+	d.update(func() { d.schedule.Place(t, int64(r.blocks[0].Bits)) })
 	var err error
 	if d.check {
 		err = checkOnHost(r, r.blocks[0], t.From.Offset, d.level)

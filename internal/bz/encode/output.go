@@ -10,8 +10,12 @@ import (
 	"github.com/blocksort/blocksort/internal/caller"
 )
 
-// writeSize is about how many bytes of a large result go to the destination at once. They fit in a processor's last cache.
-const writeSize = 8 << 20
+const (
+	// writeSize is about how many bytes of a large result go to the destination at once. They fit in a processor's last cache.
+	writeSize = 8 << 20
+	// leastSpliced is how many bytes take longer to copy than another call of the destination does.
+	leastSpliced = 16 << 10
+)
 
 // An output joins blocks into streams, and writes them to the destination, on the caller's goroutine.
 type output struct {
@@ -27,10 +31,11 @@ type output struct {
 // write writes a result's blocks, but for the bits that do not fill a byte.
 func (o *output) write(r *result) error {
 	for blocks := r.blocks; len(blocks) > 0; {
-		count := o.join(r, blocks)
-		if err := o.send(); err != nil {
+		parts := nextParts(r, blocks)
+		if err := o.writeParts(parts); err != nil {
 			return err
 		}
+		count := len(parts)
 		for _, block := range blocks[:count] {
 			o.pass(block)
 		}
@@ -40,18 +45,35 @@ func (o *output) write(r *result) error {
 	return nil
 }
 
-// join adds the bits of about writeSize bytes of blocks, and returns how many blocks that is.
-func (o *output) join(r *result, blocks []device.Block) int {
-	o.beginStream()
-	var parts []format.BitString
-	bytes := 0
-	for len(parts) < len(blocks) && bytes < writeSize {
+// nextParts returns the bits of the first blocks, which have about writeSize bytes together.
+func nextParts(r *result, blocks []device.Block) (parts []format.BitString) {
+	for bits := 0; len(parts) < len(blocks) && bits < 8*writeSize; {
 		part := r.bitsOf(blocks[len(parts)])
 		parts = append(parts, part)
-		bytes += len(part.Data)
+		bits += part.Bits
 	}
-	o.bits.Join(parts, func(count int, do func(int)) { inParallel(o.config, count, bytes, do) })
-	return len(parts)
+	return parts
+}
+
+// writeParts writes parts of one result. A device has usually left them in one piece, and at the right bit of a byte, so
+// they can be written from where they are. Otherwise they are shifted into place.
+func (o *output) writeParts(parts []format.BitString) error {
+	o.beginStream()
+	all := format.BitString{Data: parts[len(parts)-1].Data, From: parts[0].From}
+	for _, part := range parts {
+		all.Bits += part.Bits
+	}
+	inPlace := all.End() == parts[len(parts)-1].End() && all.From%8 == o.bits.Len()%8
+	if !inPlace || all.Bits < 8*leastSpliced {
+		o.bits.Join(parts, func(count int, do func(int)) { inParallel(o.config, count, all.Bits/8, do) })
+		return o.sendJoined()
+	}
+	if o.bits.Len() >= 8 { // the stream's header
+		if err := o.sendJoined(); err != nil {
+			return err
+		}
+	}
+	return o.send(o.bits.Splice(all))
 }
 
 // pass moves the position past a block.
@@ -81,7 +103,7 @@ func (o *output) endStream() error {
 	before := o.bits.Len()
 	o.bits.EndStream(o.at.StreamCRC)
 	added := o.bits.Len() - before
-	if err := o.send(); err != nil {
+	if err := o.sendJoined(); err != nil {
 		return err
 	}
 	o.at.Bit += int64(added)
@@ -91,14 +113,19 @@ func (o *output) endStream() error {
 	return nil
 }
 
-// send writes the whole bytes that have been joined, unless the context has ended.
-func (o *output) send() error {
+// sendJoined writes the whole bytes that have been joined.
+func (o *output) sendJoined() error {
+	defer o.bits.DropWholeBytes()
+	return o.send(o.bits.WholeBytes())
+}
+
+// send writes bytes, unless the context has ended.
+func (o *output) send(data []byte) error {
 	if err := o.config.Context.Err(); err != nil {
 		return err
 	}
-	n, err := caller.Write(o.destination, o.bits.WholeBytes())
+	n, err := caller.Write(o.destination, data)
 	o.progress.addWritten(n)
-	o.bits.DropWholeBytes()
 	return err
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
-// A result is the encoded blocks of one task. Each starts on a byte of the data.
+// A result is the encoded blocks of one task.
 type result struct {
 	blocks []device.Block
 	data   []byte
@@ -33,5 +33,5 @@ func (r *result) recycle() { r.pool.Put(r) }
 
 // bitsOf returns one of the result's blocks.
 func (r *result) bitsOf(b device.Block) format.BitString {
-	return format.BitString{Data: r.data[b.Offset:][:gpu.DivideUp(b.Bits, 8)], Bits: b.Bits}
+	return format.BitString{Data: r.data[:gpu.DivideUp(b.Start+b.Bits, 8)], From: b.Start, Bits: b.Bits}
 }

@@ -1,10 +1,13 @@
 package format
 
-// A BitString is the first Bits bits of Data.
+// A BitString is so many Bits of Data, which start at the bit From.
 type BitString struct {
-	Data []byte
-	Bits int
+	Data       []byte
+	From, Bits int
 }
+
+// End returns the bit of Data just past the string.
+func (s BitString) End() int { return s.From + s.Bits }
 
 // Join writes bit strings, each of at least 8 bits, one after another. It leaves the copying to `each`, which must call
 // do for every number below count, and may do so on several threads at once.
@@ -24,7 +27,7 @@ func (w *BitWriter) Join(parts []BitString, each func(count int, do func(i int))
 	})
 	for i, part := range parts {
 		if used := starts[i] & 7; used > 0 {
-			w.data[starts[i]/8] |= part.Data[0] >> used
+			w.data[starts[i]/8] |= byte(Bits(part.Data, part.From, 8-used))
 		}
 	}
 }
@@ -32,11 +35,25 @@ func (w *BitWriter) Join(parts []BitString, each func(count int, do func(i int))
 // copyFrom fills dst with the bits that follow the first `skip`, which is below 8, and pads its last byte with zeros.
 func (s BitString) copyFrom(skip int, dst []byte) {
 	whole := (len(dst) - 1) &^ 7
-	copyShifted(dst[:whole], s.Data, uint(skip))
+	from := s.From + skip
+	copyShifted(dst[:whole], s.Data[from/8:], uint(from%8))
 	for i := whole; i < len(dst); i++ {
-		n := min(8, s.Bits-skip-8*i)
-		dst[i] = byte(Bits(s.Data, skip+8*i, n) << (8 - n))
+		n := min(8, s.End()-from-8*i)
+		dst[i] = byte(Bits(s.Data, from+8*i, n) << (8 - n))
 	}
+}
+
+// Splice is like writing a string of at least 8 bits and taking the WholeBytes, but it copies nothing: the bytes that it
+// returns are the string's own, and it changes the first. The writer must hold less than a byte, and exactly as many bits
+// as come before the string in its first byte.
+func (w *BitWriter) Splice(s BitString) []byte {
+	whole := s.Data[s.From/8 : s.End()/8]
+	if len(w.data) > 0 {
+		whole[0] = w.data[0] | whole[0]&(0xFF>>w.Len())
+	}
+	w.data, w.free = w.data[:0], 0
+	w.CopyBits(s.Data, s.End()&^7, s.End()%8)
+	return whole
 }
 
 // WholeBytes returns what was written, without a last byte that is not full yet.

@@ -33,7 +33,7 @@ type tracedBlock struct {
 	end          cut
 	text, column []byte
 	crc, origin  uint32
-	bits         []byte
+	bits         format.BitString
 }
 
 func traceBlocks(data []byte, level int) (blocks []tracedBlock) {
@@ -49,7 +49,7 @@ func traceBlocks(data []byte, level int) (blocks []tracedBlock) {
 		reference.WriteSymbols(&w, &header, symbols)
 		end = cut{offset: end.offset + uint32(size), position: end.position + uint32(len(text))}
 		blocks = append(blocks, tracedBlock{
-			end: end, text: text, column: column, crc: header.CRC, origin: uint32(origin), bits: w.Bytes(),
+			end: end, text: text, column: column, crc: header.CRC, origin: uint32(origin), bits: format.BitString{Data: w.Bytes(), Bits: w.Len()},
 		})
 	}
 	return blocks
@@ -75,7 +75,13 @@ func (c *comparer) agrees(stage Stage, r round, output *gpu.Buffer) bool {
 		return slices.EqualFunc(c.want, fetch[cut](c, output, 0, len(c.want)),
 			func(want tracedBlock, got cut) bool { return got == want.end })
 	}
-	packed := 0 // the bytes that the round's earlier blocks take in the output
+	if stage == Entropy {
+		var w format.BitWriter
+		for _, want := range c.want[r.first:r.end()] {
+			w.CopyBits(want.bits.Data, 0, want.bits.Bits)
+		}
+		return c.holds(output, 0, w.Bytes())
+	}
 	for i, want := range c.want[r.first:r.end()] {
 		var same bool
 		switch stage {
@@ -83,11 +89,8 @@ func (c *comparer) agrees(stage Stage, r round, output *gpu.Buffer) bool {
 			same = c.holds(output, i*r.stride, want.text)
 		case CRC:
 			same = fetch[uint32](c, output, i, 1)[0] == want.crc
-		case BWT:
-			same = c.holds(output, i*r.stride, want.column) && fetch[uint32](c, c.origins, i, 1)[0] == want.origin
 		default:
-			same = c.holds(output, packed, want.bits)
-			packed += len(want.bits)
+			same = c.holds(output, i*r.stride, want.column) && fetch[uint32](c, c.origins, i, 1)[0] == want.origin
 		}
 		if !same {
 			return false

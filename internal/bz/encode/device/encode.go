@@ -110,34 +110,31 @@ func (en *encoding) encodeRound(r round) error {
 	if err := b.queue.ReadPinned(gpu.Bytes(crcs), b.crcs); err != nil {
 		return err
 	}
-	measured.Pack(b.queue, b.output(), startsOnBytes(measured.Bits))
+	starts, room := en.addToSpans(r, crcs, measured.Bits)
+	measured.Pack(b.queue, b.output(), starts)
 	b.endStage(Entropy, r, b.output())
-	return en.addToSpans(r, crcs, measured.Bits).download(b, b.output())
-}
-
-// startsOnBytes returns the bits at which blocks start, if each is padded to a whole byte.
-func startsOnBytes(bits []int) []int64 {
-	starts := make([]int64, len(bits))
-	for i := 1; i < len(bits); i++ {
-		starts[i] = starts[i-1] + int64(gpu.DivideUp(bits[i-1], 8))*8
-	}
-	return starts
+	return room.download(b, b.output())
 }
 
 // addToSpans adds a round's blocks to their spans' Blocks, and makes room in their Output. It returns that room, laid
-// out as the blocks are on the device.
-func (en *encoding) addToSpans(r round, crcs []uint32, bits []int) (room layout) {
+// out as on the device, and the bit there at which each block starts. One span's blocks follow each other with no gaps.
+func (en *encoding) addToSpans(r round, crcs []uint32, bits []int) (starts []int64, room layout) {
 	var offset int64
-	for i := 0; i < r.count(); {
-		span := en.spans[r.first+i]
-		start, end := len(span.Output), len(span.Output)
-		for ; i < r.count() && en.spans[r.first+i] == span; i++ {
-			span.Blocks = append(span.Blocks, Block{Size: en.blocks[r.first+i].size(), CRC: crcs[i], Offset: end, Bits: bits[i]})
-			end += gpu.DivideUp(bits[i], 8)
+	for first, end := 0, 0; first < r.count(); first = end {
+		span, total := en.spans[r.first+first], 0
+		for ; end < r.count() && en.spans[r.first+end] == span; end++ {
+			total += bits[end]
 		}
-		span.Output = slices.Grow(span.Output, end-start)[:end]
-		room = append(room, placedBytes{offset: offset, bytes: span.Output[start:]})
-		offset += int64(end - start)
+		old, bit := len(span.Output), span.firstBit(total)
+		for i := first; i < end; i++ {
+			span.Blocks = append(span.Blocks, Block{Size: en.blocks[r.first+i].size(), CRC: crcs[i], Start: 8*old + bit, Bits: bits[i]})
+			starts = append(starts, 8*offset+int64(bit))
+			bit += bits[i]
+		}
+		size := gpu.DivideUp(bit, 8)
+		span.Output = slices.Grow(span.Output, size)[:old+size]
+		room = append(room, placedBytes{offset: offset, bytes: span.Output[old:]})
+		offset += int64(size)
 	}
-	return room
+	return starts, room
 }

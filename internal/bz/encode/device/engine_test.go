@@ -35,7 +35,7 @@ func streamOf(spans ...*device.Span) []byte {
 	w.BeginStream(spans[0].Level)
 	for _, span := range spans {
 		for _, block := range span.Blocks {
-			w.CopyBits(span.Output, block.Offset*8, block.Bits)
+			w.CopyBits(span.Output, block.Start, block.Bits)
 			crc = format.CombineCRC(crc, block.CRC)
 		}
 	}
@@ -111,6 +111,7 @@ func TestManySpansShareABatchOfSeveralRounds(t *testing.T) {
 	for i := range sized(60, 3) {
 		span := whole(synth.Text(uint64(i), 1+i*i*37%sized(3000, 100)), 1+i%9)
 		span.Blocks, span.Output = make([]device.Block, 3), bytes.Repeat([]byte{0xFF}, i) // from an earlier batch
+		span.Place = func(int64) int64 { return int64(i) }
 		spans = append(spans, span)
 	}
 	// Its blocks fall in two rounds, since their texts are a quarter longer than their input.
@@ -121,6 +122,9 @@ func TestManySpansShareABatchOfSeveralRounds(t *testing.T) {
 	for i, span := range spans {
 		if !bytes.Equal(streamOf(span), reference.Compress(span.Input[0], span.Level)) {
 			t.Errorf("span %d differs from the reference", i)
+		}
+		if start := span.Blocks[0].Start; span.Place != nil && start != i%8 {
+			t.Errorf("span %d starts at bit %d", i, start)
 		}
 	}
 }

@@ -8,6 +8,10 @@ type Span struct {
 	Overhang int  // that of the block before, or 0 at the start of a stream
 	Last     bool // the stream ends with Input
 
+	// Place may be nil. It is told the size of the span's next blocks, in bits, and returns the bit of the stream at which
+	// they are expected. In Output they then start at the same bit of a byte, so the caller need not shift them.
+	Place func(bits int64) (start int64)
+
 	// Encode sets these before it calls `cut`.
 	Taken        int64 // how many bytes of Input the blocks hold
 	TextLength   int64 // how many bytes of text those give
@@ -26,10 +30,18 @@ func (s *Span) Size() (size int64) {
 	return size
 }
 
-// A Block describes one encoded block. Its bits start with its magic number, and are padded with zeros to a whole byte.
+// firstBit returns the bit of a byte at which to start blocks that have so many bits.
+func (s *Span) firstBit(bits int) int {
+	if s.Place == nil {
+		return 0
+	}
+	return int(s.Place(int64(bits)) % 8)
+}
+
+// A Block describes one encoded block. Its bits start with its magic number.
 type Block struct {
-	Size   int // the bytes of input
-	CRC    uint32
-	Offset int // of its first byte in the span's Output
-	Bits   int
+	Size  int // the bytes of input
+	CRC   uint32
+	Start int // its first bit in the span's Output
+	Bits  int
 }

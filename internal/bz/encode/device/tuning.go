@@ -27,7 +27,7 @@ var tunings = map[gpu.Class]Tuning{
 	// For an NVIDIA H100. docs/performance.md has the rates.
 	gpu.NVIDIA: {
 		Workers: 4, Capacity: 128 << 20, InputGroupSize: 256, TileScanGroupSize: 1024,
-		Upload: gpu.Spread{Threads: 12, Piece: 2 << 20}, Download: gpu.Spread{Threads: 5, Piece: 2 << 20},
+		Upload: gpu.Spread{Threads: 10, Piece: 2 << 20}, Download: gpu.Spread{Threads: 4, Piece: 2 << 20},
 	},
 	// Not tuned on any card. It keeps to the work-group size that we assume of every GPU.
 	gpu.GPU: {

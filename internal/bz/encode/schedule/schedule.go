@@ -30,6 +30,7 @@ type Task[W any] struct {
 	Err  error // why it failed, once it is done
 
 	state state
+	bits  int64 // of the blocks that have been placed
 }
 
 type state int
@@ -47,12 +48,13 @@ type Schedule[W any] struct {
 	threads int
 	sizing  sizing
 
-	tasks  []*Task[W] // in order, with no gaps
-	next   Position   // where the next task will start
-	kept   int64      // on devices, the offset just past the input that has arrived
-	onHost bool
-	ending bool // no more input will come in this stream
-	failed bool // a task has failed, so no further span is of any use
+	tasks     []*Task[W] // in order, with no gaps
+	next      Position   // where the next task will start
+	kept      int64      // on devices, the offset just past the input that has arrived
+	takenBits int64      // of the stream's blocks that the caller has taken
+	onHost    bool
+	ending    bool // no more input will come in this stream
+	failed    bool // a task has failed, so no further span is of any use
 }
 
 // New returns a Schedule that is on the host, where so many threads may work for it at once. A full block has blockText
@@ -88,7 +90,21 @@ func (s *Schedule[W]) Next() (Step, *Task[W]) {
 }
 
 // Pop removes the first task, which is done.
-func (s *Schedule[W]) Pop() { s.tasks = slices.Delete(s.tasks, 0, 1) }
+func (s *Schedule[W]) Pop() {
+	s.takenBits += s.tasks[0].bits
+	s.tasks = slices.Delete(s.tasks, 0, 1)
+}
+
+// Place is a worker's report that its task's next blocks take so many bits. It returns how many bits of the stream's blocks
+// come before those. That is too few if an earlier task has not reported all of its own yet.
+func (s *Schedule[W]) Place(t *Task[W], bits int64) (start int64) {
+	start = s.takenBits + t.bits
+	for _, earlier := range s.tasks[:max(slices.Index(s.tasks, t), 0)] {
+		start += earlier.bits
+	}
+	t.bits += bits
+	return start
+}
 
 // Done is a worker's report that a task has ended, with an error if it failed.
 func (s *Schedule[W]) Done(t *Task[W], err error) {
@@ -103,7 +119,7 @@ func (s *Schedule[W]) Done(t *Task[W], err error) {
 func (s *Schedule[W]) EndStream() { s.ending = true }
 
 // BeginStream follows EndStream, once the step is Finished.
-func (s *Schedule[W]) BeginStream() { s.ending, s.next.Overhang = false, 0 }
+func (s *Schedule[W]) BeginStream() { s.ending, s.next.Overhang, s.takenBits = false, 0, 0 }
 
 // Rewind drops all tasks and goes back to the host. It returns the position from which the caller must cut blocks again.
 func (s *Schedule[W]) Rewind() Position {
