@@ -2,21 +2,43 @@ package transform_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"log"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/bzip2/transform"
 	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/encode"
 	"github.com/blocksort/blocksort/internal/bz/reference"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/cl"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/ocl"
 )
+
+func ExampleBWT() {
+	texts, columns := [][]byte{[]byte("banana")}, [][]byte{make([]byte, 6)}
+	origins, err := transform.BWT(columns, texts)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s %d\n", columns[0], origins[0])
+	// Output: nnbaaa 3
+}
+
+func ExampleMTF() {
+	values, indices := [][]byte{[]byte("banana")}, [][]byte{make([]byte, 6)}
+	if err := transform.MTF(indices, values); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%d\n", indices[0])
+	// Output: [98 98 110 1 1 1]
+}
 
 func ExampleInverseBWT() {
 	columns, texts := [][]byte{[]byte("nnbaaa")}, [][]byte{make([]byte, 6)}
@@ -71,15 +93,39 @@ func check(t *testing.T, err error, got, want [][]byte) {
 	}
 }
 
-func TestInverseMTF(t *testing.T) {
-	want := samples()
-	var src [][]byte
-	for _, block := range want {
-		src = append(src, reference.MTF(block))
+func TestMTFAndItsInverse(t *testing.T) {
+	values := samples()
+	if !gputest.Simulated() { // runs that cross and fill the kernels' chunks
+		values = append(values, synth.Runs(6, 50_000), slices.Concat(synth.Text(7, 8000), make([]byte, 20_000), synth.Text(8, 99)))
+	}
+	var indices [][]byte
+	for _, block := range values {
+		indices = append(indices, reference.MTF(block))
 	}
 	onEachPath(t, func(t *testing.T, where bzip2.Option) {
-		got := like(src)
-		check(t, transform.InverseMTF(got, src, where), got, want)
+		got := like(values)
+		check(t, transform.MTF(got, values, where), got, indices)
+		check(t, transform.InverseMTF(got, indices, where), got, values)
+	})
+}
+
+func TestBWT(t *testing.T) {
+	texts := samples()
+	if gputest.Simulated() { // prefix tripling would take too long
+		texts = [][]byte{{}, {7}, synth.Text(1, 300)}
+	}
+	columns, want := like(texts), make([]int, len(texts))
+	for i, text := range texts {
+		if len(text) > 0 {
+			columns[i], want[i] = reference.BWT(text)
+		}
+	}
+	onEachPath(t, func(t *testing.T, where bzip2.Option) {
+		got := like(texts)
+		origins, err := transform.BWT(got, texts, where)
+		if check(t, err, got, columns); !slices.Equal(origins, want) {
+			t.Errorf("the origins are %v, want %v", origins, want)
+		}
 	})
 }
 
@@ -99,34 +145,52 @@ func TestInverseBWTOfAnyColumn(t *testing.T) {
 }
 
 func TestFallbackIsReported(t *testing.T) {
-	want := [][]byte{synth.Text(1, 1024)}
-	src := [][]byte{reference.MTF(want[0])}
-	for failing, fallbacks := range map[string]int{"nothing": 0, "clBuildProgram": 1, "clEnqueueNDRangeKernel": 1} {
+	values := [][]byte{synth.Text(1, 1024)}
+	indices := [][]byte{reference.MTF(values[0])}
+	for failing, fallbacks := range map[string]int{"nothing": 0, "clBuildProgram": 2, "clEnqueueNDRangeKernel": 2} {
 		t.Run(failing, func(t *testing.T) {
 			d := gputest.Twin(t)
 			defer cl.PlantFaults(func(call string) bool { return call == failing })()
 			defer decode.PreferDevice(d)()
+			defer encode.PreferDevice(d, 0)()
 			var reasons []error
-			got := like(src)
-			check(t, transform.InverseMTF(got, src, bzip2.OnFallback(func(reason error) { reasons = append(reasons, reason) })), got, want)
-			if len(reasons) != fallbacks || fallbacks > 0 && !errors.Is(reasons[0], ocl.ErrDevice) {
+			report := bzip2.OnFallback(func(reason error) { reasons = append(reasons, reason) })
+			got := like(values)
+			check(t, transform.MTF(got, values, report), got, indices)
+			check(t, transform.InverseMTF(got, indices, report), got, values)
+			if len(reasons) != fallbacks || slices.ContainsFunc(reasons, func(err error) bool { return !errors.Is(err, ocl.ErrDevice) }) {
 				t.Errorf("the reasons are %v", reasons)
 			}
 		})
 	}
 }
 
+func TestACancelledBWTGivesNoOrigins(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	texts := [][]byte{[]byte("banana")}
+	onEachPath(t, func(t *testing.T, where bzip2.Option) {
+		if origins, err := transform.BWT(like(texts), texts, where, bzip2.WithContext(ctx)); origins != nil || err != context.Canceled {
+			t.Errorf("got %v, %v", origins, err)
+		}
+	})
+}
+
 func TestBadArguments(t *testing.T) {
 	two, long := [][]byte{{1, 2}}, [][]byte{make([]byte, transform.MaxBlock+1)}
+	_, tooLong := transform.BWT(like(long), long)
 	for want, err := range map[string]error{
-		"and dst 0":          transform.InverseMTF(nil, two),
-		"and 1 in dst":       transform.InverseMTF([][]byte{{0}}, two),
-		"the same memory":    transform.InverseMTF(two, two),
-		"the most is 900000": transform.InverseMTF(like(long), long),
-		"0 origins":          transform.InverseBWT(like(two), two, nil),
-		"cannot be 2":        transform.InverseBWT(like(two), two, []int{2}),
-		"cannot be -1":       transform.InverseBWT(like(two), two, []int{-1}),
-		"at least 1":         transform.InverseMTF(like(two), two, bzip2.WithConcurrency(0)),
+		"has 900001 bytes":    tooLong,
+		"block 0 is the same": transform.MTF(two, two),
+		"with compressing":    transform.MTF(like(two), two, bzip2.SingleStream()),
+		"and dst 0":           transform.InverseMTF(nil, two),
+		"and 1 in dst":        transform.InverseMTF([][]byte{{0}}, two),
+		"the same memory":     transform.InverseMTF(two, two),
+		"the most is 900000":  transform.InverseMTF(like(long), long),
+		"0 origins":           transform.InverseBWT(like(two), two, nil),
+		"cannot be 2":         transform.InverseBWT(like(two), two, []int{2}),
+		"cannot be -1":        transform.InverseBWT(like(two), two, []int{-1}),
+		"at least 1":          transform.InverseMTF(like(two), two, bzip2.WithConcurrency(0)),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

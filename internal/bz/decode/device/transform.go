@@ -5,19 +5,14 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/blocksort/blocksort/internal/bz/blockwise"
 	"github.com/blocksort/blocksort/internal/bz/reference"
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// A Transform is one block's input and output in a call of InverseMTF or InverseBWT.
-type Transform struct {
-	Dst, Src []byte // of equal length, from 1 to format.MaxLength
-	Origin   int    // a row of Src, for InverseBWT
-}
-
 // InverseMTF undoes move-to-front coding, starting from the list 0, 1, ... 255.
-func (e *Engine) InverseMTF(ctx context.Context, blocks []Transform) error {
-	return e.transform(ctx, blocks, func(b *batch, r round, blocks []Transform) error {
+func (e *Engine) InverseMTF(ctx context.Context, blocks []blockwise.Block) error {
+	return e.transform(ctx, blocks, func(b *batch, r round, blocks []blockwise.Block) error {
 		b.queue.Write(b.alphabets, int64(r.first)*byteValues, slices.Repeat(reference.FirstBytes(byteValues), r.count))
 		if err := uploadSources(b, b.symbols(), blocks, r.stride*symbolBytes, indicesToSymbols); err != nil {
 			return err
@@ -36,8 +31,8 @@ func indicesToSymbols(symbols, indices []byte) {
 }
 
 // InverseBWT turns last columns into texts.
-func (e *Engine) InverseBWT(ctx context.Context, columns []Transform) error {
-	return e.transform(ctx, columns, func(b *batch, r round, columns []Transform) error {
+func (e *Engine) InverseBWT(ctx context.Context, columns []blockwise.Block) error {
+	return e.transform(ctx, columns, func(b *batch, r round, columns []blockwise.Block) error {
 		if err := uploadSources(b, b.text, columns, r.stride, func(dst, column []byte) { copy(dst, column) }); err != nil {
 			return err
 		}
@@ -48,7 +43,7 @@ func (e *Engine) InverseBWT(ctx context.Context, columns []Transform) error {
 
 // transform cuts the blocks into rounds. For each it calls enqueue, which must leave the round's results in the buffer
 // `text`, and then downloads those.
-func (e *Engine) transform(ctx context.Context, blocks []Transform, enqueue func(*batch, round, []Transform) error) error {
+func (e *Engine) transform(ctx context.Context, blocks []blockwise.Block, enqueue func(*batch, round, []blockwise.Block) error) error {
 	states := make([]blockState, len(blocks))
 	var size int64
 	for i, block := range blocks {
@@ -77,8 +72,8 @@ func (e *Engine) transform(ctx context.Context, blocks []Transform, enqueue func
 }
 
 // uploadSources puts each block's Src into the buffer, `stride` bytes apart, in the form that convert gives it.
-func uploadSources(b *batch, buffer *gpu.Buffer, blocks []Transform, stride int, convert func(dst, src []byte)) error {
-	return throughStaging(b, blocks, stride, func(staged []byte, offset int64, blocks []Transform) {
+func uploadSources(b *batch, buffer *gpu.Buffer, blocks []blockwise.Block, stride int, convert func(dst, src []byte)) error {
+	return throughStaging(b, blocks, stride, func(staged []byte, offset int64, blocks []blockwise.Block) {
 		for i, block := range blocks {
 			convert(staged[i*stride:], block.Src)
 		}
@@ -87,8 +82,8 @@ func uploadSources(b *batch, buffer *gpu.Buffer, blocks []Transform, stride int,
 }
 
 // downloadResults fills each block's Dst from the buffer `text`, where they lie `stride` bytes apart.
-func downloadResults(b *batch, blocks []Transform, stride int) error {
-	return throughStaging(b, blocks, stride, func(staged []byte, offset int64, blocks []Transform) {
+func downloadResults(b *batch, blocks []blockwise.Block, stride int) error {
+	return throughStaging(b, blocks, stride, func(staged []byte, offset int64, blocks []blockwise.Block) {
 		if b.queue.Read(staged, b.text, offset) != nil {
 			return // the queue keeps the error
 		}
@@ -100,7 +95,7 @@ func downloadResults(b *batch, blocks []Transform, stride int) error {
 
 // throughStaging calls transfer for as many blocks at a time as fit a staging buffer, `stride` bytes apart. It passes
 // the staging buffer, and the offset on the device of the first of those blocks.
-func throughStaging(b *batch, blocks []Transform, stride int, transfer func(staged []byte, offset int64, blocks []Transform)) error {
+func throughStaging(b *batch, blocks []blockwise.Block, stride int, transfer func(staged []byte, offset int64, blocks []blockwise.Block)) error {
 	fit := min(gpu.StagingSize/stride, len(blocks))
 	staging := b.engine.device.Staging(fit * stride)
 	defer staging.Release()

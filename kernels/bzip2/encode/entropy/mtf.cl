@@ -165,3 +165,33 @@ INLINE uint warp_move_to_front(local StampedList *list, local uint *scratch, uin
     warp_sync();
     return is_first ? first_index : repeat_index;
 }
+
+// Move-to-front on its own, which gives every byte an index. The encoder uses encode_runs instead. A
+// work-group is one warp, and owns one chunk. In each step a lane owns one byte.
+//
+// In: each block's bytes, and each chunk's places.
+// Out: each block's indices.
+kernel GROUP_OF(WARP) void index_bytes(global const BlockExtent *extents, uint stride,
+                                       global const uchar *restrict bytes, global const ColumnChunk *chunks,
+                                       global uchar *restrict indices) {
+    local StampedList list;
+    local uint scratch[WARP];
+    uint length = extents[block_in_launch()].length, begin = get_group_id(0) * COLUMN_CHUNK;
+    if (begin >= length)
+        return;
+    uint count = min(length - begin, (uint)COLUMN_CHUNK);
+    bytes += block_column_at(stride) + begin;
+    indices += block_column_at(stride) + begin;
+
+    start_stamped_list(&list, chunks[block_chunks_at(stride) + get_group_id(0)].places);
+    for (uint first = 0; first < count; first += STAMP_STEPS * WARP) {
+        uint steps = min(divide_up(count - first, WARP), (uint)STAMP_STEPS);
+        for (uint step = 0; step < steps; step++) {
+            uint at = first + step * WARP + lane_id();
+            uint index = warp_move_to_front(&list, scratch, step, at < count ? bytes[at] : 0);
+            if (at < count)
+                indices[at] = index;
+        }
+        renumber_stamps(&list, scratch);
+    }
+}

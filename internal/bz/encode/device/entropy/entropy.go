@@ -48,6 +48,21 @@ type blockExtent struct {
 
 // Measure codes the blocks without writing their bits, and waits for the queue.
 func Measure(q *gpu.Queue, b Batch) (*Measured, error) {
+	m, err := start(q, b)
+	if err != nil {
+		return nil, err
+	}
+	m.makeSymbols(q)
+	m.searchTables(q)
+	m.measureBlocks(q)
+	if err := m.readBits(q); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// start tells the kernels the blocks' lengths.
+func start(q *gpu.Queue, b Batch) (*Measured, error) {
 	program, err := b.Columns.Device().ProgramOf(recipe{})
 	if err != nil {
 		return nil, err
@@ -57,12 +72,6 @@ func Measure(q *gpu.Queue, b Batch) (*Measured, error) {
 		m.extents = append(m.extents, blockExtent{length: length})
 	}
 	q.Write(m.scratch.extents, 0, gpu.Bytes(m.extents))
-	m.makeSymbols(q)
-	m.searchTables(q)
-	m.measureBlocks(q)
-	if err := m.readBits(q); err != nil {
-		return nil, err
-	}
 	return m, nil
 }
 

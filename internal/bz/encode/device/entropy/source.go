@@ -39,7 +39,7 @@ var Stages = []struct {
 	Kernels []string
 }{
 	{"column runs", []string{"find_column_runs", "find_alphabet"}},
-	{"move-to-front", []string{"start_lists", "place_symbols", "encode_runs"}},
+	{"move-to-front", []string{"start_lists", "place_symbols", "encode_runs", "index_bytes"}},
 	{"table search", []string{"seed_tables", "choose_tables", "fit_tables"}},
 	{"packing", []string{"index_selectors", "measure_sections", "measure_blocks", "assign_codes", "pack_headers", "pack_symbols"}},
 }
