@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,11 +21,18 @@ import (
 // decoder computes the CRC of each block's bytes anyway, and the result's digest is joined from those. So the decoded
 // bytes never have to leave a device.
 
+// collectAfter is the size of input above which the Writer's buffers are collected before the check. The decoder then
+// reuses their memory, which would otherwise add to its own.
+const collectAfter = 256 << 20
+
 // encodeAndCheck is encode for an input that is to be removed.
 func (j *job) encodeAndCheck(input *inputFile, output *outputFile) (w *bzip2.Writer, reasonToKeep string, err error) {
 	w, want, err := j.encodeAndDigest(input, output)
 	if err != nil {
 		return nil, "", err
+	}
+	if want.size > collectAfter {
+		runtime.GC()
 	}
 	got, err := j.decodeToDigest(output)
 	switch {

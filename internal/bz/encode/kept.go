@@ -3,7 +3,8 @@ package encode
 import (
 	"slices"
 	"sort"
-	"sync"
+
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 const pageSize = 256 << 10
@@ -11,9 +12,9 @@ const pageSize = 256 << 10
 // A page is memory for input.
 type page [pageSize]byte
 
-var idlePages = sync.Pool{New: func() any { return new(page) }}
+var idlePages workers.Scratch[page]
 
-func newPage() *page { return idlePages.Get().(*page) }
+func newPage() *page { return idlePages.Get() }
 
 // recycle is for a page that no worker and no read can still be using. Any other is left to the garbage collector.
 func (p *page) recycle() { idlePages.Put(p) }
