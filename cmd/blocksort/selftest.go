@@ -98,5 +98,5 @@ func (d *testedDevice) add(w io.Writer, r selftest.Result) {
 	if detail == "" {
 		detail = cli.Counted(int64(r.Cases), "case")
 	}
-	fmt.Fprintf(w, "  %-9s  %-14s  %-20s  %s\n", r.Outcome, r.Stage, r.Name, detail)
+	fmt.Fprintf(w, "  %-9s  %-14s  %-21s  %s\n", r.Outcome, r.Stage, r.Name, detail)
 }

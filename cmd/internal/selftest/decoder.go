@@ -38,7 +38,7 @@ func decoderStages(ctx context.Context, d *gpu.Device, seed uint64) []Result {
 		if got.LeftToHost {
 			stages[got.Agreed].note(sample.name, errors.New("the device left an ordinary block to the host"))
 		} else if got.Agreed < device.Stages {
-			stages[got.Agreed].note(sample.name, errors.New("the output differs from that of the stage in Go"))
+			stages[got.Agreed].note(sample.name, errStageDiffers)
 		}
 	}
 	return append([]Result{calls}, resultsByKernel(stages, len(samples))...)

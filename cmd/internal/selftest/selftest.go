@@ -3,7 +3,9 @@ package selftest
 
 import (
 	"context"
+	"errors"
 	"iter"
+	"slices"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 )
@@ -12,6 +14,8 @@ import (
 var checks = []check{
 	decoderStages,
 	decoderBatches,
+	encoderStages,
+	encoderBatches,
 	sorts,
 }
 
@@ -51,6 +55,8 @@ func Run(ctx context.Context, d *gpu.Device, seed uint64) iter.Seq[Result] {
 	}
 }
 
+var errStageDiffers = errors.New("the output differs from that of the stage in Go")
+
 // note counts a case that passed, or records the error of the first case that failed.
 func (r *Result) note(name string, err error) {
 	switch {
@@ -60,4 +66,24 @@ func (r *Result) note(name string, err error) {
 		r.Outcome = Failed
 		r.Error = name + ": " + err.Error()
 	}
+}
+
+// resultFor finds the result of this name, or adds one.
+func resultFor(results *[]Result, stage, name string) *Result {
+	i := slices.IndexFunc(*results, func(r Result) bool { return r.Name == name })
+	if i < 0 {
+		i = len(*results)
+		*results = append(*results, Result{Stage: stage, Name: name, Outcome: Passed})
+	}
+	return &(*results)[i]
+}
+
+// launchedKernels returns the names of the kernels in a device's profile.
+func launchedKernels(profile []gpu.Timing) (names []string) {
+	for _, timing := range profile {
+		if gpu.IsKernel(timing.Name) {
+			names = append(names, timing.Name)
+		}
+	}
+	return names
 }

@@ -2,6 +2,8 @@ package selftest
 
 import (
 	"bytes"
+	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,11 +15,39 @@ import (
 	"github.com/blocksort/blocksort/internal/cl"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
+	"github.com/blocksort/blocksort/kernels"
 	"github.com/blocksort/blocksort/ocl"
 	"github.com/blocksort/blocksort/verify"
 )
 
-func TestEachKernelOfTheDecoderRunsAndHasALine(t *testing.T) {
+// A kernel of the encoder or of the sorts has a line only if it was launched. The next test checks that for the decoder's.
+func TestEveryKernelRunsAndHasALine(t *testing.T) {
+	if testing.Short() {
+		t.Skip("one pass is enough")
+	}
+	d := gputest.Device(t)
+	results := slices.Collect(Run(t.Context(), d, 1))
+	for _, r := range results {
+		if r.Outcome != Passed {
+			t.Errorf("got %+v", r)
+		}
+	}
+	err := fs.WalkDir(kernels.FS, ".", func(file string, _ fs.DirEntry, err error) error {
+		source, _ := kernels.FS.ReadFile(file) // a folder has none
+		for _, match := range regexp.MustCompile(`(?m)^kernel [^{]*?void\s+(\w+)`).FindAllStringSubmatch(string(source), -1) {
+			ran := slices.ContainsFunc(results, func(r Result) bool { return r.Name == match[1] && r.Cases > 0 })
+			if leftOut := d.Class() == gpu.NVIDIA && match[1] == "count_tile_digits"; !ran && !leftOut {
+				t.Errorf("%s of %s never ran", match[1], file)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTheDecodersLinesAreTheKernelsThatRan(t *testing.T) {
 	d := gputest.Device(t)
 	stop := d.Profile()
 	results := decoderStages(t.Context(), d, 1)[1:]

@@ -27,23 +27,11 @@ func sorts(ctx context.Context, d *gpu.Device, seed uint64) []Result {
 		stop := d.Profile()
 		err := c.run(slices.Concat(opts, c.opts)...)
 		resultFor(&ways, "sorting", c.way).note(c.name, err)
-		for _, timing := range stop() {
-			if gpu.IsKernel(timing.Name) {
-				resultFor(&kernels, "sort kernels", timing.Name).note(c.way+", "+c.name, err)
-			}
+		for _, kernel := range launchedKernels(stop()) {
+			resultFor(&kernels, "sort kernels", kernel).note(c.way+", "+c.name, err)
 		}
 	}
 	return append(ways, kernels...)
-}
-
-// resultFor finds the result of this name, or adds one.
-func resultFor(results *[]Result, stage, name string) *Result {
-	i := slices.IndexFunc(*results, func(r Result) bool { return r.Name == name })
-	if i < 0 {
-		i = len(*results)
-		*results = append(*results, Result{Stage: stage, Name: name, Outcome: Passed})
-	}
-	return &(*results)[i]
 }
 
 // A sortCase is one checked sort. Cases of the same way to sort share a line of the self-test.

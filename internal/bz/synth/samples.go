@@ -2,7 +2,9 @@ package synth
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/bz/reference"
@@ -59,6 +61,37 @@ func Runs(seed uint64, n int) []byte {
 // Periodic returns n bytes that repeat a random string of `period` bytes.
 func Periodic(seed uint64, n, period int) []byte {
 	return bytes.Repeat(Random(seed, period), n/period+1)[:n]
+}
+
+// WithCopies returns n bytes in which stretches of up to `longest` bytes are copied from earlier on.
+func WithCopies(seed uint64, n, longest int) []byte {
+	r := rand.New(rand.NewPCG(seed, 1))
+	text := Text(seed, 20)
+	for len(text) < n {
+		from := r.IntN(len(text))
+		text = append(text, text[from:min(from+r.IntN(longest), len(text))]...)
+		text = append(text, byte(r.Uint32()))
+	}
+	return text[:n]
+}
+
+// Records returns n bytes of rows that differ only in a few digits, so that many rotations tie.
+func Records(seed uint64, n int) []byte {
+	r := rand.New(rand.NewPCG(seed, 2))
+	var text []byte
+	for len(text) < n {
+		text = fmt.Appendf(text, "%d\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00%d\xff\xff\xff\xff\xff\xff\xff\xff\xff", r.IntN(3), r.IntN(40))
+	}
+	return text[:n]
+}
+
+// Fibonacci returns n bytes of the Fibonacci word, which repeats itself at every scale and has no period.
+func Fibonacci(n int) []byte {
+	previous, text := []byte("a"), []byte("ab")
+	for len(text) < n {
+		previous, text = text, slices.Concat(text, previous)
+	}
+	return text[:n]
 }
 
 // SpellingMagic returns bytes whose symbol map spells a block's magic number, from the bit of the byte value `first` on.

@@ -48,14 +48,6 @@ func compress(e *host.Encoder, data []byte, level int) []byte {
 	return w.Bytes()
 }
 
-func fibonacci(n int) []byte {
-	a, b := []byte("a"), []byte("ab")
-	for len(b) < n {
-		a, b = b, slices.Concat(b, a)
-	}
-	return b[:n]
-}
-
 // copiesWithChanges returns copies of a string, each with another byte changed. That is the slowest kind of input that we
 // know: it spends the budget for sorting by comparison, and then has as many seeds for SA-IS as a text can have.
 func copiesWithChanges(n int) []byte {
@@ -83,7 +75,7 @@ func samples(n int) []sample {
 		{"random", synth.Random(3, n)},
 		{"runs", synth.Runs(4, n)},
 		{"zeros", make([]byte, n)},
-		{"fibonacci", fibonacci(n)},
+		{"fibonacci", synth.Fibonacci(n)},
 		{"period2", synth.Periodic(5, n, 2)},
 		{"period1001", synth.Periodic(6, n, 1001)},
 		{"thrice", bytes.Repeat(synth.Text(7, n/3+7), 3)[:n]},

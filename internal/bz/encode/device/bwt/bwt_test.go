@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -104,39 +103,9 @@ func repetitiveOf(tb testing.TB, tuned tuning, u upload) []int {
 	return repetitive
 }
 
-// withCopies returns n bytes in which stretches of up to `longest` bytes are copied from earlier on.
-func withCopies(seed uint64, n, longest int) []byte {
-	r := rand.New(rand.NewPCG(seed, 1))
-	text := synth.Text(seed, 20)
-	for len(text) < n {
-		from := r.IntN(len(text))
-		text = append(text, text[from:min(from+r.IntN(longest), len(text))]...)
-		text = append(text, byte(r.Uint32()))
-	}
-	return text[:n]
-}
-
-// records returns n bytes of rows that differ only in a few digits, so that many rotations tie.
-func records(seed uint64, n int) []byte {
-	r := rand.New(rand.NewPCG(seed, 2))
-	var text []byte
-	for len(text) < n {
-		text = fmt.Appendf(text, "%d\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00%d\xff\xff\xff\xff\xff\xff\xff\xff\xff", r.IntN(3), r.IntN(40))
-	}
-	return text[:n]
-}
-
-func fibonacci(n int) []byte {
-	previous, text := []byte("a"), []byte("ab")
-	for len(text) < n {
-		previous, text = text, slices.Concat(text, previous)
-	}
-	return text[:n]
-}
-
 func ordinaryTexts(seed uint64, n int) [][]byte {
 	return [][]byte{
-		synth.Text(seed, n), synth.Random(seed, n/2+1), synth.DNA(seed, n-1), records(seed, n-3), withCopies(seed, n, 300),
+		synth.Text(seed, n), synth.Random(seed, n/2+1), synth.DNA(seed, n-1), synth.Records(seed, n-3), synth.WithCopies(seed, n, 300),
 	}
 }
 
@@ -145,7 +114,7 @@ func repetitiveTexts(n int) [][]byte {
 	oneDefect[n/3] = 'c'
 	return [][]byte{
 		make([]byte, n), bytes.Repeat([]byte{0xff}, n-1), bytes.Repeat(synth.Text(1, n/7), 7),
-		synth.Periodic(2, n-1, 11), oneDefect, fibonacci(n),
+		synth.Periodic(2, n-1, 11), oneDefect, synth.Fibonacci(n),
 	}
 }
 
@@ -203,7 +172,7 @@ func TestSeededTexts(t *testing.T) {
 	for seed := range uint64(sized(1, 4, 100)) {
 		r := rand.New(rand.NewPCG(seed, 3))
 		n := 100 + r.IntN(sized(500, 2*StrideUnit, 8*StrideUnit))
-		texts := [][]byte{withCopies(seed, n, 1+r.IntN(n)), withCopies(seed, n, 30), records(seed, n)}
+		texts := [][]byte{synth.WithCopies(seed, n, 1+r.IntN(n)), synth.WithCopies(seed, n, 30), synth.Records(seed, n)}
 		checkSort(t, shrunken, texts)
 	}
 }
