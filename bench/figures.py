@@ -14,33 +14,47 @@ from pathlib import Path
 
 import decoding
 import decoding_host
+import encoding
+import encoding_host
 import sorts
 from measure import Bench, Figures
 
 Section = Callable[[Bench], Figures]
 
 BESIDE_CUB: list[Section] = [sorts.radix, sorts.distributions, sorts.key_types]
-MACHINES: dict[str, list[Section]] = {
+ENCODE_GPU: list[Section] = [
+    *[encoding.encode_corpus, encoding.encode_modes, encoding.encode_cliffs, encoding.encode_command],
+    encoding_host.encode_all_cores,
+]
+ENCODE_SMALL: list[Section] = [
+    *[encoding_host.encode_few_cores, encoding_host.encode_host_cliffs],
+    *[encoding_host.encode_sizes, encoding_host.small_writers],
+]
+GROUPS: dict[str, list[Section]] = {
     "gpu": [
         *[decoding.corpus, decoding_host.all_cores, decoding.cliffs, decoding.command, decoding.startup, decoding.memory],
+        *ENCODE_GPU,
         *[*BESIDE_CUB, sorts.large_sorts, sorts.large_pairs],
     ],
     "small": [
         *[decoding_host.few_cores, decoding_host.small_streams, decoding_host.false_magics, decoding_host.archives],
+        *ENCODE_SMALL,
         *[sorts.host_sort, sorts.host_merge],
     ],
+    "encode_gpu": ENCODE_GPU,
+    "encode_small": ENCODE_SMALL,
 }
-SECTIONS = {section.__name__: section for sections in MACHINES.values() for section in sections}
+SECTIONS = {section.__name__: section for sections in GROUPS.values() for section in sections}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="the folder that bench/corpus made")
     parser.add_argument("json", type=Path, help="where the figures go; its other sections are kept")
-    parser.add_argument("names", nargs="+", choices=[*MACHINES, *SECTIONS], help="machines or sections")
+    parser.add_argument("names", nargs="+", choices=[*GROUPS, *SECTIONS], help="sections, or groups of them")
     args = parser.parse_args()
 
-    sections = [section for name in args.names for section in MACHINES.get(name) or [SECTIONS[name]]]
+    sections = [section for name in args.names for section in GROUPS.get(name) or [SECTIONS[name]]]
     if set(sections) & set(BESIDE_CUB) and not shutil.which("cub"):
         sys.exit("the sorts' peer, cub, is not on PATH: bench/run builds it if it finds nvcc")
 

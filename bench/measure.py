@@ -8,7 +8,7 @@ import statistics
 import subprocess
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,9 +42,14 @@ def run_once(command: Command, timeout: float | None) -> float | None:
     return time.perf_counter() - start
 
 
-def seconds(command: Command, runs: int = RUNS) -> float:
-    """The median wall time. The inputs were just written to memory, so there is no cache to warm."""
-    return statistics.median(run_once(command, None) or 0 for _ in range(runs))
+def seconds(command: Command, runs: int = RUNS, before: Callable[[], None] = lambda: None) -> float:
+    """The median wall time, without that of `before`, which precedes each run. The inputs were just written to memory, so
+    there is no cache to warm."""
+    times = []
+    for _ in range(runs):
+        before()
+        times.append(run_once(command, None) or 0)
+    return statistics.median(times)
 
 
 def seconds_within(command: Command, timeout: float) -> Figures:
@@ -95,8 +100,22 @@ class Bench:
         path.write_bytes(data)
         return path
 
+    def repeat(self, name: str, data: bytes, size: int) -> Path:
+        """A file of exactly `size` bytes, which are the data over and over."""
+        path, data = self.work / name, data * (MB // len(data) + 1)
+        with path.open("wb") as file:
+            for at in range(0, size, len(data)):
+                file.write(memoryview(data)[: size - at])
+        return path
+
     def decode(self, *args: str | Path) -> Figures:
-        report: Figures = json.loads(output(["blocksort", "bench", "decode", "--json", *args]))
+        return self.files_report("decode", *args)
+
+    def encode(self, *args: str | Path) -> Figures:
+        return self.files_report("encode", *args)
+
+    def files_report(self, *args: str | Path) -> Figures:
+        report: Figures = json.loads(output(["blocksort", "bench", *args, "--json"]))
         for file in report["files"]:
             file["name"] = Path(file["name"]).name
         return report

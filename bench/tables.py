@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import slow_inputs
 from measure import CORPUS, Figures
 
 Rows = Iterator[list[str]]  # the first is the header
@@ -36,11 +37,16 @@ def corpus(figures: Figures) -> Rows:
     yield over_corpus(f"`lbzip2 -dc`, {host['cores']} cores", host["lbzip2"])
 
 
-def stages(figures: Figures) -> Rows:
-    costs = [{stage["name"]: stage["ms_per_gb"] for stage in file["stages"]} for file in figures["corpus"]["files"]]
+def by_stage(report: Figures) -> Rows:
+    costs = [{stage["name"]: stage["ms_per_gb"] for stage in file["stages"]} for file in report["files"]]
+    names = dict.fromkeys(name for cost in costs for name in cost)
     yield ["ms a GB", *CORPUS]
-    for stage in sorted(costs[0], key=lambda name: bool(name == "download")):  # last, wherever the profile first saw it
-        yield [stage, *(f"{cost[stage]:.1f}" for cost in costs)]
+    for stage in sorted(names, key=lambda name: bool(name == "download")):  # last, wherever the profile first saw it
+        yield [stage, *(f"{cost.get(stage, 0):.1f}" for cost in costs)]
+
+
+def stages(figures: Figures) -> Rows:
+    return by_stage(figures["corpus"])
 
 
 def cliffs(figures: Figures) -> Rows:
@@ -79,13 +85,17 @@ def memory(figures: Figures) -> Rows:
     yield ["the host", "500 MB", digits(figures["all_cores"]["peak_mib"]["binary"])]
 
 
+def beside_lbzip2(program: str, title: str, rates: Figures) -> Rows:
+    """Two rows of MB/s, of which ours ends with its peak memory."""
+    yield [*over_corpus(f"{program}, {title}", rates[program], 1000), f"{max(rates['peak_mib'].values()):.0f}"]
+    yield [*over_corpus(f"lbzip2, {title}", rates["lbzip2"], 1000), ""]
+
+
 def few_cores(figures: Figures) -> Rows:
     section = figures["few_cores"]
     yield ["MB/s", *CORPUS, "geometric mean", "peak MiB"]
     for cores, title in {"two": "two cores", "one": "one core"}.items():
-        rates = section[cores]
-        yield [*over_corpus(f"clbunzip2, {title}", rates["clbunzip2"], 1000), f"{max(rates['peak_mib'].values()):.0f}"]
-        yield [*over_corpus(f"lbzip2, {title}", rates["lbzip2"], 1000), ""]
+        yield from beside_lbzip2("clbunzip2", title, section[cores])
     yield [*over_corpus("dsnet", section["dsnet"], 1000), ""]
     yield [*over_corpus("`compress/bzip2`", section["std"], 1000), ""]
 
@@ -115,6 +125,82 @@ def archives(figures: Figures) -> Rows:
     for name, job in figures["archives"].items():
         times = job["cpu_seconds"]
         yield [*titles[name], f"{job['median']:.2f}", f"{min(times):.2f} to {max(times):.2f}", str(len(times))]
+
+
+def write_rates(report: Figures) -> Figures:
+    return {file["name"]: file["modes"]["write"]["gb_per_s"] for file in report["files"]}
+
+
+def encode_corpus(figures: Figures) -> Rows:
+    yield ["GB/s", *CORPUS, "geometric mean"]
+    yield over_corpus("one `Write`, host to host", write_rates(figures["encode_corpus"]))
+    if host := figures.get("encode_all_cores"):
+        yield over_corpus(f"`clbzip2 --device host -c`, {host['cores']} cores", host["clbzip2"])
+        yield over_corpus(f"`lbzip2 -c`, {host['cores']} cores", host["lbzip2"])
+
+
+def encode_stages(figures: Figures) -> Rows:
+    return by_stage(figures["encode_corpus"])
+
+
+def encode_modes(figures: Figures) -> Rows:
+    titles = {
+        ("all", "write"): "one `Write`",
+        ("all", "readfrom"): "`ReadFrom`",
+        ("all", "check"): "with `CheckBlocks`",
+        ("level-1", "write"): "at level 1",
+        ("128MiB", "write"): "with 128 MiB of the device's memory",
+    }
+    yield ["text", "GB of input", "GB/s"]
+    for (case, mode), title in titles.items():
+        (file,) = figures["encode_modes"][case]["files"]
+        yield [title, f"{file['decoded_bytes'] / 1e9:g}", digits(file["modes"][mode]["gb_per_s"])]
+
+
+def encode_cliffs(figures: Figures) -> Rows:
+    yield ["input", "GB/s"]
+    for name, value in write_rates(figures["encode_cliffs"]).items():
+        yield [slow_inputs.TITLES[name], digits(value)]
+
+
+def encode_command(figures: Figures) -> Rows:
+    section = figures["encode_command"]
+    yield ["8 GB of text", "seconds", "the host's peak MiB"]
+    yield ["`clbzip2 -k`", digits(section["kept"]), ""]
+    yield ["`clbzip2`, with its check", digits(section["checked"]), digits(section["peak_mib"])]
+
+
+def encode_memory(figures: Figures) -> Rows:
+    host = figures["encode_all_cores"]
+    yield ["`clbzip2 --device host`", "peak MiB"]
+    yield [f"{host['cores']} cores, the most for any file", digits(max(host["peak_mib"].values()))]
+
+
+def encode_few_cores(figures: Figures) -> Rows:
+    yield ["MB/s", *CORPUS, "geometric mean", "peak MiB"]
+    for cores, title in {"two": "two cores", "one": "one core"}.items():
+        yield from beside_lbzip2("clbzip2", title, figures["encode_few_cores"][cores])
+
+
+def encode_host_cliffs(figures: Figures) -> Rows:
+    ours, peer = (figures["encode_host_cliffs"][who] for who in ["clbzip2", "lbzip2"])
+    yield ["MB/s on one core", "clbzip2", "its time over that for text", "lbzip2"]
+    for name, value in ours.items():
+        yield [slow_inputs.TITLES.get(name, name), digits(1000 * value), f"{ours['text'] / value:.2f}", digits(1000 * peer[name])]
+
+
+def encode_sizes(figures: Figures) -> Rows:
+    sizes = figures["encode_sizes"]
+    yield ["", *CORPUS]
+    yield ["`bzip2 -9`, bytes", *(f"{sizes['bzip2'][name]:,}" for name in CORPUS)]
+    for who in ["clbzip2", "lbzip2"]:
+        yield [who, *(f"{sizes[who][name] / sizes['bzip2'][name] - 1:+.2%}" for name in CORPUS)]
+
+
+def small_writers(figures: Figures) -> Rows:
+    yield ["ms", "ours", "dsnet"]
+    for size in [10, 1000, 10_000]:
+        yield [f"inputs of {size:,} bytes", *(digits(figures["small_writers"][f"{size}B/{who}"] / 1e6) for who in ["ours", "dsnet"])]
 
 
 def rate(cases: list[Figures], **wanted: object) -> float:
@@ -188,9 +274,15 @@ TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
     table.__name__: (table, table.__name__)
     for table in [
         *[corpus, cliffs, command, startup, memory, few_cores, small_streams, false_magics, archives],
+        *[encode_corpus, encode_modes, encode_cliffs, encode_command],
+        *[encode_few_cores, encode_host_cliffs, encode_sizes, small_writers],
         *[radix, distributions, key_types, large_sorts, host_sort, host_merge],
     ]
-} | {"stages": (stages, "corpus")}
+} | {
+    "stages": (stages, "corpus"),
+    "encode_stages": (encode_stages, "encode_corpus"),
+    "encode_memory": (encode_memory, "encode_all_cores"),
+}
 
 
 def main() -> None:
