@@ -1,6 +1,5 @@
 """The sections of the figures that compress on a GPU."""
 
-import time
 from pathlib import Path
 
 from measure import CORPUS, MB, Bench, Command, Figures, output, seconds, usage
@@ -27,9 +26,9 @@ def encode_modes(bench: Bench) -> Figures:
 
 
 def encode_cliffs(bench: Bench) -> Figures:
-    """The library on the GPU, on input that is made to be slow. Each figure is one run after a warm-up."""
+    """The library on the GPU, on input that is made to be slow."""
     files = [bench.write(name, data) for name, data in slow_inputs(bench.plain("text")).items()]
-    return bench.encode("--device=gpu", "--modes=write", "--stages=false", "--size=500MB", "--runs=1", *files)
+    return bench.encode("--device=gpu", "--modes=write", "--stages=false", "--size=500MB", *files)
 
 
 def encode_command(bench: Bench) -> Figures:
@@ -42,8 +41,15 @@ def encode_command(bench: Bench) -> Figures:
 
     figures = {"kept": seconds(["clbzip2", "-k", path], before=lambda: compressed.unlink(missing_ok=True))}
     compressed.rename(unchecked)
-    start = time.perf_counter()
-    figures["peak_mib"] = usage(["clbzip2", path])["peak_mib"]
-    figures["checked"] = time.perf_counter() - start
+    link = bench.work / "link"  # removing it leaves the data for the next run
+
+    def restore() -> None:
+        compressed.unlink(missing_ok=True)
+        path.hardlink_to(link)
+
+    path.rename(link)
+    figures["checked"] = seconds(["clbzip2", "-f", path], before=restore)
+    restore()
+    figures["peak_mib"] = usage(["clbzip2", "-f", path])["peak_mib"]
     output(["cmp", compressed, unchecked])
     return figures

@@ -1,10 +1,10 @@
 """The sections of the figures that compress without a GPU."""
 
-from measure import CORES, CORPUS, MB, RUNS, Bench, Command, Figures, go_benchmark, output, seconds, usage
+from measure import CORES, CORPUS, MB, Bench, Command, Figures, go_benchmark, output, seconds, usage
 from slow_inputs import slow_inputs
 
 
-def on_cores(bench: Bench, cores: int, inputs: dict[str, bytes], size: int, peer_runs: int = RUNS) -> Figures:
+def on_cores(bench: Bench, cores: int, inputs: dict[str, bytes], size: int) -> Figures:
     """GB/s of the command beside lbzip2, on each input repeated to a size. lbzip2 must decode our output to the input."""
     pinned = ["taskset", "-c", ",".join(map(str, CORES[:cores]))]
     rates: Figures = {"cores": cores, "clbzip2": {}, "lbzip2": {}, "peak_mib": {}}
@@ -15,7 +15,7 @@ def on_cores(bench: Bench, cores: int, inputs: dict[str, bytes], size: int, peer
         if output(["lbzip2", "-dc", f"{path}.bz2"]) != path.read_bytes():
             raise RuntimeError(f"the output of clbzip2 for {name} does not decode to its input")
         rates["clbzip2"][name] = size / 1e9 / seconds([*ours, "-c"])
-        rates["lbzip2"][name] = size / 1e9 / seconds([*pinned, "lbzip2", f"-n{cores}", "-c", path], peer_runs)
+        rates["lbzip2"][name] = size / 1e9 / seconds([*pinned, "lbzip2", f"-n{cores}", "-c", path])
     return rates
 
 
@@ -24,8 +24,8 @@ def plain_corpus(bench: Bench) -> dict[str, bytes]:
 
 
 def encode_all_cores(bench: Bench) -> Figures:
-    """The command on the host beside lbzip2. That is timed once, since it takes a second or more for each file."""
-    return on_cores(bench, len(CORES), plain_corpus(bench), 100 * MB, peer_runs=1)
+    """The command on the host beside lbzip2."""
+    return on_cores(bench, len(CORES), plain_corpus(bench), 200 * MB)
 
 
 def encode_few_cores(bench: Bench) -> Figures:

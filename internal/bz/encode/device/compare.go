@@ -38,7 +38,8 @@ type tracedBlock struct {
 
 func traceBlocks(data []byte, level int) (blocks []tracedBlock) {
 	var end cut
-	for size, overhang := 0, 0; len(data) > 0; data = data[size:] {
+	var size, overhang int
+	for ; len(data) > 0; data = data[size:] {
 		size, overhang = reference.NextCut(data, level, overhang)
 		text, _ := reference.CollapseRuns(data[:size], math.MaxInt)
 		column, origin := reference.BWT(text)

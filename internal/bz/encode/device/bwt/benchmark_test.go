@@ -18,7 +18,8 @@ func corpusTexts(tb testing.TB, name string) (texts [][]byte) {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	for size, overhang := 0, 0; len(data) > 0 && len(texts) < 32; data = data[size:] {
+	var size, overhang int
+	for ; len(data) > 0 && len(texts) < 32; data = data[size:] {
 		size, overhang = reference.NextCut(data, 9, overhang)
 		text, _ := reference.CollapseRuns(data[:size], math.MaxInt)
 		texts = append(texts, text)

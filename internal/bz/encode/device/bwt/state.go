@@ -9,10 +9,11 @@ type blockState struct {
 
 	lists listLengths
 
-	tiles                              uint32
+	_                                  uint32 // tiles, which only the kernels use
 	next                               listLengths
 	nextLongEntries, nextMediumEntries uint32
-	longMatches, wordsCompared         uint32
+	_                                  uint32 // long matches, likewise
+	wordsCompared                      uint32
 
 	_ [2]uint32
 }
