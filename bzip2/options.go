@@ -64,9 +64,9 @@ func WithConcurrency(n int) Option {
 	}}
 }
 
-// WithDeviceMemoryLimit uses at most so many bytes on each device. Readers with the same limit share it, and so do
-// Writers. The default is a quarter of the device's memory, up to 16 GiB. The error for a limit that is too small names
-// the least.
+// WithDeviceMemoryLimit uses at most so many bytes on each device. Readers with the same limit share it. Writers with the
+// same limit share as much again, or twice that if only some of them have [CheckBlocks]. The default is a quarter of the
+// device's memory, and for Readers at most 16 GiB. The error for a limit that is too small names the least.
 func WithDeviceMemoryLimit(bytes int64) Option {
 	return Option{func(v *option.Values) error { return v.SetMemoryLimit(bytes) }}
 }

@@ -9,22 +9,35 @@ import (
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
+	"github.com/blocksort/blocksort/internal/bz/encode"
 )
 
-// addWriterOptions completes the options for a Writer, if the command is to compress. It refuses those that no Writer
-// would accept, so that they are reported once and not for each file.
-func (s *settings) addWriterOptions(options []bzip2.Option) ([]bzip2.Option, error) {
+// divide returns where to compress and where to decode. If the command does both, because it checks its outputs, each gets
+// a part of the limit on a device's memory.
+func (s *settings) divide(choice cli.Choice) (encoding, decoding cli.Choice) {
+	encoding, decoding = choice, choice
+	namesAFile := slices.ContainsFunc(s.files, func(name string) bool { return name != standardInput })
+	if checks := s.compress && namesAFile && !s.keep && !s.stdout; !checks || choice.Memory == 0 {
+		return encoding, decoding
+	}
+	encoding.Memory, decoding.Memory = encode.DivideMemory(choice.Memory)
+	if decoding.Memory == 0 {
+		decoding = cli.Choice{Host: true}
+	}
+	return encoding, decoding
+}
+
+// optionsForWriters returns the options for a Writer, if the command is to compress. It refuses those that no Writer would
+// accept, so that they are reported once and not for each file.
+func (s *settings) optionsForWriters(choice cli.Choice) ([]bzip2.Option, error) {
 	if !s.compress {
 		return nil, nil
 	}
-	options = append(options, bzip2.WithLevel(s.level))
+	options, err := choice.EncodeOptions(s.level)
 	if s.index {
 		options = append(options, bzip2.KeepIndex())
 	}
-	if err := bzip2.NewWriter(io.Discard, options...).Close(); err != nil {
-		return nil, cli.DecodeError(err, bzip2.Stats{})
-	}
-	return options, nil
+	return options, err
 }
 
 // compressFile compresses the input into a file beside it, with its index if that is wanted. If the input is to be

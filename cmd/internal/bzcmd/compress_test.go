@@ -17,9 +17,11 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/cmdtest"
 	"github.com/blocksort/blocksort/internal/bz/archive/index"
+	"github.com/blocksort/blocksort/internal/bz/encode/device"
 	"github.com/blocksort/blocksort/internal/bz/reference"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
+	"github.com/blocksort/blocksort/ocl"
 )
 
 // withPlainFiles starts a script, and leaves a and b in the place of a.bz2 and b.bz2.
@@ -248,13 +250,32 @@ func TestAnIndexThatDoesNotFitChangesNoFile(t *testing.T) {
 func TestCompressingOnANamedDevice(t *testing.T) {
 	d := gputest.Device(t)
 	start := withPlainFiles + "export BLOCKSORT_DEVICE=" + gputest.Number(d) + "; "
+	onDevice := fmt.Sprintf("[^\n]* on %s; the host took 0 of 1 blocks\n", regexp.QuoteMeta(d.Info().Name))
+	const checkOnHost = "[^\n]*decoded again[^\n]* on the host; [^\n]*\n"
 	checkAll(t, map[string]expectation{
 		"compresses and checks": {
-			script: start + `bzip2 -v --memory 128MiB a b`, files: untouched,
-			stderr: fmt.Sprintf("([^\n]* on %s; the host took 0 of 1 blocks\n){4}", regexp.QuoteMeta(d.Info().Name))},
+			script: start + `bzip2 -v --memory 256MiB a b`, files: untouched, stderr: "(" + onDevice + "){4}"},
+		"checks on the host if the memory is too little for both": {
+			script: start + `bzip2 -v --memory 128MiB a b`, files: untouched, stderr: "(" + onDevice + checkOnHost + "){2}"},
 		"with too little memory": {
-			script: start + `bzip2 --memory 1KiB a b`, status: 1, stderr: "[^\n]*least[^\n]*\n", files: plainFiles},
+			script: start + `bzip2 --memory 1KiB a b`, status: 1, files: plainFiles,
+			stderr: fmt.Sprintf("[^\n]*the least that works is %dMiB\n", device.LeastMemory>>20)},
 	})
+}
+
+func TestTheDeviceLimitIsForCompressingAndCheckingTogether(t *testing.T) {
+	for _, limit := range []int64{device.LeastMemory, 160 << 20} {
+		d := gputest.Twin(t)
+		t.Chdir(t.TempDir())
+		if err := os.WriteFile("a", make([]byte, 40e6), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		var messages strings.Builder
+		status := scheduleOn(t, cli.Choice{Devices: []*ocl.Device{(*ocl.Device)(d)}, Memory: limit}, "-z", "a").runJobs(&messages)
+		if status != cli.Done || d.Peak() > limit {
+			t.Errorf("status %d, with a peak of %d bytes under a limit of %d\n%s", status, d.Peak(), limit, &messages)
+		}
+	}
 }
 
 // The bound is the manual's.

@@ -59,7 +59,12 @@ type schedule struct {
 }
 
 func newSchedule(s *settings, choice cli.Choice) (*schedule, error) {
-	options, err := choice.DecodeOptions()
+	encoding, decoding := s.divide(choice)
+	writerOptions, err := s.optionsForWriters(encoding) // first, since a Writer needs more memory than a decoder
+	if err != nil {
+		return nil, err
+	}
+	options, err := decoding.DecodeOptions()
 	if err != nil {
 		return nil, err
 	}
@@ -67,10 +72,6 @@ func newSchedule(s *settings, choice cli.Choice) (*schedule, error) {
 		options = append(options, bzip2.WithConcurrency(s.threads))
 	}
 	config, err := decode.Configure(options...)
-	if err != nil {
-		return nil, err
-	}
-	writerOptions, err := s.addWriterOptions(options)
 	if err != nil {
 		return nil, err
 	}

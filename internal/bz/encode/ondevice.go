@@ -22,17 +22,25 @@ type engines struct {
 	checker *decoding.Engine // nil if the host checks the blocks, or nobody does
 }
 
-// enginesFor divides a memory limit between encoding and checking. If it is too small for both, the host checks.
-func enginesFor(d *gpu.Device, config *Config) engines {
-	limit := config.MemoryLimit
-	forChecker := max(limit/3, decoding.LeastMemory)
-	switch {
-	case config.Check && limit == 0:
-		return engines{device.EngineFor(d, 0), decoding.EngineFor(d, 0)}
-	case config.Check && limit-forChecker >= device.LeastMemory:
-		return engines{device.EngineFor(d, limit-forChecker), decoding.EngineFor(d, forChecker)}
+// DivideMemory divides a limit on a device's memory between encoding and checking. If it is too small for both, checking
+// gets 0, and is left to the host.
+func DivideMemory(limit int64) (forEncoding, forChecking int64) {
+	forChecking = max(limit/3, decoding.LeastMemory)
+	if limit-forChecking < device.LeastMemory {
+		return limit, 0
 	}
-	return engines{encoder: device.EngineFor(d, limit)}
+	return limit - forChecking, forChecking
+}
+
+func enginesFor(d *gpu.Device, config *Config) engines {
+	forEncoding, forChecking := DivideMemory(config.MemoryLimit)
+	switch {
+	case config.Check && config.MemoryLimit == 0:
+		return engines{device.EngineFor(d, 0), decoding.EngineFor(d, 0)}
+	case config.Check && forChecking > 0:
+		return engines{device.EngineFor(d, forEncoding), decoding.EngineFor(d, forChecking)}
+	}
+	return engines{encoder: device.EngineFor(d, config.MemoryLimit)}
 }
 
 // A deviceCrew is the workers of one engine. Each runs one batch at a time, made of tasks from any number of Pipelines.
