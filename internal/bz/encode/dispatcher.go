@@ -70,18 +70,22 @@ func (d *dispatcher) next() (schedule.Step, *task) {
 	return d.schedule.Next()
 }
 
+// claimNext is like next, but for the step Encode it claims the task. After the step Wait, `changed` says when to ask again.
+func (d *dispatcher) claimNext() (step schedule.Step, t *task, changed <-chan struct{}) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	step, t = d.schedule.Next()
+	if step == schedule.Encode {
+		t = d.schedule.ClaimForCaller()
+	}
+	return step, t, d.changed.Changed()
+}
+
 // awaitFirst returns the first task once it is done, and encodes it if the schedule leaves that to the caller. It returns
 // nil if there is no task, or with the context's error.
 func (d *dispatcher) awaitFirst() (*task, error) {
 	for d.ctx.Err() == nil {
-		d.mu.Lock()
-		step, t := d.schedule.Next()
-		if step == schedule.Encode {
-			t = d.schedule.ClaimForCaller()
-		}
-		changed := d.changed.Changed()
-		d.mu.Unlock()
-
+		step, t, changed := d.claimNext()
 		switch step {
 		case schedule.Finished, schedule.Take:
 			return t, nil
@@ -157,15 +161,16 @@ func (d *dispatcher) takeRoom(most int) int {
 
 // awaitUploads returns when no worker is reading the kept input.
 func (d *dispatcher) awaitUploads() {
-	for {
-		d.mu.Lock()
-		uploading, changed := d.uploading, d.changed.Changed()
-		d.mu.Unlock()
-		if uploading == 0 {
-			return
-		}
+	for busy, changed := d.isUploading(); busy; busy, changed = d.isUploading() {
 		<-changed
 	}
+}
+
+// isUploading reports whether a worker may be reading the kept input. If so, `changed` says when to ask again.
+func (d *dispatcher) isUploading() (busy bool, changed <-chan struct{}) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.uploading > 0, d.changed.Changed()
 }
 
 // keep says that the first `size` bytes of the reserved or borrowed memory now hold input.
