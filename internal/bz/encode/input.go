@@ -8,9 +8,9 @@ import (
 // Write takes input. It returns when all of it has been cut into blocks or copied, and meanwhile writes the blocks that
 // are ready.
 //
-// Only the end of a very large write has to be copied for a device. The rest is borrowed: the device reads it where it is.
-// As the end is as long as all that a Pipeline can keep, there is room for its last byte only when the blocks of all the
-// borrowed bytes have been written.
+// For a device, only the last mostHeld bytes are copied. Any bytes before them are borrowed: the device reads them where
+// they are. A Pipeline never keeps more than mostHeld bytes, so by the time that it has copied the last byte, it has written
+// the blocks of all the borrowed ones. It therefore holds no part of data when Write returns.
 func (p *Pipeline) Write(data []byte) (n int, err error) {
 	before, borrowed := p.accepted, max(len(data)-mostHeld(), 0)
 	if borrowed > 0 {

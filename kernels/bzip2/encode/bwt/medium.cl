@@ -1,7 +1,7 @@
 // One round on medium ranges. Several are packed into a tile, which one work-group sorts in local memory by a
 // sample sort:
 //
-//   1. Every eighth key is a splitter. Each range's splitters are sorted by counting.
+//   1. One key in every TILE_SPLITTER_SPACING is a splitter. Each range's splitters are sorted by counting.
 //   2. Each entry finds its bucket by a binary search. As in split.cl, there is a bucket between each two
 //      splitters and one for the keys that equal each.
 //   3. Unmixed buckets are finished. The entries of the others are gathered, bucket by bucket.
@@ -50,7 +50,7 @@ typedef struct __attribute__((aligned(8))) {
 } TileBucket;
 
 typedef struct {
-    // Each union holds its members one after the other.
+    // The members of a union are used at different times, in the order in which they are listed.
     union {
         struct {
             ulong sampled[TILE_SPLITTERS], splitters[TILE_SPLITTERS];

@@ -3,8 +3,7 @@
 //     the fields    CRC, a zero bit for "not randomised", origin, symbol map, numbers of tables and selectors
 //     selectors     for each, as many ones as its index, and a zero
 //     code lengths  for each table its first length, and then for each symbol the steps from the length
-//     before:
-//                   10 is one up, 11 is one down, and 0 ends them
+//                   before: 10 is one up, 11 is one down, and 0 ends them
 //
 // One work-item writes the fields. Each takes a share of the selectors and a share of the code lengths.
 
