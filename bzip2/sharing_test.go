@@ -127,3 +127,8 @@ func TestBatchesFitASmallBudget(t *testing.T) {
 		t.Errorf("got %d bytes and %v", len(got), err)
 	}
 }
+
+// Idle buffers must not pile up on each processor that a worker has run on.
+func TestHostMemoryDoesNotGrowWithTheProcessors(t *testing.T) {
+	gputest.InOwnProcess(t, func() { TestHostMemoryDoesNotGrowWithTheFile(t) }, "GOMAXPROCS=16")
+}

@@ -1,8 +1,6 @@
 package decode
 
 import (
-	"sync"
-
 	"github.com/blocksort/blocksort/internal/bz/decode/host"
 	"github.com/blocksort/blocksort/internal/bz/decode/input"
 	"github.com/blocksort/blocksort/internal/bz/decode/schedule"
@@ -16,8 +14,8 @@ type hostScratch struct {
 }
 
 var (
-	scratchPool = sync.Pool{New: func() any { return new(hostScratch) }}
-	decodedPool = sync.Pool{New: func() any { return new(host.Decoded) }}
+	scratchPool workers.Scratch[hostScratch]
+	decodedPool workers.Scratch[host.Decoded]
 )
 
 // decodeOnHost decodes the candidate that starts at a bit, in the excerpt's first byte, and releases the excerpt. It
@@ -26,10 +24,10 @@ func decodeOnHost(in input.Excerpt, start int64) (*host.Decoded, error) {
 	defer in.Release()
 	workers.TakeThread()
 	defer workers.ReleaseThread()
-	scratch := scratchPool.Get().(*hostScratch)
+	scratch := scratchPool.Get()
 	defer scratchPool.Put(scratch)
 
-	block := decodedPool.Get().(*host.Decoded)
+	block := decodedPool.Get()
 	if err := scratch.decoder.Decode(in.Bytes(&scratch.input), int(start%8), block); err != nil {
 		decodedPool.Put(block)
 		return nil, err

@@ -30,7 +30,7 @@ var inverse = blockwise.Direction[*device.Engine]{
 }
 
 func inverseBWTOnHost(b *blockwise.Block) {
-	scratch := scratchPool.Get().(*hostScratch)
+	scratch := scratchPool.Get()
 	defer scratchPool.Put(scratch)
 	scratch.decoder.InverseBWT(b.Dst, b.Src, b.Origin)
 }

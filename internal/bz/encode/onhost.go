@@ -1,21 +1,19 @@
 package encode
 
 import (
-	"sync"
-
 	"github.com/blocksort/blocksort/internal/bz/encode/device"
 	"github.com/blocksort/blocksort/internal/bz/encode/host"
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
 var (
-	idleBlocks   = sync.Pool{New: func() any { return new(host.Block) }} // for the memory of their texts
+	idleBlocks   workers.Scratch[host.Block] // for the memory of their texts
 	idleEncoders workers.Scratch[host.Encoder]
 )
 
 // takeBlock takes a cutter's open block. The block comes from idleBlocks.
 func takeBlock(cutter *host.Cutter) *host.Block {
-	block := idleBlocks.Get().(*host.Block)
+	block := idleBlocks.Get()
 	*block = cutter.Take(block.Text)
 	return block
 }

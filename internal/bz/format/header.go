@@ -134,17 +134,24 @@ func (h *Header) parseSelectors(r *reader, tables int) error {
 // parseLengths reads one table. The length must stay in range at every step, and not only where the steps end.
 func parseLengths(r *reader, lengths []byte) error {
 	length := int(r.read(FirstLengthBits))
+	var window uint64
+	reloadAt := r.bit - 1 // past this bit, window may hold less than a whole step
 	for i := 0; i < len(lengths); {
 		if length < 1 || length > MaxCodeLength {
 			return errCodeLength
 		}
-		if step := int(Bits(r.data, r.bit, stepBits)); step >= stepUp {
+		if r.bit > reloadAt {
+			window, reloadAt = Window(r.data, r.bit), r.bit+MaxBits-stepBits
+		}
+		if step := int(window >> (64 - stepBits)); step >= stepUp {
 			length += 1 - 2*(step&1) // +1 for stepUp and -1 for stepDown, without a branch
 			r.bit += stepBits
+			window <<= stepBits
 		} else {
 			lengths[i] = byte(length)
 			i++
 			r.bit++
+			window <<= 1
 		}
 	}
 	return nil
