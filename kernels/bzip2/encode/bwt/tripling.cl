@@ -42,19 +42,22 @@ INLINE ulong key_of_ranks(global const uint *ranks, uint length, uint position, 
     return key;
 }
 
-// A work-item makes the key of one rotation. The ranks order the rotations by their first `depth` bytes. In
-// the first round that is 0, and the key comes from the text. Keys past the text's end sort last.
+// A work-item makes the key and the entry of one rotation. The ranks order the rotations by their first
+// `depth` bytes. In the first round that is 0, and the key comes from the text. Keys past the text's end sort
+// last.
 kernel void make_rank_keys(global const RepetitiveBlock *blocks, uint stride, global const uchar *texts,
-                           global const uint *ranks, uint depth, global ulong *keys, global uint *positions) {
+                           global const uint *ranks, uint depth, global ulong *keys, global uint *entries) {
     RepetitiveBlock block = blocks[get_group_id(1)];
-    uint position = get_global_id(0), offset = block_offset(stride, 1);
+    global const uchar *text = texts + block.number * stride;
+    uint position = get_global_id(0), offset = block_offset(stride, 1), entry = 0;
     ulong key = (1ul << BLOCK_KEY_SHIFT) - 1;
-    if (position < block.length && depth == 0)
-        key = key_of_bytes(texts + block.number * stride, block.length, position);
-    else if (position < block.length)
-        key = key_of_ranks(ranks + offset, block.length, position, depth);
+    if (position < block.length) {
+        key = depth == 0 ? key_of_bytes(text, block.length, position)
+                         : key_of_ranks(ranks + offset, block.length, position, depth);
+        entry = new_entry(position, last_byte_of(text, block.length, position));
+    }
     keys[offset + position] = (ulong)get_group_id(1) << BLOCK_KEY_SHIFT | key;
-    positions[offset + position] = position;
+    entries[offset + position] = entry;
 }
 
 // The first row whose key equals that of `row`. It is not before row `low`.
@@ -73,43 +76,37 @@ INLINE uint first_equal_row(global const ulong *keys, uint low, uint row) {
     return low;
 }
 
-INLINE uint label_at(global const uchar *text, uint length, uint position) {
-    return entry_label(new_entry(position, last_byte_of(text, length, position)));
-}
-
-// What two neighbouring rows show. `labels` is whether their labels differ.
-INLINE uint findings_between(ulong key, ulong next_key, bool labels) {
-    if (key == next_key)
-        return labels ? MIXED_TIE : 0;
-    return (key ^ next_key) >> (RANKS_PER_KEY - 1) * POSITION_BITS == 0 ? TIE_SPLIT : 0;
+// What the round shows about a row and the one before it.
+INLINE uint findings_at(global const ulong *keys, global const uint *entries, uint row) {
+    ulong difference = keys[row - 1] ^ keys[row];
+    if (difference == 0)
+        return entry_label(entries[row - 1]) != entry_label(entries[row]) ? MIXED_TIE : 0;
+    return difference >> (RANKS_PER_KEY - 1) * POSITION_BITS == 0 ? TIE_SPLIT : 0;
 }
 
 // A work-item takes RANKED_PER_ITEM rows of the sorted keys. It gives the rotation in each its rank, which is
 // the number of smaller keys. It also writes the last column and the origin, which are right after the last
 // round.
-kernel void assign_ranks(global RepetitiveBlock *blocks, uint stride, global const uchar *texts,
-                         global const ulong *keys, global const uint *positions, global uint *ranks,
-                         global uchar *columns) {
+kernel void assign_ranks(global RepetitiveBlock *blocks, uint stride, global const ulong *keys,
+                         global const uint *entries, global uint *ranks, global uchar *columns) {
     local uint group_findings;
     if (item_id() == 0)
         group_findings = 0;
     group_sync();
 
     global RepetitiveBlock *block = blocks + get_group_id(1);
-    uint offset = block_offset(stride, 1), length = block->length, text = block->number * stride;
+    uint offset = block_offset(stride, 1), length = block->length, column = block->number * stride;
     uint first = get_group_id(0) * get_local_size(0) * RANKED_PER_ITEM;
     uint end = min(first + (uint)get_local_size(0) * RANKED_PER_ITEM, length), rank = 0, findings = 0;
     for (uint row = first + item_id(); row < end; row += get_local_size(0)) {
-        uint position = positions[offset + row], label = label_at(texts + text, length, position);
+        uint entry = entries[offset + row];
         rank = first_equal_row(keys + offset, rank, row);
-        ranks[offset + position] = rank;
-        columns[text + row] = (uchar)label;
-        if (position == 0)
+        ranks[offset + entry_position(entry)] = rank;
+        columns[column + row] = (uchar)entry_label(entry);
+        if (entry_label(entry) >= ORIGIN_LABEL)
             block->origin = rank;
         if (row > 0)
-            findings |=
-                findings_between(keys[offset + row - 1], keys[offset + row],
-                                 label != label_at(texts + text, length, positions[offset + row - 1]));
+            findings |= findings_at(keys + offset, entries + offset, row);
     }
 
     // Were each warp to write to the block's findings, those writes would take most of the time.

@@ -74,14 +74,14 @@ func (s *sorter) triple(ctx context.Context, numbers []int, depth int) ([]repeti
 		blocks = append(blocks, repetitiveBlock{number: uint32(number), length: s.Lengths[number]})
 	}
 	// The ranks are not needed while the keys are sorted, so they share a buffer with the sort's spare keys.
-	keys, positions, ranks := s.scratch.shortLists[0], s.scratch.entries, s.scratch.shortLists[1]
+	keys, entries, ranks := s.scratch.shortLists[0], s.scratch.entries, s.scratch.shortLists[1]
 	grid := gpu.Grid{Groups: s.Stride / plainGroupSize, Rows: len(blocks), Size: plainGroupSize}
 
 	s.queue.Write(s.scratch.states, 0, gpu.Bytes(blocks))
-	s.queue.Run(s.program, "make_rank_keys", grid, s.scratch.states, s.Stride, s.Texts, ranks, depth, keys, positions)
-	radix.Enqueue(s.queue, sortdevice.Data{Keys: keys, Values: positions}, s.radixScratch())
+	s.queue.Run(s.program, "make_rank_keys", grid, s.scratch.states, s.Stride, s.Texts, ranks, depth, keys, entries)
+	radix.Enqueue(s.queue, sortdevice.Data{Keys: keys, Values: entries}, s.radixScratch())
 	grid.Groups /= rankedPerItem
-	s.queue.Run(s.program, "assign_ranks", grid, s.scratch.states, s.Stride, s.Texts, keys, positions, ranks, s.Columns)
+	s.queue.Run(s.program, "assign_ranks", grid, s.scratch.states, s.Stride, keys, entries, ranks, s.Columns)
 	return blocks, s.queue.ReadPinned(gpu.Bytes(blocks), s.scratch.states)
 }
 
