@@ -51,11 +51,13 @@ INLINE uint bytes_through_last(uint mask) {
     return INPUT_CHUNK - clz(mask);
 }
 
-// A mask of the four bytes of `word` that differ from the byte after them.
+// A mask of the four bytes of `word` that differ from the byte after them. Plain shifts in place of
+// upsample and mul_hi would become funnel shifts, which Oclgrind lacks.
 INLINE uint bytes_unlike_next(uint word, uint next_word) {
-    uint difference = word ^ (word >> 8 | next_word << 24);
+    uint difference = word ^ (uint)(upsample(next_word, word) >> 8);
     uint top_bits = (((difference & 0x7F7F7F7F) + 0x7F7F7F7F) | difference) & 0x80808080; // of nonzero bytes
-    return top_bits * 0x00204081 >> 28; // the product has bits 7, 15, 23 and 31 side by side at its top
+    return mul_hi(top_bits, 0x02040810u) &
+           0xF; // the product has bits 7, 15, 23 and 31 side by side from bit 32
 }
 
 // Loads a chunk's words, and returns a mask of its bytes that differ from the byte after them.
