@@ -72,4 +72,5 @@ kernel GROUP_OF(INPUT_GROUP_SIZE) void write_texts(global const uchar *input, gl
     for (int at = max(aligned_begin, 0) + item_id() * VECTOR_BYTES; at < end;
          at += INPUT_GROUP_SIZE * VECTOR_BYTES)
         store_vector_within(text, at, tile_text_vector(tile_text, at - aligned_begin), max(begin, 0), end);
+    end_in_step();
 }

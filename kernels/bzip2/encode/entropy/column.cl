@@ -117,4 +117,5 @@ kernel GROUP_OF(COLUMN_GROUP_SIZE) void find_column_runs(global const BlockExten
         chunk->lead = starts[0];
         chunk->symbols = symbols;
     }
+    end_in_step();
 }

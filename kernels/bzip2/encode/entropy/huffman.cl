@@ -98,6 +98,7 @@ kernel GROUP_OF(BLOCK_GROUP_SIZE) void fit_tables(global CodedBlock *blocks, uin
         uint symbol = sorted[leaf] & ((1u << LEAF_SYMBOL_BITS) - 1);
         block->lengths[first_entry + symbol] = leaf_depth(&trees[tree], symbols, leaf);
     }
+    end_in_step();
 }
 
 // A SymbolCode has a Huffman code above its length.

@@ -194,4 +194,5 @@ kernel GROUP_OF(WARP) void index_bytes(global const BlockExtent *extents, uint s
         }
         renumber_stamps(&list, scratch);
     }
+    end_in_step();
 }

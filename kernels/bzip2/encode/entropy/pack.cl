@@ -27,6 +27,7 @@ kernel GROUP_OF(PATH_GROUPS) void measure_sections(global const CodedBlock *bloc
     bits = group_sum(scratch, bits, PATH_GROUPS).total;
     if (item_id() == 0)
         section->bits = bits;
+    end_in_step();
 }
 
 INLINE uint measure_group(const SymbolGroup *held, local const SymbolCode *codes) {
@@ -84,4 +85,5 @@ kernel GROUP_OF(PATH_GROUPS) void pack_symbols(global const BlockExtent *extents
         store_assembly(output, start, words, bits.total, PATH_GROUPS);
         start += bits.total;
     }
+    end_in_step();
 }

@@ -136,4 +136,5 @@ kernel GROUP_OF(PATH_GROUPS) void choose_tables(global const CodedBlock *blocks,
     group_sync();
     for (uint entry = item_id(); entry < ALL_TABLE_ENTRIES; entry += PATH_GROUPS)
         section->counts[entry] = counts[entry];
+    end_in_step();
 }

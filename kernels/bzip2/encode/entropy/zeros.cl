@@ -161,4 +161,5 @@ kernel GROUP_OF(WARP) void encode_runs(global const BlockExtent *extents, uint s
         renumber_stamps(&list, scratch);
     }
     add_symbol_counts(&writer, blocks[block_in_launch()].symbol_counts);
+    end_in_step();
 }
