@@ -86,7 +86,7 @@ func (s *settings) unlistedFlags() *pflag.FlagSet {
 	set.BoolP("loadavg", "l", false, "")
 	set.BoolP("read", "r", false, "")
 	set.UintP("pbzip2-block-size", "b", 0, "")
-	set.UintP("pbzip2-memory", "m", 0, "")
+	set.FuncP("pbzip2-memory", "m", "", checkPeerSize)
 	set.Uint("ignore-trailing-garbage", 0, "")
 	// -S takes a number in pbzip2, and none in lbzip2.
 	set.UintP("pbzip2-stack-size", "S", 0, "")
@@ -105,8 +105,18 @@ func assign[T any](setting *T, value T) func(string) error {
 	}
 }
 
-// numberedFlag matches one of pbzip2's short flags and its number.
-var numberedFlag = regexp.MustCompile(`([bmpS])(\d+)`)
+// peerSize matches a size as pbzip2 or lbzip2 takes it.
+var peerSize = regexp.MustCompile(`^\d+[kKmMgG]?$`)
+
+func checkPeerSize(text string) error {
+	if !peerSize.MatchString(text) {
+		return errors.New("want a size such as 500 or 500M")
+	}
+	return nil
+}
+
+// numberedFlag matches one of pbzip2's short flags and its number, with any unit that is not a flag itself.
+var numberedFlag = regexp.MustCompile(`([bmpS])(\d+[KMG]?)`)
 
 // unbundle gives each numberedFlag a word of its own, so that -b15vk becomes -b=15 -vk. Package pflag would take all of
 // "15vk" for the number.

@@ -75,6 +75,7 @@ func TestTheFlagsOfOtherCompressors(t *testing.T) {
 		"-b15vk a":                           {9, 0, true, "a"},
 		"-S1024 -3p12k a":                    {3, 12, true, "a"},
 		"-m100n 3 a":                         {9, 3, false, "a"},
+		"-m 500M -m2G a":                     {9, 0, false, "a"},
 		"-p 2 -m 500 a":                      {9, 2, false, "a"},
 		"--ignore-trailing-garbage=1 --read": {9, 0, false, "-"},
 		"--memory=1GiB p4 -- -p4k":           {9, 0, false, "p4 -p4k"},
