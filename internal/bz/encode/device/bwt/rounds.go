@@ -13,7 +13,7 @@ const mostRounds = 32
 type round struct {
 	number                        int
 	chunks, packers, tiles, spans int
-	pivots                        bool // some block takes pivot keys
+	entries, reach                int // the most of any block that takes pivot keys
 }
 
 func (r round) empty() bool { return r.chunks == 0 && r.tiles == 0 && r.spans == 0 }
@@ -65,7 +65,9 @@ func (t tuning) join(r *round, state *blockState, length uint32, left *allowance
 	}
 	state.lists = last.next
 	state.reach = uint32(t.reachIn(r.number, min(affordable, int64(length))))
-	r.pivots = r.pivots || state.reach > 0
+	if state.reach > 0 {
+		r.entries, r.reach = max(r.entries, int(last.openEntries())), max(r.reach, int(state.reach))
+	}
 
 	// Of the tiles that one work-item packs, any two neighbours hold more than one tile could.
 	packers := gpu.DivideUp(int(last.next.mediumRanges), tileRanges)
@@ -100,7 +102,7 @@ func (s *sorter) runRound(ctx context.Context, r round, states []blockState) err
 		s.queue.Run(s.program, "make_windows", s.grid(s.Stride/keyBytes/plainGroupSize, plainGroupSize),
 			s.scratch.states, s.Stride, s.Texts, s.scratch.windows, s.scratch.chunkLists[0])
 	}
-	if r.pivots {
+	if r.reach > 0 {
 		s.matchWithPivots(r)
 	}
 	s.sortShortRanges(r)
@@ -116,7 +118,7 @@ func (r round) lists(pair [2]*gpu.Buffer) (current, next *gpu.Buffer) {
 
 // kernel returns the name of the form of a kernel that the round's keys need.
 func (r round) kernel(name string) string {
-	if r.pivots {
+	if r.reach > 0 {
 		return name + "_by_pivots"
 	}
 	return name + "_by_bytes"
@@ -127,8 +129,12 @@ func (s *sorter) matchWithPivots(r round) {
 	short, longMatches := r.lists(s.scratch.shortLists)
 	medium, _ := r.lists(s.scratch.mediumLists)
 	chunks, _ := r.lists(s.scratch.chunkLists)
-	s.launch("start_matches", s.grid(s.startMatchGroups, plainGroupSize), short, medium, chunks, s.scratch.entries, longMatches)
-	s.launch("finish_matches", s.grid(s.finishMatchGroups, plainGroupSize), longMatches)
+	starters := min(s.startMatchGroups, gpu.DivideUp(r.entries, s.longestShort))
+	s.launch("start_matches", s.grid(starters, plainGroupSize), short, medium, chunks, s.scratch.entries, longMatches)
+	if r.reach > s.longMatch {
+		finishers := min(s.finishMatchGroups, gpu.DivideUp(r.entries*s.largestMatchTeam, plainGroupSize))
+		s.launch("finish_matches", s.grid(finishers, plainGroupSize), longMatches)
+	}
 }
 
 func (s *sorter) sortShortRanges(r round) {
