@@ -6,14 +6,14 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// mostRounds bounds the rounds of a batch. Ordinary data needs about half as many.
+// mostRounds bounds the rounds of a batch. Ordinary data with long repeats needs about twenty.
 const mostRounds = 32
 
-// A round is the number of a round, and the most work-groups that any block needs in it.
+// A round describes one round's launches. Each size is the most that any block needs.
 type round struct {
 	number                        int
-	chunks, packers, tiles, spans int
-	entries, reach                int // the most of any block that takes pivot keys
+	chunks, packers, tiles, spans int // the sizes of the launches for long, medium and short ranges
+	entries, reach                int // of the blocks that take pivot keys; both are 0 if none does
 }
 
 func (r round) empty() bool { return r.chunks == 0 && r.tiles == 0 && r.spans == 0 }
