@@ -7,7 +7,7 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
-// Each function here does what its twin with the suffix Go does. The folder generate has the source of the assembly.
+// Each function here does what its twin with the suffix Go does. internal/generate has the source of the assembly.
 
 func collapse(dst, data []byte) (written, read int) {
 	if assembly.Enabled {

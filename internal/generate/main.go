@@ -1,9 +1,9 @@
-// Command generate writes the assembly of the host's encoder. It is a module of its own, so that the library does not
+// Command generate writes all of the generated assembly. It is a module of its own, so that the library does not
 // depend on avo. Run `go generate` in this folder after any change to it.
 package main
 
-//go:generate go run . -out ../loops_amd64.s host
-//go:generate go run . -out ../bwt/loops_amd64.s bwt
+//go:generate go run . -out ../bz/encode/host/loops_amd64.s host
+//go:generate go run . -out ../bz/encode/host/bwt/loops_amd64.s bwt
 
 import (
 	"flag"

@@ -1,4 +1,4 @@
-module github.com/blocksort/blocksort/internal/bz/encode/host/generate
+module github.com/blocksort/blocksort/internal/generate
 
 go 1.26.0
 
