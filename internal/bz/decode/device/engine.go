@@ -12,7 +12,6 @@ package device
 import (
 	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
@@ -28,12 +27,7 @@ type Engine struct {
 	planted   atomic.Pointer[Stage] // by PlantFault
 }
 
-type engineKey struct {
-	device *gpu.Device
-	limit  int64
-}
-
-var engines sync.Map // from engineKey to *Engine
+var engines gpu.PerLimit[*Engine]
 
 // LeastMemory is enough to decode any one block: the smallest workspace and the largest output, in whole MiB.
 var LeastMemory = gpu.DivideUp(memoryFor(leastCapacity)+withRounding(format.MaxSize), 1<<20) << 20
@@ -44,14 +38,11 @@ func EngineFor(d *gpu.Device, limit int64) *Engine {
 	if limit == 0 {
 		limit = max(min(d.Info().Memory/4, 16<<30), LeastMemory)
 	}
-	key := engineKey{d, limit}
-	found, ok := engines.Load(key)
-	if !ok {
-		e := &Engine{device: d, account: d.Account(limit), admission: newAdmission()}
+	return engines.Get(d, limit, func(account *gpu.Account) *Engine {
+		e := &Engine{device: d, account: account, admission: newAdmission()}
 		e.Tune(TuningOf(d.Class()))
-		found, _ = engines.LoadOrStore(key, e)
-	}
-	return found.(*Engine)
+		return e
+	})
 }
 
 // Device returns the engine's device.

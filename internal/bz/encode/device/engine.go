@@ -12,7 +12,6 @@ package device
 import (
 	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -30,12 +29,7 @@ type Engine struct {
 	planted atomic.Pointer[Stage] // by PlantFault
 }
 
-type engineKey struct {
-	device *gpu.Device
-	limit  int64
-}
-
-var engines sync.Map // from engineKey to *Engine
+var engines gpu.PerLimit[*Engine]
 
 // LeastMemory is enough to encode any one block, in whole MiB.
 var LeastMemory = gpu.DivideUp(fullShape(1).memory(), 1<<20) << 20
@@ -46,14 +40,11 @@ func EngineFor(d *gpu.Device, limit int64) *Engine {
 	if limit == 0 {
 		limit = max(d.Info().Memory/4, LeastMemory)
 	}
-	key := engineKey{d, limit}
-	found, ok := engines.Load(key)
-	if !ok {
-		e := &Engine{device: d, account: d.Account(limit)}
+	return engines.Get(d, limit, func(account *gpu.Account) *Engine {
+		e := &Engine{device: d, account: account}
 		e.Tune(TuningOf(d.Class()))
-		found, _ = engines.LoadOrStore(key, e)
-	}
-	return found.(*Engine)
+		return e
+	})
 }
 
 // Device returns the engine's device.
