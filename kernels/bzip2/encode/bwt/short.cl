@@ -1,14 +1,14 @@
 // One round on short ranges: each entry is ranked by counting the smaller keys of its range.
 //
-// A work-group takes the ranges that start in SHORT_SPAN consecutive entries of the list. It loads more than
-// that, since the last of those ranges may go on.
+// A work-group takes the ranges that start in SHORT_PER_GROUP consecutive entries of the list. It loads more
+// than that, since the last of those ranges may go on.
 //
 // Needs: SHORT_GROUP_SIZE, SHORT_PER_ITEM
 
 #include "bzip2/encode/bwt/ties.cl"
 
 #define SHORT_LOADED (SHORT_GROUP_SIZE * SHORT_PER_ITEM)
-#define SHORT_SPAN (SHORT_LOADED - LONGEST_SHORT_RANGE)
+#define SHORT_PER_GROUP (SHORT_LOADED - LONGEST_SHORT_RANGE)
 
 typedef struct {
     ulong keys[SHORT_LOADED];
@@ -28,8 +28,8 @@ INLINE void load_short_entries(Rotations r, global const ShortEntry *list, uint 
     }
     UNROLL for (uint k = 0; k < SHORT_PER_ITEM; k++) {
         uint i = k * SHORT_GROUP_SIZE + item_id();
-        uint first = i - short_range_index(loaded[k]); // wraps round if the range starts before the span
-        if (i < length && first < SHORT_SPAN)
+        uint first = i - short_range_index(loaded[k]); // wraps round if the range is an earlier group's
+        if (i < length && first < SHORT_PER_GROUP)
             shared->keys[i] = rotation_key(r, loaded[k].entry, short_entry_row(loaded[k]));
         else
             loaded[k].place = 0;
@@ -39,9 +39,9 @@ INLINE void load_short_entries(Rotations r, global const ShortEntry *list, uint 
     group_sync();
 }
 
-INLINE void sort_short_span(Rotations r, uint stride, global const ShortEntry *lists, global ShortEntry *next,
-                            local ShortLocal *shared) {
-    uint start = get_group_id(0) * SHORT_SPAN;
+INLINE void sort_short_ranges(Rotations r, uint stride, global const ShortEntry *lists,
+                              global ShortEntry *next, local ShortLocal *shared) {
+    uint start = get_group_id(0) * SHORT_PER_GROUP;
     if (start >= r.state->short_entries)
         return;
     ShortEntry loaded[SHORT_PER_ITEM];
@@ -65,11 +65,11 @@ INLINE void sort_short_span(Rotations r, uint stride, global const ShortEntry *l
 kernel GROUP_OF(SHORT_GROUP_SIZE) void
 sort_short_by_bytes(ROTATION_PARAMETERS, global const ShortEntry *lists, global ShortEntry *next) {
     local ShortLocal shared;
-    sort_short_span(BLOCK_ROTATIONS(false), stride, lists, next, &shared);
+    sort_short_ranges(BLOCK_ROTATIONS(false), stride, lists, next, &shared);
 }
 
 kernel GROUP_OF(SHORT_GROUP_SIZE) void
 sort_short_by_pivots(ROTATION_PARAMETERS, global const ShortEntry *lists, global ShortEntry *next) {
     local ShortLocal shared;
-    sort_short_span(BLOCK_ROTATIONS(true), stride, lists, next, &shared);
+    sort_short_ranges(BLOCK_ROTATIONS(true), stride, lists, next, &shared);
 }

@@ -11,12 +11,12 @@ const mostRounds = 32
 
 // A round describes one round's launches. Each size is the most that any block needs.
 type round struct {
-	number                        int
-	chunks, packers, tiles, spans int // the sizes of the launches for long, medium and short ranges
-	entries, reach                int // of the blocks that take pivot keys; both are 0 if none does
+	number                              int
+	chunks, packers, tiles, shortGroups int // the sizes of the launches for long, medium and short ranges
+	entries, reach                      int // of the blocks that take pivot keys; both are 0 if none does
 }
 
-func (r round) empty() bool { return r.chunks == 0 && r.tiles == 0 && r.spans == 0 }
+func (r round) empty() bool { return r.chunks == 0 && r.tiles == 0 && r.shortGroups == 0 }
 
 // sortInRounds transforms all blocks but the repetitive ones, whose numbers it returns.
 func (s *sorter) sortInRounds(ctx context.Context) (origins []uint32, repetitive []int, err error) {
@@ -75,7 +75,7 @@ func (t tuning) join(r *round, state *blockState, length uint32, left *allowance
 	r.chunks = max(r.chunks, int(last.next.chunks))
 	r.packers = max(r.packers, packers)
 	r.tiles = max(r.tiles, tiles)
-	r.spans = max(r.spans, gpu.DivideUp(int(last.next.shortEntries), t.shortSpan()))
+	r.shortGroups = max(r.shortGroups, gpu.DivideUp(int(last.next.shortEntries), t.shortPerGroup()))
 	return true
 }
 
@@ -139,7 +139,7 @@ func (s *sorter) matchWithPivots(r round) {
 
 func (s *sorter) sortShortRanges(r round) {
 	current, next := r.lists(s.scratch.shortLists)
-	s.launch(r.kernel("sort_short"), s.grid(r.spans, s.shortGroupSize), current, next)
+	s.launch(r.kernel("sort_short"), s.grid(r.shortGroups, s.shortGroupSize), current, next)
 }
 
 func (s *sorter) sortMediumRanges(r round) {

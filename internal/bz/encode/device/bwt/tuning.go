@@ -61,8 +61,8 @@ const (
 // has the most splitters. So a bucket between two of them seldom exceeds a tile.
 func (t tuning) rowsPerSplitter() int { return t.tile / 8 }
 
-// shortSpan is how many entries of the list of short ranges one work-group takes.
-func (t tuning) shortSpan() int { return t.shortGroupSize*t.shortPerItem - t.longestShort }
+// shortPerGroup is how many entries of the list of short ranges one work-group takes.
+func (t tuning) shortPerGroup() int { return t.shortGroupSize*t.shortPerItem - t.longestShort }
 
 // Source returns the program.
 func (t tuning) Source() gpu.Source {
