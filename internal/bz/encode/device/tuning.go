@@ -14,7 +14,8 @@ type Tuning struct {
 	Capacity int64
 
 	// Upload and Download spread a batch's transfers. A stream's next span can start only when this one has been
-	// uploaded, so the upload has many threads, and small pieces that let them all end together.
+	// uploaded, so the upload has many threads. Small pieces let them all end together, but the driver serves one call
+	// at a time, so each piece also delays the other batches' launches.
 	Upload, Download gpu.Spread
 
 	// InputGroupSize is the size of the work-groups that take a tile of input: a power of two from 32 to 256.
@@ -27,7 +28,7 @@ var tunings = map[gpu.Class]Tuning{
 	// For an NVIDIA H100. docs/performance.md has the rates.
 	gpu.NVIDIA: {
 		Workers: 4, Capacity: 128 << 20, InputGroupSize: 256, TileScanGroupSize: 1024,
-		Upload: gpu.Spread{Threads: 10, Piece: 2 << 20}, Download: gpu.Spread{Threads: 4, Piece: 2 << 20},
+		Upload: gpu.Spread{Threads: 8, Piece: 4 << 20}, Download: gpu.Spread{Threads: 4, Piece: 4 << 20},
 	},
 	// Not tuned on any card. It keeps to the work-group size that we assume of every GPU.
 	gpu.GPU: {

@@ -6,7 +6,7 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// mostRounds bounds the rounds of a batch. Ordinary data with long repeats needs about twenty.
+// mostRounds bounds the rounds of a batch. Ordinary data with long repeats needs ten to twenty.
 const mostRounds = 32
 
 // A round describes one round's launches. Each size is the most that any block needs.

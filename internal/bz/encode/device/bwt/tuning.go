@@ -34,7 +34,7 @@ var tunings = map[gpu.Class]tuning{
 		tile: 2048, mediumGroupSize: 256, tileSplitterSpacing: 16,
 		longestShort: 64, shortGroupSize: 256, shortPerItem: 2,
 		startMatchGroups: 64, finishMatchGroups: 128, longMatch: 64, largestMatchTeam: 128,
-		plainRounds: 4, firstReach: 64, reachGrowth: 8, allowance: 64,
+		plainRounds: 3, firstReach: 512, reachGrowth: 64, allowance: 64,
 	},
 	gpu.GPU: portable,
 	gpu.CPU: portable,
