@@ -6,6 +6,7 @@ import (
 
 	"github.com/blocksort/blocksort/internal/bz/archive/checkpoint"
 	"github.com/blocksort/blocksort/internal/bz/archive/index"
+	"github.com/blocksort/blocksort/internal/bz/archive/record"
 	"github.com/blocksort/blocksort/internal/bz/decode"
 	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 	"github.com/blocksort/blocksort/internal/bz/option"
@@ -46,6 +47,14 @@ func (e *DamageError) Error() string { return e.Unwrap().Error() }
 // Unwrap returns the same message as a [StructuralError].
 func (e *DamageError) Unwrap() error { return (*chain.DamageError)(e).Unwrap() }
 
+// A LongRecordError says that a record has more than 1 GiB before its delimiter.
+type LongRecordError struct {
+	Offset int64 // where the record starts in the output
+}
+
+// Error gives the offset and the limit.
+func (e *LongRecordError) Error() string { return (*record.SizeError)(e).Error() }
+
 // A resumeError blames the source's place, and not the file. It is a StructuralError too, as the bytes that the source
 // did give are not valid bzip2.
 type resumeError struct{ chain.ResumeError }
@@ -60,6 +69,8 @@ func publicError(err error) error {
 	switch err := err.(type) {
 	case *chain.DamageError:
 		return (*DamageError)(err)
+	case *record.SizeError:
+		return (*LongRecordError)(err)
 	case chain.ResumeError:
 		return resumeError{err}
 	}

@@ -16,6 +16,9 @@ type Part struct {
 	Number int  // from 1 to Count
 	Count  int  // may be more than the file has blocks
 	Lines  bool // move each boundary to just past a newline, so that every line is in one part
+
+	// Delimiter does the same for records that end with this string, as in [MapRecords]. It does not go with Lines.
+	Delimiter string
 }
 
 // A PartReader decodes a [Part], with no index, and reads little of the file outside it. It is for one goroutine at a
@@ -28,9 +31,10 @@ type Part struct {
 // spans parts. Errors are those of a [Reader], and [DamageError.Block] counts from the start of the part. Trailing
 // data in which a part would start is damage, even with [IgnoreTrailingData].
 type PartReader struct {
-	decoder *part.Decoder
-	rest    []byte // the bytes of the current block that have not been delivered
-	allowed int64  // how many more bytes may be
+	config    decode.Config
+	decoder   *part.Decoder
+	rest      []byte // the bytes of the current block that have not been delivered
+	delivered int64  // how many bytes of the part have been
 }
 
 // NewPartReader returns a reader of a part of the compressed file r, which has size bytes. It reads nothing yet.
@@ -43,7 +47,14 @@ func NewPartReader(r io.ReaderAt, size int64, p Part, opts ...Option) (*PartRead
 	if p.Number < 1 || p.Number > p.Count || size < 0 {
 		return nil, fmt.Errorf("%w: there is no part %d of %d in %d bytes", ErrOption, p.Number, p.Count, size)
 	}
-	return &PartReader{decoder: part.New(r, size, part.Part(p), config), allowed: config.MaxOutput}, nil
+	inner := part.Part{Number: p.Number, Count: p.Count, Delimiter: p.Delimiter}
+	if p.Lines {
+		if p.Delimiter != "" {
+			return nil, fmt.Errorf("%w: a part has Lines or a Delimiter, not both", ErrOption)
+		}
+		inner.Delimiter = "\n"
+	}
+	return &PartReader{config: config, decoder: part.New(r, size, inner, config)}, nil
 }
 
 // Read implements [io.Reader].
@@ -51,7 +62,7 @@ func (r *PartReader) Read(p []byte) (int, error) {
 	data, err := r.peek()
 	n := copy(p, data)
 	r.advance(n)
-	return n, err
+	return n, publicError(err)
 }
 
 // WriteTo implements [io.WriterTo]. It saves Read's copy.
@@ -59,7 +70,7 @@ func (r *PartReader) WriteTo(w io.Writer) (written int64, err error) {
 	for {
 		data, err := r.peek()
 		if err != nil {
-			return written, unlessEOF(err)
+			return written, unlessEOF(publicError(err))
 		}
 		n, err := caller.Write(w, data)
 		r.advance(int(n))
@@ -82,21 +93,22 @@ func (r *PartReader) abort(err error) {
 	r.decoder.Abort(err)
 }
 
-// peek returns the next bytes that may be delivered, or an error.
+// peek returns the next bytes that may be delivered, or an error that must go through publicError.
 func (r *PartReader) peek() (data []byte, err error) {
 	if len(r.rest) == 0 {
 		if r.rest, err = r.decoder.Next(); err != nil {
-			return nil, publicError(err)
+			return nil, err
 		}
 	}
-	if r.allowed == 0 {
+	allowed := r.config.MaxOutput - r.delivered
+	if allowed == 0 {
 		r.abort(ErrMaxOutput)
 		return nil, ErrMaxOutput
 	}
-	return r.rest[:min(int64(len(r.rest)), r.allowed)], nil
+	return r.rest[:min(int64(len(r.rest)), allowed)], nil
 }
 
 func (r *PartReader) advance(n int) {
-	r.rest, r.allowed = r.rest[n:], r.allowed-int64(n)
+	r.rest, r.delivered = r.rest[n:], r.delivered+int64(n)
 	runtime.KeepAlive(r) // until here, since a decoder that is dropped frees the bytes
 }

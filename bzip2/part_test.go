@@ -177,7 +177,7 @@ func TestPartsOfAMillionFalseMagics(t *testing.T) {
 
 func TestPartErrors(t *testing.T) {
 	l, second := wideLayout(), bzip2.Part{Number: 2, Count: 2}
-	for _, part := range []bzip2.Part{{}, {Number: 0, Count: 2}, {Number: 3, Count: 2}} {
+	for _, part := range []bzip2.Part{{}, {Number: 0, Count: 2}, {Number: 3, Count: 2}, {Number: 1, Count: 2, Lines: true, Delimiter: "x"}} {
 		if _, err := readPart(bytes.NewReader(l.file), len(l.file), part); !errors.Is(err, bzip2.ErrOption) {
 			t.Errorf("%+v: %v", part, err)
 		}

@@ -27,11 +27,13 @@
 package bzip2
 
 import (
+	"fmt"
 	"io"
 	"runtime"
 	"sync/atomic"
 
 	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 	"github.com/blocksort/blocksort/internal/caller"
 )
 
@@ -47,9 +49,10 @@ type Reader struct {
 
 	pipeline atomic.Pointer[decode.Pipeline]
 
-	rest  []byte       // the bytes of the current block that have not been delivered
-	taken atomic.Int64 // the offset in the output just past the last byte that Read or WriteTo delivered
-	cut   bool         // the limit on the output ends the current block early
+	block chain.Position // of the current block
+	rest  []byte         // the bytes of the current block that have not been delivered
+	taken atomic.Int64   // the offset in the output just past the last byte that Read or WriteTo delivered
+	cut   bool           // the limit on the output ends the current block early
 }
 
 // NewReader returns a Reader of r. It reads nothing yet. A bad option is the error of the first call that would.
@@ -92,7 +95,7 @@ func (r *Reader) Read(p []byte) (int, error) {
 		return 0, nil
 	}
 	if err := r.fill(); err != nil {
-		return 0, err
+		return 0, publicError(err)
 	}
 	n := copy(p, r.rest)
 	r.advance(n)
@@ -105,7 +108,7 @@ func (r *Reader) WriteTo(w io.Writer) (written int64, err error) {
 	defer r.pipeline.Load().Pause()
 	for {
 		if err := r.fill(); err != nil {
-			return written, unlessEOF(err)
+			return written, unlessEOF(publicError(err))
 		}
 		n, err := caller.Write(w, r.rest)
 		r.advance(int(n))
@@ -116,23 +119,29 @@ func (r *Reader) WriteTo(w io.Writer) (written int64, err error) {
 	}
 }
 
-// fill gives r.rest at least one byte.
+// fill gives r.rest at least one byte. Its error must go through publicError.
 func (r *Reader) fill() error {
-	if len(r.rest) > 0 {
-		return nil
-	}
 	p := r.pipeline.Load()
-	block, err := p.Peek(true)
-	if err != nil {
-		return publicError(err)
+	for len(r.rest) == 0 {
+		block, err := p.Peek(true)
+		if err != nil {
+			return err
+		}
+		size := int64(block.Size)
+		skip := max(r.taken.Load()-block.At.Output, 0) // what was delivered before a checkpoint or the limit
+		allowed := min(size, r.config.MaxOutput-block.At.Output)
+		switch {
+		case skip > size:
+			p.Abort(fmt.Errorf("%w: it lies %d bytes into a block that has %d", ErrCheckpoint, skip, size))
+		case skip == size:
+			p.Commit()
+		case skip >= allowed:
+			p.Abort(ErrMaxOutput)
+		default:
+			r.block, r.rest, r.cut = block.At, block.Data[skip:allowed], allowed < size
+			r.taken.Store(block.At.Output + skip)
+		}
 	}
-	if max(block.At.Output, r.taken.Load()) == r.config.MaxOutput {
-		p.Abort(ErrMaxOutput)
-		return ErrMaxOutput
-	}
-	allowed := min(int64(block.Size), r.config.MaxOutput-block.At.Output)
-	r.rest, r.cut = block.Data[:allowed], allowed < int64(block.Size)
-	r.taken.Store(block.At.Output)
 	return nil
 }
 

@@ -68,6 +68,29 @@ func TestVersion1StillWorks(t *testing.T) {
 	wantReads(t, resumeIn(file, fromBinary), []byte("four\nfive\n"))
 }
 
+// A checkpoint inside a block needs version 2. Its file must never change either.
+func TestVersion2StillWorks(t *testing.T) {
+	file := version1(t, "sample.bz2")
+	saved, err := os.ReadFile("testdata/version2/sample.checkpoint")
+	var c bzip2.Checkpoint
+	if err := errors.Join(err, c.UnmarshalBinary(saved)); err != nil {
+		t.Fatal(err)
+	}
+	wantReads(t, resumeIn(file, c), []byte("r\nfive\n"))
+	again, err := c.MarshalBinary()
+	wantOutput(t, again, err, saved)
+
+	for skip, words := range map[uint64]string{0: "cannot skip", 1 << 40: "cannot skip", 6: "a block that has 5"} {
+		binary.LittleEndian.PutUint64(saved[52:], skip)
+		if err = c.UnmarshalBinary(resealed(saved)); err == nil {
+			_, err = io.ReadAll(resumeIn(file, c))
+		}
+		if !errors.Is(err, bzip2.ErrCheckpoint) || !strings.Contains(err.Error(), words) {
+			t.Errorf("skipping %d bytes gave %v", skip, err)
+		}
+	}
+}
+
 func resealed(record []byte) []byte {
 	return stored.Seal(bytes.Clone(record[:max(len(record)-4, 0)]))
 }
@@ -90,7 +113,7 @@ func TestBadRecordsAreRefused(t *testing.T) {
 		refuse(append(bytes.Clone(good), 0), "other data")
 		refuse(version1(t, "sample.bz2"), "does not start with")
 		newer := bytes.Clone(good)
-		newer[8] = 2
+		newer[8] = 3
 		refuse(resealed(newer), "newer")
 	}
 	if _, err := bzip2.ReadIndex(iotest.ErrReader(io.ErrClosedPipe)); err != io.ErrClosedPipe {

@@ -32,7 +32,8 @@ func newExtractCommand() *cobra.Command {
 			"A range goes straight to its blocks if FILE" + cli.IndexSuffix + " is there, and otherwise decodes from the start.\n" +
 			"A part needs no index. If no part fails, parts 1/N to N/N in order are exactly the whole output.",
 		Example: "  blocksort extract --offset 10GiB --length 1MiB dump.xml.bz2\n" +
-			"  blocksort extract --part 3/8 --lines dump.json.bz2",
+			"  blocksort extract --part 3/8 --lines dump.json.bz2\n" +
+			"  blocksort extract --part 3/8 --delimiter '</page>' dump.xml.bz2",
 	}
 	var e extraction
 	flags := c.Flags()
@@ -42,6 +43,7 @@ func newExtractCommand() *cobra.Command {
 	flags.BoolVar(&e.trust, "trust-index", false, "do not compare the blocks before the range with the index")
 	flags.Var((*partFlag)(&e.part), "part", "write the K-th of N parts, with K from 1")
 	flags.BoolVar(&e.part.Lines, "lines", false, "move each boundary between parts to a line's end")
+	flags.Var((*delimiterFlag)(&e.part.Delimiter), "delimiter", `like --lines, for records that end with this text, which may hold \n, \t, \0 or \xHH`)
 	return runOnArchive(c, func(a archive) error {
 		ranged := flags.Changed("offset") || flags.Changed("length")
 		if !flags.Changed("length") {
@@ -51,10 +53,14 @@ func newExtractCommand() *cobra.Command {
 		switch {
 		case parted && (ranged || e.index != "" || e.trust):
 			return errors.New("--part goes with none of --offset, --length, --index and --trust-index")
+		case e.part.Lines && e.part.Delimiter != "":
+			return errors.New("give --lines or --delimiter, not both")
 		case parted:
 			return e.writePart(a)
 		case e.part.Lines:
 			return errors.New("--lines needs --part")
+		case e.part.Delimiter != "":
+			return errors.New("--delimiter needs --part")
 		case !ranged:
 			return errors.New("say what to extract: --offset and --length, or --part")
 		}

@@ -48,3 +48,41 @@ func (p *partFlag) String() string {
 }
 
 func (*partFlag) Type() string { return "K/N" }
+
+// A delimiterFlag is text with backslash escapes, since a shell cannot pass a NUL and makes a newline awkward.
+type delimiterFlag string
+
+func (d *delimiterFlag) Set(text string) error {
+	var delimiter []byte
+	for text != "" {
+		next, rest, err := cutByte(text)
+		if err != nil {
+			return errors.New(`a backslash must start one of \n, \r, \t, \0, \xHH and \\`)
+		}
+		delimiter, text = append(delimiter, next), rest
+	}
+	if len(delimiter) == 0 {
+		return errors.New("want some text, such as '</page>'")
+	}
+	*d = delimiterFlag(delimiter)
+	return nil
+}
+
+// cutByte splits off the first byte of text, which may be written as one of Go's escapes, or as \0.
+func cutByte(text string) (first byte, rest string, err error) {
+	if text[0] != '\\' {
+		return text[0], text[1:], nil
+	}
+	value, multibyte, rest, err := strconv.UnquoteChar(text, 0)
+	switch {
+	case err != nil && strings.HasPrefix(text, `\0`):
+		return 0, text[len(`\0`):], nil
+	case multibyte:
+		err = strconv.ErrSyntax
+	}
+	return byte(value), rest, err
+}
+
+func (d *delimiterFlag) String() string { return string(*d) }
+
+func (*delimiterFlag) Type() string { return "TEXT" }

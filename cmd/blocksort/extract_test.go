@@ -134,10 +134,38 @@ func TestExtractParts(t *testing.T) {
 	wantText(t, stderr, "damaged at byte")
 }
 
+func TestExtractPartsAtADelimiter(t *testing.T) {
+	file, text := textArchive(1)
+	path := writeFile(t, "a.bz2", file)
+	var whole strings.Builder
+	for _, k := range []string{"1/3", "2/3", "3/3"} {
+		part, _ := blocksort(t, cli.Done, "extract", "--delimiter", `e\x20`, "--part", k, path)
+		if whole.WriteString(part); part == "" || k != "3/3" && !strings.HasSuffix(part, "e ") {
+			t.Errorf("part %s is empty, or ends inside a record", k)
+		}
+	}
+	if whole.String() != text {
+		t.Error("the parts do not add up")
+	}
+}
+
+func TestDelimiterEscapes(t *testing.T) {
+	for text, want := range map[string]delimiterFlag{
+		"</page>": "</page>", `\r\n\t`: "\r\n\t", `\0`: "\x00", `a\0b`: "a\x00b", `\xff\\n`: "\xff\\n", "é\xff\"'": "é\xff\"'",
+		"": "", `\`: "", `\q`: "", `\x1`: "",
+	} {
+		var got delimiterFlag
+		if err := got.Set(text); got != want || (err != nil) != (want == "") {
+			t.Errorf("%q is %q: %v", text, got, err)
+		}
+	}
+}
+
 func TestExtractRefuses(t *testing.T) {
 	path := writeFile(t, "a.bz2", threeBlocks())
 	for flags, words := range map[string]string{
 		"": "say what", "--part 0/3": "from 1", "--part 4/3": "from 1", "--part 2": "K/N", "--offset -1": "number of bytes",
+		"--delimiter x": "needs --part", "--part 1/2 --lines --delimiter x": "not both",
 		"--lines --offset 0": "needs --part", "--part 1/2 --length 5": "goes with none", "--offset 0 --index missing": "missing",
 	} {
 		_, stderr := blocksort(t, cli.Trouble, append(strings.Fields("extract "+flags), path)...)

@@ -3,6 +3,7 @@
 
 import bz2
 import io
+import json
 import tarfile
 import zipfile
 from pathlib import Path
@@ -25,6 +26,16 @@ def events() -> bytes:
     return bz2.compress("".join(lines).encode(), 1)
 
 
+def entities() -> bytes:
+    """A dump laid out as Wikidata's is. P31 means "instance of", Q515 a city and Q532 a village."""
+    lines = []
+    for number in range(1, 2501):
+        kind = {"mainsnak": {"datavalue": {"value": {"id": "Q532" if number % 700 else "Q515"}}}}
+        entity = {"id": f"Q{number}", "labels": {"en": {"value": f"Place {number}"}}, "claims": {"P31": [kind]}}
+        lines.append(json.dumps(entity, separators=(",", ":")))
+    return bz2.compress(("[\n" + ",\n".join(lines) + "\n]\n").encode(), 1)
+
+
 def multistream() -> tuple[bytes, bytes]:
     """A dump and its index, laid out as Wikipedia's are, with two pages to a stream."""
     dump, index = bz2.compress(b"<mediawiki>\n"), ""
@@ -39,6 +50,7 @@ def multistream() -> tuple[bytes, bytes]:
 
 Path("logs.tar.bz2").write_bytes(logs())
 Path("events.jsonl.bz2").write_bytes(events())
+Path("entities.json.bz2").write_bytes(entities())
 for name, data in zip(("multistream.xml.bz2", "multistream-index.txt"), multistream()):
     Path(name).write_bytes(data)
 with zipfile.ZipFile("notes.zip", "w") as notes:

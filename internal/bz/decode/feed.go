@@ -23,6 +23,7 @@ type feed struct {
 	eager        bool // the consumer is in a call that goes on to the end
 	anyCommitted bool // the consumer has committed at least one block
 	readingAhead bool // the source may be read between the consumer's calls
+	mayNotWait   bool // await returns errStarved where it would wait
 }
 
 func newFeed(reader io.Reader, config *Config, listener input.Listener) feed {
@@ -44,8 +45,11 @@ func (f *feed) advance(offset, window int64, onDevice bool) {
 	})
 }
 
-// await returns once the input has reached a size, or its end. The error is the context's.
+// await returns once the input has reached a size, or its end. The error is the context's, or errStarved.
 func (f *feed) await(size int64) (err error) {
+	if f.mayNotWait && f.view.Size < size && f.view.End == nil {
+		return errStarved
+	}
 	f.view, err = f.input.Await(size)
 	return err
 }

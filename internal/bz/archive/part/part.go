@@ -14,11 +14,10 @@
 // The chain from a start to the end of its range is checked while the part is delivered, not before. Checking it first
 // would mean decoding the part twice, or holding all its output.
 //
-// To cut at lines, every boundary moves on to just past the first newline that follows it.
+// To cut at lines or other records, every boundary moves on to the start of a record (trim.go).
 package part
 
 import (
-	"bytes"
 	"cmp"
 	"io"
 	"math/bits"
@@ -32,7 +31,7 @@ import (
 // A Part is part Number, from 1, of Count.
 type Part struct {
 	Number, Count int
-	Lines         bool
+	Delimiter     string // of the records that must stay whole, or empty
 }
 
 // boundary returns the bit at which the ranges of so many parts end.
@@ -59,15 +58,14 @@ type Decoder struct {
 	pipeline *decode.Pipeline
 	next     int64 // the bit at which the next part starts, or 0 if none does
 	peeked   bool  // the pipeline's current block has been yielded
-	skipping bool  // the part's first line has not begun: the bytes so far end an earlier part's
-	beyond   bool  // the part's own blocks are done, and it reads on to finish its last line
+	trimmer  trimmer
 	err      error
 }
 
 // New returns a Decoder of a part that exists. It reads nothing yet.
 func New(source io.ReaderAt, size int64, part Part, config decode.Config) *Decoder {
 	source = io.NewSectionReader(source, 0, size)
-	return &Decoder{source: source, size: size, part: part, config: config, skipping: part.Lines && part.Number > 1}
+	return &Decoder{source: source, size: size, part: part, config: config, trimmer: newTrimmer(part)}
 }
 
 // Next returns one or more bytes, which are valid until the next call. Any error is the end, and io.EOF the good one.
@@ -83,13 +81,22 @@ func (d *Decoder) Next() ([]byte, error) {
 		d.peeked = err == nil
 		if err != nil {
 			d.err = d.ended(err)
-		} else if data := d.trim(block.Data); len(data) > 0 {
+			continue
+		}
+		data, isLast := d.trimmer.trim(block.Data)
+		if isLast {
+			d.err = io.EOF
+		}
+		if len(data) > 0 {
 			return data, nil
 		}
 	}
 	d.Abort(d.err)
 	return nil, d.err
 }
+
+// Keep makes the bytes that Next has just returned valid until release is called.
+func (d *Decoder) Keep() (release func()) { return d.pipeline.Keep() }
 
 // Abort ends the Decoder with an error, and waits for a pending read of the source.
 func (d *Decoder) Abort(err error) {
@@ -130,31 +137,15 @@ func (d *Decoder) begin() error {
 	return nil
 }
 
-// trim returns what belongs to the part of a block's bytes.
-func (d *Decoder) trim(data []byte) []byte {
-	if !d.skipping && !d.beyond {
-		return data
-	}
-	line, rest, found := bytes.Cut(data, []byte{'\n'})
-	switch {
-	case d.skipping:
-		d.skipping = !found
-		return rest
-	case found:
-		d.err = io.EOF
-		return data[:len(line)+1]
-	}
-	return data
-}
-
 // ended returns what the pipeline's end means for the part. That is nil if the part goes on with another pipeline.
 func (d *Decoder) ended(err error) error {
 	at, isLast := d.pipeline.Stats().Position, d.next == 0
+	beyond := d.trimmer.isBeyond()
 	ranOut := err == io.EOF || err == io.ErrUnexpectedEOF // as it must, if it was cut off at the next part's start
 	switch {
-	case err == chain.ErrTrailingData && (d.beyond || isLast && d.config.IgnoreTrailing):
+	case err == chain.ErrTrailingData && (beyond || isLast && d.config.IgnoreTrailing):
 		return io.EOF
-	case isLast || d.beyond:
+	case isLast || beyond:
 		return err
 	case err == chain.ErrTrailingData:
 		return at.Damage("data that is no stream starts here, and another part would start after it, at byte %d", d.next/8)
@@ -162,10 +153,10 @@ func (d *Decoder) ended(err error) error {
 		return err
 	case at.Bit != d.next || at.Level == 0:
 		return at.Damage("the chain of blocks does not lead from here to the next part's start, at byte %d", d.next/8)
-	case !d.part.Lines || d.skipping:
+	case !d.trimmer.goBeyond():
 		return io.EOF
 	}
 	d.pipeline.Close()
-	d.pipeline, d.beyond = probe.Decode(d.source, at, d.size, d.config), true
+	d.pipeline = probe.Decode(d.source, at, d.size, d.config)
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/blocksort/blocksort/internal/caller"
 )
 
-// A Format is one kind of record, in the version that we write.
+// A Format is one kind of record, in one version.
 type Format struct {
 	Magic   string
 	Version uint32
@@ -31,6 +31,8 @@ func Seal(record []byte) []byte {
 
 // A Reader reads the body of a record. After its first error it gives zeros.
 type Reader struct {
+	Version uint32 // the record's
+
 	format Format
 	source *bufio.Reader
 	sum    uint32
@@ -38,16 +40,18 @@ type Reader struct {
 	err    error
 }
 
-// Open reads the start of a record, which must be all that source holds. A failure of source is a *caller.Error.
+// Open reads the start of a record, which must be all that source holds, in f's version or an earlier one. A failure of
+// source is a *caller.Error.
 func (f Format) Open(source io.Reader) *Reader {
 	r := &Reader{format: f, source: bufio.NewReader(caller.Reader{Source: source})}
 	if string(r.read(len(f.Magic))) != f.Magic {
 		r.Refuse("it does not start with %q", f.Magic)
 	}
-	if version := r.Uint32(); version > f.Version {
-		r.Refuse("it has version %d, which is newer than this program's %d", version, f.Version)
-	} else if version != f.Version {
-		r.Refuse("it is damaged: there is no version %d", version)
+	r.Version = r.Uint32()
+	if r.Version > f.Version {
+		r.Refuse("it has version %d, which is newer than this program's %d", r.Version, f.Version)
+	} else if r.Version == 0 {
+		r.Refuse("it is damaged: there is no version 0")
 	}
 	return r
 }
