@@ -1,5 +1,7 @@
-// Package input makes the keys that sorts are tested and timed on. They are the same for the same seed on every
-// machine, and bench/cub.cu makes the same ones.
+// Package input makes the keys that sorts are tested and timed on.
+//
+// A [Distribution] is one of the artificial inputs of the literature. Its keys are the same for the same seed on every
+// machine, and bench/cub.cu makes the same ones. A [Set] is like the keys of real programs.
 package input
 
 import (
