@@ -265,7 +265,7 @@ def host_sort(figures: Figures) -> Rows:
 
 def host_merge(figures: Figures) -> Rows:
     yield ["ns a key", "`uint32`", "`uint64`", "`uint64` with `uint32` values"]
-    for runs, title in {1: "the host's sort", 32: "a merge of 32 runs"}.items():
+    for runs, title in {1: "the host's radix sort", 32: "a merge of 32 runs"}.items():
         yield [title, *(digits(figures["host_merge"][f"{keys}/{runs}"]) for keys in ["uint32", "uint64", "uint64-pairs"])]
 
 

@@ -81,3 +81,20 @@ func TestCancellationKeepsTheOutliers(t *testing.T) {
 		t.Errorf("lost keys, or the error %v", err)
 	}
 }
+
+func TestRotatedKeysAreTurnedBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		job := Job{Workers: workers.NewTeam(t.Context(), 1), Descending: rapid.Bool().Draw(t, "descending")}
+		keys := withOutliers(t, 0, 0)
+		by := rapid.IntRange(0, len(keys)).Draw(t, "by")
+		keys = slices.Concat(keys[by:], keys[:by])
+		if !sortNearlySorted(job, slices.Clone(keys)) {
+			t.Error("they were left to a full sort")
+		}
+		wantStable(t, job, keys)
+
+		// The second run now ends after the first one starts, or before if they fall.
+		keys[0], keys[len(keys)-1] = keys[len(keys)-1], keys[0]
+		wantStable(t, job, keys)
+	})
+}

@@ -62,11 +62,16 @@ func (s subarray[C, V]) copyBackInParallel(w *workers.Team) {
 	w.EachChunk(len(s.from.codes), func(_, start, end int) { s.slice(start, end).copyBack() })
 }
 
-// eachPart sorts the part between each two bounds. For each long part in turn it calls withTeam, which uses all
-// threads. It then divides the short parts among the threads, which call onOneThread. After a cancellation the short
-// parts are only copied back.
+// eachPart is the function eachPart for a subarray. After a cancellation the short parts are only copied back.
 func (s subarray[C, V]) eachPart(w *workers.Team, bounds []int, withTeam, onOneThread func(start, end int)) {
-	n, parts := len(s.from.codes), len(bounds)-1
+	eachPart(w, bounds, withTeam, onOneThread, func(start, end int) { s.slice(start, end).copyBack() })
+}
+
+// eachPart sorts the part between each two bounds. For each long part in turn it calls withTeam, which uses all
+// threads. It then divides the short parts among the threads, which call onOneThread, or after a cancellation skip.
+func eachPart(w *workers.Team, bounds []int, withTeam, onOneThread, skip func(start, end int)) {
+	parts := len(bounds) - 1
+	n := bounds[parts] - bounds[0]
 	longest := max(cachedLen, n/max(leastTurns, 2*w.Threads()))
 	for i := range parts {
 		if length := bounds[i+1] - bounds[i]; length > longest {
@@ -82,7 +87,7 @@ func (s subarray[C, V]) eachPart(w *workers.Team, bounds []int, withTeam, onOneT
 			switch start, end := bounds[i], bounds[i+1]; {
 			case end-start > longest: // sorted above
 			case cancelled:
-				s.slice(start, end).copyBack()
+				skip(start, end)
 			default:
 				onOneThread(start, end)
 			}

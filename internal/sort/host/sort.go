@@ -1,10 +1,12 @@
-// Package host sorts in Go, with a parallel radix sort, and merges the runs that devices have sorted.
+// Package host sorts on the host's threads, with a radix sort or a quicksort, and merges the runs that devices have sorted.
 package host
 
 import (
 	"slices"
 	"unsafe"
 
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/sort/host/quick"
 	"github.com/blocksort/blocksort/internal/sort/key"
 	"github.com/blocksort/blocksort/internal/workers"
 )
@@ -33,10 +35,35 @@ func Sort[K key.Key](j Job, keys []K) error {
 		}
 		return nil
 	}
-	if j.Segments == nil && sortNearlySorted(j, keys) {
+	if j.Segments == nil && (sortNearlySorted(j, keys) || sortTwoValues(j, keys)) {
 		return nil
 	}
-	return radixSort(j, keys, make([]struct{}, len(keys)), false)
+	switch order := key.OrderOf[K](j.Descending); {
+	case order.Size < 4 || !quick.Vectorized():
+		return radixSort(j, keys, make([]struct{}, len(keys)), false)
+	case InOrder(keys, j.Descending):
+		return nil
+	case order.Size == 4:
+		quicksort(j, order, view[int32](gpu.Bytes(keys)))
+	default:
+		quicksort(j, order, view[int64](gpu.Bytes(keys)))
+	}
+	return j.Workers.Err()
+}
+
+// quicksort sorts keys that are given as their bits.
+func quicksort[K quick.Integer](j Job, order key.Order, keys []K) {
+	coding := quick.CodingOf[K](order)
+	coding.Encode(j.Workers, keys)
+	defer coding.Decode(j.Workers, keys)
+	if j.Segments == nil {
+		quick.SortInParallel(j.Workers, keys)
+		return
+	}
+	eachPart(j.Workers, j.Segments,
+		func(start, end int) { quick.SortInParallel(j.Workers, keys[start:end]) },
+		func(start, end int) { quick.Sort(keys[start:end]) },
+		func(int, int) {})
 }
 
 // SortPairs sorts keys stably, and values along with them. After a cancellation they are still paired as before.

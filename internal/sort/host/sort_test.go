@@ -15,6 +15,7 @@ import (
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
+	"github.com/blocksort/blocksort/internal/sort/host/quick"
 	"github.com/blocksort/blocksort/internal/sort/input"
 	"github.com/blocksort/blocksort/internal/sort/key"
 	"github.com/blocksort/blocksort/internal/workers"
@@ -44,9 +45,11 @@ func wantStable[K key.Key](t rapid.TB, j Job, keys []K) {
 	if err != nil || !slices.Equal(positions, want) || !paired(keys, got, positions) {
 		t.Fatalf("%d of %T: wrong positions or keys, or error %v", len(keys), keys, err)
 	}
-	alone := slices.Clone(keys)
-	if err := Sort(j, alone); err != nil || slices.Compare(alone, got) != 0 {
-		t.Fatalf("%d of %T alone: wrong keys, or error %v", len(keys), keys, err)
+	for form := range quick.Forms {
+		alone := slices.Clone(keys)
+		if err := Sort(j, alone); err != nil || slices.Compare(alone, got) != 0 {
+			t.Fatalf("%d of %T alone, in %s: wrong keys, or error %v", len(keys), keys, form, err)
+		}
 	}
 }
 
@@ -94,6 +97,30 @@ func TestSegmentsOfOddFloats(t *testing.T) {
 		offsets := slices.Sorted(slices.Values(append(cuts, 0, len(keys))))
 		wantStable(t, Job{workers.NewTeam(t.Context(), 2), rapid.Bool().Draw(t, "descending"), offsets}, keys)
 	})
+}
+
+func TestQuicksortAndRadixSortGiveTheSameBits(t *testing.T) {
+	sameBits[float32](t)
+	sameBits[float64](t)
+}
+
+func sameBits[K float32 | float64](t *testing.T) {
+	keys := input.Make[K](input.Uniform, 5000, 1)
+	for i := 0; i < len(keys); i += 3 {
+		keys[i] = K(oddFloats[i%len(oddFloats)])
+	}
+	for _, descending := range []bool{false, true} {
+		job, want := Job{Workers: workers.NewTeam(t.Context(), 1), Descending: descending}, slices.Clone(keys)
+		if err := radixSort(job, want, make([]struct{}, len(want)), false); err != nil {
+			t.Fatal(err)
+		}
+		for form := range quick.Forms {
+			got := slices.Clone(keys)
+			if err := Sort(job, got); err != nil || !bytes.Equal(gpu.Bytes(got), gpu.Bytes(want)) {
+				t.Errorf("%T in %s, descending %t: other bits, or error %v", keys, form, descending, err)
+			}
+		}
+	}
 }
 
 // A countdown is a context that ends after it has been asked so many times.
