@@ -71,12 +71,10 @@ func (a archive) tell(text string) {
 	fmt.Fprintf(a.stderr, "blocksort: %s: %s\n", cli.Name(a.Name()), text)
 }
 
-const trailingWarning = "trailing data after the last stream is ignored"
-
 // failure is failureAt for decoding that has no Stats to say where it stopped.
 func (a archive) failure(err error) error {
 	if err == io.ErrUnexpectedEOF {
-		return cli.WithStatus(cli.Damaged, cli.FileError(a.Name(), errors.New("ends unexpectedly")))
+		return cli.FileError(a.Name(), cli.PartError(err))
 	}
 	return a.failureAt(err, bzip2.Stats{})
 }

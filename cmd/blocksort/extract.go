@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"strings"
@@ -41,7 +40,7 @@ func newExtractCommand() *cobra.Command {
 	flags.Var(&e.length, "length", "write at most so many bytes (default: to the end)")
 	flags.StringVar(&e.index, "index", "", "use the index at this `PATH` (default FILE"+cli.IndexSuffix+", if it is there)")
 	flags.BoolVar(&e.trust, "trust-index", false, "do not compare the blocks before the range with the index")
-	flags.Var((*partFlag)(&e.part), "part", "write the K-th of N parts, with K from 1")
+	flags.Var((*cli.Part)(&e.part), "part", "write the K-th of N parts, with K from 1")
 	flags.BoolVar(&e.part.Lines, "lines", false, "move each boundary between parts to a line's end")
 	flags.Var((*delimiterFlag)(&e.part.Delimiter), "delimiter", `like --lines, for records that end with this text, which may hold \n, \t, \0 or \xHH`)
 	return runOnArchive(c, func(a archive) error {
@@ -79,10 +78,10 @@ func (e extraction) writePart(a archive) error {
 	}
 	defer r.Close()
 	_, err = r.WriteTo(a.stdout)
-	if damage, ok := errors.AsType[*bzip2.DamageError](err); ok { // a part cannot know the block's number
-		return cli.WithStatus(cli.Damaged, cli.FileError(a.Name(), fmt.Errorf("damaged at byte %d: %s", damage.Offset, damage.Reason)))
+	if errors.As(err, new(*bzip2.DamageError)) {
+		return cli.FileError(a.Name(), cli.PartError(err))
 	} else if err == bzip2.ErrTrailingData {
-		a.tell(trailingWarning)
+		a.tell(cli.ErrTrailingData.Error())
 		return nil
 	}
 	return a.failure(err)
@@ -139,9 +138,9 @@ func (e extraction) writeFromStart(a archive) error {
 	end := int64(e.offset + min(e.length, math.MaxInt64-e.offset))
 	r := bzip2.NewReader(a.File, append(a.options, bzip2.WithMaxOutput(end))...)
 	defer r.Close()
-	size, err := r.WriteTo(&skipWriter{a.stdout, int64(e.offset)})
+	size, err := r.WriteTo(&cli.SkipWriter{Writer: a.stdout, Skip: int64(e.offset)})
 	if err == bzip2.ErrTrailingData && size < end {
-		a.tell(trailingWarning)
+		a.tell(cli.ErrTrailingData.Error())
 	} else if err != nil && size < end { // an error after the range does not matter
 		return a.failureAt(err, r.Stats())
 	}
@@ -153,20 +152,4 @@ func (e extraction) checkOffset(a archive, size int64) error {
 		return cli.FileError(a.Name(), fmt.Errorf("the offset %d is past the end: it decodes to %s", e.offset, cli.Counted(size, "byte")))
 	}
 	return nil
-}
-
-// A skipWriter drops the first skip bytes that are written to it, and passes the rest to w.
-type skipWriter struct {
-	w    io.Writer
-	skip int64
-}
-
-func (s *skipWriter) Write(p []byte) (int, error) {
-	dropped := int(min(s.skip, int64(len(p))))
-	s.skip -= int64(dropped)
-	if dropped == len(p) {
-		return dropped, nil
-	}
-	n, err := s.w.Write(p[dropped:])
-	return dropped + n, err
 }

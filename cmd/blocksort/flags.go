@@ -15,9 +15,11 @@ import (
 // addDeviceFlags gives c the flags --device and --memory.
 func addDeviceFlags(c *cobra.Command) *cli.DeviceFlags {
 	flags := cli.AddDeviceFlags(c.Flags())
-	completeWith(c, "device", "auto", "host", "gpu")
+	completeWithDevices(c)
 	return flags
 }
+
+func completeWithDevices(c *cobra.Command) { completeWith(c, "device", "auto", "host", "gpu") }
 
 // completeWith makes shell completion offer these words as the value of one of c's flags.
 func completeWith(c *cobra.Command, flag string, words ...string) {

@@ -126,7 +126,7 @@ func writeIndex(a archive, w io.Writer, quiet bool) (*bzip2.Index, error) {
 	}
 	_ = r.Close() // waits for a pending read, which would change pipe.N
 	if x.InputSize() < max(size, math.MaxInt64-pipe.N) {
-		a.tell(trailingWarning)
+		a.tell(cli.ErrTrailingData.Error())
 	}
 	return x, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
+	"github.com/blocksort/blocksort/cmd/internal/turn"
 	"github.com/blocksort/blocksort/internal/bz/decode"
 	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 	"github.com/blocksort/blocksort/internal/caller"
@@ -90,7 +91,7 @@ func (j *job) decode(input io.Reader, output io.Writer) (trailing int64, err err
 	case errors.Is(err, bzip2.ErrTrailingData):
 		trailing = stats.InputOffset
 		j.warn("trailing data at byte %d ignored", trailing)
-	case err == errPostponed:
+	case err == turn.ErrPostponed:
 		return trailing, err
 	default:
 		return trailing, decodingError(err, stats)

@@ -41,15 +41,15 @@ func (s *settings) flags() *pflag.FlagSet {
 	set.SetOutput(io.Discard)
 	set.SortFlags = false
 
-	set.BoolFuncP("compress", "z", "compress, whatever the program's name", assign(&s.compress, true))
-	set.BoolFuncP("decompress", "d", "decompress, whatever the program's name", assign(&s.compress, false))
+	set.BoolFuncP("compress", "z", "compress, whatever the program's name", cli.Assign(&s.compress, true))
+	set.BoolFuncP("decompress", "d", "decompress, whatever the program's name", cli.Assign(&s.compress, false))
 	set.BoolVarP(&s.test, "test", "t", false, "check compressed input, and write nothing")
 	set.BoolVarP(&s.stdout, "stdout", "c", false, "write to standard output, and keep the input")
 	set.BoolVarP(&s.force, "force", "f", false, "replace outputs and accept links; with -dc, copy input that is not bzip2")
 	set.BoolVarP(&s.keep, "keep", "k", false, "keep the input")
 	set.BoolVar(&s.index, "index", false, "when compressing, write FILE.bz2"+cli.IndexSuffix+" too, for seeking")
-	set.BoolFunc("fast", "the same as -1", assign(&s.level, fastestLevel))
-	set.BoolFunc("best", "the same as -9", assign(&s.level, bestLevel))
+	set.BoolFunc("fast", "the same as -1", cli.Assign(&s.level, fastestLevel))
+	set.BoolFunc("best", "the same as -9", cli.Assign(&s.level, bestLevel))
 	set.BoolVarP(&s.small, "small", "s", false, "compress in blocks of at most 200 kB")
 	set.BoolVarP(&s.quiet, "quiet", "q", false, "show no warnings and no progress bar")
 	set.CountVarP(&s.verbose, "verbose", "v", "show each file's size, rate and device")
@@ -72,7 +72,7 @@ func (s *settings) unlistedFlags() *pflag.FlagSet {
 	set := new(pflag.FlagSet)
 	for level := fastestLevel; level <= bestLevel; level++ {
 		digit := strconv.Itoa(level)
-		set.BoolFuncP("level-"+digit, digit, "", assign(&s.level, level))
+		set.BoolFuncP("level-"+digit, digit, "", cli.Assign(&s.level, level))
 	}
 	set.IntVarP(&s.threads, "processors", "p", 0, "") // pbzip2's
 
@@ -92,17 +92,6 @@ func (s *settings) unlistedFlags() *pflag.FlagSet {
 	set.UintP("pbzip2-stack-size", "S", 0, "")
 	set.Lookup("pbzip2-stack-size").NoOptDefVal = "0"
 	return set
-}
-
-// assign returns the action of a flag that gives a setting one value. Of several such flags the last wins.
-func assign[T any](setting *T, value T) func(string) error {
-	return func(text string) error {
-		given, err := strconv.ParseBool(text) // "true", unless the user wrote --flag=false
-		if given {
-			*setting = value
-		}
-		return err
-	}
 }
 
 // peerSize matches a size as pbzip2 or lbzip2 takes it.

@@ -16,6 +16,7 @@ import (
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/progress"
+	"github.com/blocksort/blocksort/cmd/internal/turn"
 )
 
 const standardInput = "-"
@@ -37,7 +38,7 @@ type job struct {
 	size   int64 // of the input, or progress.Unknown
 
 	// The schedule sets these.
-	turn       turn
+	turn       turn.Turn
 	maxThreads int  // its share of the host
 	overlapped bool // another job has been running at the same time
 
@@ -52,7 +53,7 @@ type job struct {
 }
 
 func newJob(sh *shared, name string) *job {
-	j := &job{shared: sh, name: name, turn: newTurn(), maxThreads: math.MaxInt, done: make(chan struct{})}
+	j := &job{shared: sh, name: name, turn: turn.New(), maxThreads: math.MaxInt, done: make(chan struct{})}
 	switch {
 	case sh.test:
 		j.target = toNowhere
@@ -80,9 +81,9 @@ func (j *job) stat() (fs.FileInfo, error) {
 // weight returns how many of the schedule's slots the job takes.
 func (j *job) weight() int64 {
 	if j.size == progress.Unknown || j.name == standardInput {
-		return math.MaxInt32 // so that it runs alone: a pipe may be long, and two jobs may name the same pipe
+		return turn.Alone
 	}
-	return 1 + j.size/slotBytes
+	return turn.Weight(j.size)
 }
 
 // concurrency returns how many blocks the host may work on at once for this job.
@@ -97,12 +98,12 @@ func (j *job) run(inOrder bool) {
 			j.status = cli.Fault
 		}
 	}()
-	if inOrder && j.turn.await() != nil {
+	if inOrder && j.turn.Await() != nil {
 		j.postponed = true
 		return
 	}
 	if err := j.work(); err != nil {
-		j.postponed = errors.Is(err, errPostponed)
+		j.postponed = errors.Is(err, turn.ErrPostponed)
 		j.say("%v", cli.FileCause(j.name, err))
 		j.status = cli.StatusOf(err)
 	}
@@ -112,7 +113,7 @@ func (j *job) run(inOrder bool) {
 func (j *job) work() error {
 	isTerminal := func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 	switch {
-	case j.compress && hasCompressedSuffix(j.name):
+	case j.compress && cli.HasCompressedSuffix(j.name):
 		return fmt.Errorf("already has the suffix %s", filepath.Ext(j.name))
 	case j.compress && j.target == toStdout && isTerminal(os.Stdout):
 		return fmt.Errorf("compressed data is not written to a terminal; try '%s --help'", j.program)
@@ -149,7 +150,7 @@ func (j *job) readOnly() error {
 		return errors.New("it is also the output") // with -f it would be copied onto its own end for ever
 	}
 
-	output := &turnWriter{w: os.Stdout, turn: j.turn, limit: j.weight() * heldPerSlot}
+	output := j.turn.Writer(os.Stdout, j.weight())
 	err = j.print(output, input)
 	if writeErr := output.Flush(); writeErr != nil {
 		j.fatal = true

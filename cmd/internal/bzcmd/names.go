@@ -11,31 +11,17 @@ import (
 // compressedSuffix is added to the name of a file that is compressed.
 const compressedSuffix = ".bz2"
 
-var suffixes = []struct{ compressed, plain string }{
-	{".bz2", ""}, {".bz", ""}, {".tbz2", ".tar"}, {".tbz", ".tar"},
-}
-
 // decompressedName returns the name that a file gets when it is decompressed, and whether its suffix is a known one.
 func decompressedName(input string) (name string, known bool) {
 	suffix := filepath.Ext(input)
 	stem := strings.TrimSuffix(input, suffix)
 	_, base := filepath.Split(stem)
-	for _, s := range suffixes {
-		if strings.EqualFold(suffix, s.compressed) && strings.Trim(base+s.plain, ".") != "" {
-			return stem + s.plain, true
+	for _, s := range cli.Suffixes {
+		if strings.EqualFold(suffix, s.Compressed) && strings.Trim(base+s.Plain, ".") != "" {
+			return stem + s.Plain, true
 		}
 	}
 	return input + ".out", false
-}
-
-// hasCompressedSuffix reports whether bzip2 would take a file for compressed already. Letter case matters, as it does there.
-func hasCompressedSuffix(name string) bool {
-	for _, s := range suffixes {
-		if strings.HasSuffix(name, s.compressed) {
-			return true
-		}
-	}
-	return false
 }
 
 // outputNames returns the names of the files that a job makes of its input.

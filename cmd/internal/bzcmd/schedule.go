@@ -13,26 +13,17 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/atomicfile"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/progress"
+	"github.com/blocksort/blocksort/cmd/internal/turn"
 	"github.com/blocksort/blocksort/internal/bz/decode"
 )
 
-// Small files are converted many at a time, so that their blocks fill the host's cores or a device's batches. A job takes
-// one slot for each slotBytes of its input, which is about one compressed block. A job that needs more slots than there
-// are runs alone.
+// Small files are converted many at a time, as many as fit in the slots of package turn. A compressed file's size says little
+// about its output's, so three more limits bound the memory of the jobs that overlap:
 //
-// A compressed file's size says little about its output's, so three more limits bound the memory of the jobs that overlap:
-//
-//   - A job holds back at most heldPerSlot bytes of output for each of its slots.
+//   - A job holds back only so much output for each of its slots.
 //   - A job gets threads in proportion to its slots, which limits how many blocks its pipeline decodes ahead.
 //   - Large blocks of the jobs whose turn has not come share a pool of largeBlocksPerThread for each thread.
-const (
-	slotBytes      = 256 << 10
-	slotsPerThread = 8
-	slotsForDevice = 256
-
-	heldPerSlot          = 1 << 20
-	largeBlocksPerThread = 32 << 20
-)
+const largeBlocksPerThread = 32 << 20
 
 // shared is what all jobs use.
 type shared struct {
@@ -55,7 +46,7 @@ type schedule struct {
 	started    int // how many of the jobs have been started
 	retryUntil int // the jobs before this index were running when the disk became full
 
-	slots, slotsTaken, maxSlots int64
+	slots, slotsTaken int64
 }
 
 func newSchedule(s *settings, choice cli.Choice) (*schedule, error) {
@@ -84,23 +75,15 @@ func newSchedule(s *settings, choice cli.Choice) (*schedule, error) {
 			largeBlocks:   semaphore.NewWeighted(largeBlocksPerThread * threads),
 			writeToDisk:   (*os.File).Write,
 		},
-		names:    newFileNames(),
-		maxSlots: openFileLimit() / 4, // a job has up to three files open, and a driver needs some too
+		names: newFileNames(),
+		slots: turn.Slots(len(choice.Devices) > 0),
 	}
 	for _, name := range s.files {
 		j := newJob(&sc.shared, name)
 		sc.jobs = append(sc.jobs, j)
 		sc.totalWeight += j.weight()
 	}
-	sc.raiseSlots(slotsPerThread * threads)
-	if len(choice.Devices) > 0 {
-		sc.raiseSlots(slotsForDevice)
-	}
 	return sc, nil
-}
-
-func (sc *schedule) raiseSlots(slots int64) {
-	sc.slots = min(max(sc.slots, slots), sc.maxSlots)
 }
 
 // run does all the jobs and returns the highest status. The process must then exit, since after a fatal error some jobs
@@ -129,7 +112,7 @@ func (sc *schedule) runJobs(messages io.Writer) cli.Status {
 			break
 		}
 		if j.usedDevice {
-			sc.raiseSlots(slotsForDevice)
+			sc.slots = turn.Slots(true)
 		}
 	}
 	return status
@@ -144,7 +127,7 @@ func (sc *schedule) finish(i int) *job {
 	j := sc.jobs[i]
 	if i >= sc.retryUntil {
 		sc.startJobs()
-		j.turn.give()
+		j.turn.Give()
 		<-j.done
 		if j.diskFull && j.overlapped {
 			stop(sc.jobs[i+1 : sc.started])
@@ -154,7 +137,7 @@ func (sc *schedule) finish(i int) *job {
 	sc.slotsTaken -= j.weight()
 	if i < sc.retryUntil && (j.diskFull || j.postponed) {
 		j = newJob(&sc.shared, j.name)
-		j.turn.give()
+		j.turn.Give()
 		j.run(true)
 	}
 	return j
@@ -163,7 +146,7 @@ func (sc *schedule) finish(i int) *job {
 // stop waits for running jobs to end. Any of them that needs its turn gives up.
 func stop(jobs []*job) {
 	for _, j := range jobs {
-		j.turn.postpone()
+		j.turn.Postpone()
 	}
 	for _, j := range jobs {
 		<-j.done

@@ -4,7 +4,6 @@ package bzcmd
 
 import (
 	"errors"
-	"math"
 	"os"
 	"syscall"
 )
@@ -15,5 +14,3 @@ func isDiskFull(err error) bool {
 	const handleDiskFull, diskFull syscall.Errno = 39, 112 // Windows's ERROR_HANDLE_DISK_FULL and ERROR_DISK_FULL
 	return errors.Is(err, handleDiskFull) || errors.Is(err, diskFull)
 }
-
-func openFileLimit() int64 { return math.MaxInt32 }

@@ -4,7 +4,6 @@ package bzcmd
 
 import (
 	"errors"
-	"math"
 	"os"
 	"time"
 
@@ -25,11 +24,3 @@ func readInode(f *os.File) (inode, error) {
 }
 
 func isDiskFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
-
-func openFileLimit() int64 {
-	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil {
-		return math.MaxInt32
-	}
-	return int64(min(limit.Cur, math.MaxInt32))
-}

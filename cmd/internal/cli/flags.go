@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -63,6 +64,43 @@ func (s *Size) String() string { return fmt.Sprint(int64(*s)) }
 
 // Type implements pflag.Value.
 func (*Size) Type() string { return "SIZE" }
+
+// A Part is a flag's value that is written K/N.
+type Part bzip2.Part
+
+// Set implements pflag.Value.
+func (p *Part) Set(text string) error {
+	k, n, _ := strings.Cut(text, "/")
+	number, numberErr := strconv.Atoi(k)
+	count, countErr := strconv.Atoi(n)
+	if numberErr != nil || countErr != nil || number < 1 || number > count {
+		return errors.New("want K/N with K from 1 to N, such as 3/8")
+	}
+	p.Number, p.Count = number, count
+	return nil
+}
+
+// String implements pflag.Value.
+func (p *Part) String() string {
+	if p.Count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d/%d", p.Number, p.Count)
+}
+
+// Type implements pflag.Value.
+func (*Part) Type() string { return "K/N" }
+
+// Assign returns the action of a flag that gives a setting one value. Of several such flags the last wins.
+func Assign[T any](setting *T, value T) func(string) error {
+	return func(text string) error {
+		given, err := strconv.ParseBool(text) // "true", unless the user wrote --flag=false
+		if given {
+			*setting = value
+		}
+		return err
+	}
+}
 
 // TidyUsage removes the placeholders that pflag prints in its help after flags that take no value.
 func TidyUsage(usage string) string {

@@ -101,6 +101,20 @@ func DecodeError(err error, stats bzip2.Stats) error {
 	return WithStatus(StatusOf(err), errors.New(text))
 }
 
+// PartError is DecodeError for decoding that does not know the numbers of its blocks, or where it stopped.
+func PartError(err error) error {
+	if damage, ok := errors.AsType[*bzip2.DamageError](err); ok && !errors.Is(err, ocl.ErrDevice) {
+		return WithStatus(Damaged, fmt.Errorf("damaged at byte %d: %s", damage.Offset, damage.Reason))
+	}
+	if err == io.ErrUnexpectedEOF {
+		return WithStatus(Damaged, errors.New("ends unexpectedly"))
+	}
+	return DecodeError(err, bzip2.Stats{})
+}
+
+// ErrTrailingData is the warning for bzip2.ErrTrailingData.
+var ErrTrailingData = errors.New("trailing data after the last stream is ignored")
+
 // Counted formats a number of things, such as "1 block" or "2 blocks".
 func Counted(n int64, thing string) string {
 	if n != 1 {

@@ -43,7 +43,13 @@ type Bar struct {
 
 // Start returns a bar for total bytes of input. It shows only if wanted is set and standard error is a terminal.
 func Start(wanted bool, total int64, position Position) *Bar {
-	return startOn(os.Stderr, wanted && term.IsTerminal(int(os.Stderr.Fd())), total, position)
+	return StartOn(os.Stderr, wanted, total, position)
+}
+
+// StartOn is Start with another standard error.
+func StartOn(stderr io.Writer, wanted bool, total int64, position Position) *Bar {
+	file, isFile := stderr.(*os.File)
+	return startOn(stderr, wanted && isFile && term.IsTerminal(int(file.Fd())), total, position)
 }
 
 func startOn(screen io.Writer, shown bool, total int64, position Position) *Bar {
@@ -57,11 +63,21 @@ func startOn(screen io.Writer, shown bool, total int64, position Position) *Bar 
 }
 
 // Write prints p on standard error. The bar comes back below it.
-func (b *Bar) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.erase()
-	return b.screen.Write(p)
+func (b *Bar) Write(p []byte) (int, error) { return b.Above(b.screen).Write(p) }
+
+// Above returns a writer to w, which is on the bar's screen, that does not garble the bar. It is for whole lines.
+func (b *Bar) Above(w io.Writer) io.Writer { return above{b, w} }
+
+type above struct {
+	bar *Bar
+	w   io.Writer
+}
+
+func (a above) Write(p []byte) (int, error) {
+	a.bar.mu.Lock()
+	defer a.bar.mu.Unlock()
+	a.bar.erase()
+	return a.w.Write(p)
 }
 
 // Stop erases the bar, and keeps it from being drawn again.

@@ -1,0 +1,7 @@
+//go:build !unix
+
+package turn
+
+import "math"
+
+func openFileLimit() int64 { return math.MaxInt32 }
