@@ -1,5 +1,5 @@
-// Blocksort lists, checks and measures the devices that the library runs on. It also sorts files, and indexes,
-// extracts from and recovers bzip2 files.
+// Blocksort lists, checks and measures the devices that the library runs on. It also sorts files, and searches,
+// indexes, extracts from and recovers bzip2 files.
 //
 // Run blocksort --help for its subcommands. Each has a file of its own here.
 package main
@@ -33,6 +33,7 @@ func newRootCommand() *cobra.Command {
 		newSelftestCommand(),
 		newBenchCommand(),
 		newSortCommand(),
+		newGrepCommand(),
 		newIndexCommand(),
 		newExtractCommand(),
 		newRecoverCommand(),
@@ -68,6 +69,9 @@ func showHelp(c *cobra.Command, _ []string) error { return c.Help() }
 // errReported is returned, with a status, by a subcommand that has already printed its own messages.
 var errReported = errors.New("already reported")
 
+// A usageError is a mistake in the command line of a subcommand that parses its own.
+type usageError struct{ error }
+
 // run runs a command line. A subcommand's error gives the exit status, through cli.StatusOf.
 func run(args []string, stdout, stderr io.Writer) (status cli.Status) {
 	defer func() {
@@ -93,7 +97,7 @@ func run(args []string, stdout, stderr io.Writer) (status cli.Status) {
 	}
 	if err != nil && !errors.Is(err, errReported) {
 		fmt.Fprintf(stderr, "blocksort: %s\n", cli.Message(err))
-		if !parsed {
+		if !parsed || errors.As(err, new(usageError)) {
 			fmt.Fprintf(stderr, "Try '%s --help'.\n", command.CommandPath())
 		}
 	}

@@ -1,0 +1,126 @@
+package grep
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"iter"
+	"os"
+	"sync/atomic"
+
+	"github.com/blocksort/blocksort/bzip2"
+	"github.com/blocksort/blocksort/cmd/internal/cli"
+	"github.com/blocksort/blocksort/internal/bz/format"
+	"github.com/blocksort/blocksort/internal/caller"
+	engine "github.com/blocksort/blocksort/internal/search"
+)
+
+// A text is what can be searched, once: a Reader, a PartReader or a plain file.
+type text interface {
+	Search(*bzip2.Matcher) iter.Seq2[bzip2.Line, error]
+	Count(*bzip2.Matcher) (int64, error)
+	// Stats may be called from any goroutine. Only a Reader has more than the two offsets.
+	Stats() bzip2.Stats
+}
+
+// openText returns the text of an open file. A file whose name says that it is compressed is never taken for plain,
+// since a damaged header would then look like a file with no match.
+func (s *search) openText(f *os.File, options []bzip2.Option) (text, error) {
+	whole, isBzip2, err := sniff(f)
+	isBzip2 = isBzip2 || cli.HasCompressedSuffix(f.Name())
+	switch {
+	case err != nil:
+		return nil, err
+	case s.isPart() && whole != f:
+		return nil, errors.New("--part needs a file in which it can seek, not a pipe")
+	case s.isPart() && isBzip2:
+		return s.openPart(f, options)
+	case isBzip2:
+		return bzip2.NewReader(whole, options...), nil
+	case s.part.Number > 1: // the first part takes all of a plain file
+		whole = bytes.NewReader(nil)
+	}
+	return &plainText{source: whole}, nil
+}
+
+// sniff reports whether a file starts with a stream's header, and returns a reader of all of it. That is f itself if it
+// can seek, which a Reader can then read on several threads. It waits for no more of a pipe than it needs.
+func sniff(f *os.File) (whole io.Reader, isBzip2 bool, err error) {
+	var head []byte
+	for next := make([]byte, 1); len(head) < format.StreamHeaderBytes && format.IsCutHeader(head) && err == nil; {
+		var n int
+		n, err = f.Read(next)
+		head = append(head, next[:n]...)
+	}
+	if err == io.EOF {
+		return seekBackOr(f, head, bytes.NewReader(head)), false, nil // a terminal would wait for a second end
+	}
+	return seekBackOr(f, head, io.MultiReader(bytes.NewReader(head), f)), format.StreamLevel(head) > 0, err
+}
+
+func seekBackOr(f *os.File, head []byte, otherwise io.Reader) io.Reader {
+	if info, err := f.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 { // which may seek in name only
+		return otherwise
+	}
+	if _, err := f.Seek(-int64(len(head)), io.SeekCurrent); err != nil {
+		return otherwise
+	}
+	return f
+}
+
+// A meter counts the bytes that are read from a file.
+type meter struct{ read atomic.Int64 }
+
+// Stats gives that count for both offsets.
+func (m *meter) Stats() bzip2.Stats {
+	read := m.read.Load()
+	return bzip2.Stats{InputOffset: read, OutputOffset: read}
+}
+
+func (m *meter) add(n int, err error) (int, error) {
+	m.read.Add(int64(n))
+	return n, err
+}
+
+type partText struct {
+	*bzip2.PartReader
+	meter
+	file *os.File
+}
+
+func (s *search) openPart(f *os.File, options []bzip2.Option) (text, error) {
+	size, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, err
+	}
+	t, part := &partText{file: f}, s.part
+	part.Delimiter = string(s.terminator())
+	t.PartReader, err = bzip2.NewPartReader(t, size, part, options...)
+	return t, err
+}
+
+func (t *partText) ReadAt(p []byte, offset int64) (int, error) {
+	return t.add(t.file.ReadAt(p, offset))
+}
+
+type plainText struct {
+	meter
+	source io.Reader
+}
+
+func (t *plainText) Read(p []byte) (int, error) { return t.add(t.source.Read(p)) }
+
+func (t *plainText) Search(m *bzip2.Matcher) iter.Seq2[bzip2.Line, error] {
+	return func(yield func(bzip2.Line, error) bool) {
+		for line, err := range (*engine.Matcher)(m).Lines(engine.Plain(t)) {
+			if !yield(bzip2.Line(line), caller.Surface(err)) {
+				return
+			}
+		}
+	}
+}
+
+func (t *plainText) Count(m *bzip2.Matcher) (int64, error) {
+	count, err := (*engine.Matcher)(m).Count(engine.Plain(t))
+	return count, caller.Surface(err)
+}
