@@ -11,6 +11,11 @@ def corpus(bench: Bench) -> Figures:
     return bench.decode("--device=gpu", *map(bench.compressed, CORPUS))
 
 
+def records(bench: Bench) -> Figures:
+    """Workers that count the lines of 8 GB of text, one for each core, beside `WriteTo`."""
+    return bench.decode("--device=gpu", "--modes=writeto,records", "--stages=false", bench.compressed("text"))
+
+
 def cliffs(bench: Bench) -> Figures:
     """The library on the GPU, on unusual files that might be much slower than the corpus."""
     text = bench.plain("text")

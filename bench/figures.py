@@ -16,6 +16,7 @@ import decoding
 import decoding_host
 import encoding
 import encoding_host
+import grep
 import sorts
 from measure import Bench, Figures
 
@@ -33,6 +34,7 @@ ENCODE_SMALL: list[Section] = [
 GROUPS: dict[str, list[Section]] = {
     "gpu": [
         *[decoding.corpus, decoding_host.all_cores, decoding.cliffs, decoding.command, decoding.startup, decoding.memory],
+        *[decoding.records, grep.grep_command],
         *ENCODE_GPU,
         *[*BESIDE_CUB, sorts.large_sorts, sorts.large_pairs],
     ],

@@ -73,6 +73,20 @@ def command(figures: Figures) -> Rows:
         yield [title, digits(times["clbunzip2"]), theirs]
 
 
+def records(figures: Figures) -> Rows:
+    section = figures["records"]
+    modes = section["files"][0]["modes"]
+    yield ["consumer", "GB/s"]
+    yield [f"`MapRecords`, with {section['threads']} workers that count lines", digits(modes["records"]["gb_per_s"])]
+    yield ["`WriteTo`, with the bytes discarded", digits(modes["writeto"]["gb_per_s"])]
+
+
+def grep_command(figures: Figures) -> Rows:
+    yield ["text", "lines printed", "`blocksort grep -n`", "`lbzip2 -dc \\| rg -n`"]
+    for size, case in figures["grep_command"].items():
+        yield [f"{size[:-2]} {size[-2:]}", f"{case['lines']:,}", digits(case["blocksort"]), digits(case["lbzip2_rg"])]
+
+
 def startup(figures: Figures) -> Rows:
     yield ["`clbunzip2 --device gpu -t` on 1 kB", "seconds"]
     yield ["with the kernels cached", digits(figures["startup"]["cached"])]
@@ -274,6 +288,7 @@ TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
     table.__name__: (table, table.__name__)
     for table in [
         *[corpus, cliffs, command, startup, memory, few_cores, small_streams, false_magics, archives],
+        *[records, grep_command],
         *[encode_corpus, encode_modes, encode_cliffs, encode_command],
         *[encode_few_cores, encode_host_cliffs, encode_sizes, small_writers],
         *[radix, distributions, key_types, large_sorts, host_sort, host_merge],

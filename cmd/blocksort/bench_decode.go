@@ -16,6 +16,7 @@ The modes:
   writeto  to host memory, through io.Copy
   read     to host memory, through Read with a buffer of 1 MiB
   batches  with the output left on the device
+  records  to workers that count lines, through MapRecords; only if --modes names it
 
 A last run, which is not timed, gives the device's time in each stage.`
 

@@ -66,6 +66,14 @@ func TestBenchDecodeOnADevice(t *testing.T) {
 	wantText(t, stdout, d.Info().Name, "batches", "0 of 4", "geometric mean", "ms a decoded GB", "upload")
 }
 
+func TestBenchDecodeRecords(t *testing.T) {
+	report := blocksortJSON[filesReport](t, "bench", "decode", "--device=host", "--size=100kB", "--modes=records",
+		writeFile(t, "blocks.bz2", threeBlocks()))
+	if mode := report.Files[0].Modes["records"]; len(report.Means) != 1 || mode.Rate <= 0 || mode.Blocks != 12 {
+		t.Errorf("got %+v", report.Files[0])
+	}
+}
+
 func TestBenchDecodeRefuses(t *testing.T) {
 	good := writeFile(t, "good.bz2", threeBlocks())
 	for _, test := range []struct {

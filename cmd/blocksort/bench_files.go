@@ -56,7 +56,7 @@ func (b *fileBench) prepare(choice cli.Choice, usableModes, files []string) erro
 		}
 	}
 	if len(b.Modes) == 0 {
-		b.Modes = usableModes
+		b.Modes = slices.DeleteFunc(slices.Clone(usableModes), func(mode string) bool { return mode == bench.RecordsMode })
 	}
 	for _, mode := range b.Modes {
 		if !slices.Contains(usableModes, mode) {

@@ -246,8 +246,8 @@ func TestGrepOnItsOwn(t *testing.T) {
 		{`grep ` + device + ` -hnx -e foo -e 77 a numbers`, "5:foo\n77:77\nstatus 0\n", ``},
 
 		// The pipe stays open until grep has ended, so it must stop early.
-		{`mkfifo p; exec 4<>p; cat numbers >&4; grep -m1 7 <p`, "7\nstatus 0\n", ``},
-		{`mkfifo p; exec 4<>p; cat numbers >&4; grep -q 7 <p`, "status 0\n", ``},
+		{`mkfifo p; exec 4<>p; cat numbers >&4; grep -m1 77 <p`, "77\nstatus 0\n", ``},
+		{`mkfifo p; exec 4<>p; cat numbers >&4; grep -q 77 <p`, "status 0\n", ``},
 		{`mkfifo p; exec 4<>p; echo 7 >&4; grep -l 7 p`, "p\nstatus 0\n", ``},
 
 		{`for k in 1 2 3 4 5; do $GREP -h --part $k/5 '' numbers; done | cmp - <(seq 120)`, "", ``},

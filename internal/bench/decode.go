@@ -183,12 +183,16 @@ const writeToMode = "writeto"
 // BatchesMode leaves the output on a device, and so needs one.
 const BatchesMode = "batches"
 
+// RecordsMode counts lines on GOMAXPROCS workers. It is timed only if it is asked for, since a file may have no lines.
+const RecordsMode = "records"
+
 // DecodeModes are the ways in which the benchmark can take a Reader's output.
-var DecodeModes = []string{writeToMode, "read", BatchesMode}
+var DecodeModes = []string{writeToMode, "read", BatchesMode, RecordsMode}
 
 // consumers has, for each mode, a function that reads a Reader to its end. It returns the output's size, and writes
 // the output to check unless that is nil.
 var consumers = map[string]func(r *bzip2.Reader, check io.Writer) (int64, error){
+	RecordsMode: consumeRecords,
 	writeToMode: func(r *bzip2.Reader, check io.Writer) (int64, error) {
 		return io.Copy(orDiscard(check), r)
 	},
