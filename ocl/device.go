@@ -20,6 +20,9 @@ type Device gpu.Device
 
 // Devices lists the devices, best first: GPUs with memory of their own, then other GPUs, then CPUs. It opens none
 // of them, and returns the same pointers each time. With no OpenCL there are no devices and no error.
+//
+// A card that has several drivers is listed once, under its maker's. A device that is too small for this module's kernels
+// comes last, and can run only yours.
 func Devices() ([]*Device, error) { return public(gpu.Devices()), nil }
 
 // Select returns the devices that spec names, as the commands' --device flag does: "gpu" for every GPU, or indexes
@@ -72,7 +75,7 @@ func (d *Device) Info() Info {
 func (d *Device) String() string { return d.inner().String() }
 
 // MemoryBudget returns how many bytes this process may hold on the device: buffers, decoding and sorting together.
-// It starts as nine tenths of the device's memory.
+// It starts as nine tenths of the device's memory, and for an integrated GPU at most half of the host's.
 func (d *Device) MemoryBudget() int64 { return d.inner().Budget() }
 
 // SetMemoryBudget changes the budget. What is in use stays, even if it is over the new budget.

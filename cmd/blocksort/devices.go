@@ -5,14 +5,18 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/ocl"
 )
 
-const noDevicesAdvice = `No OpenCL device was found, so everything runs on the host. To use one, install its driver:
+const noDevices = "No OpenCL device was found, so everything runs on the host."
+
+const installationAdvice = `To use one, install its driver:
 
   NVIDIA   the driver with its OpenCL library: nvidia-opencl-icd on Debian, libnvidia-compute-* on Ubuntu
            (in a container: docker run --gpus all; check that CUDA_VISIBLE_DEVICES does not hide the card)
@@ -36,6 +40,7 @@ type deviceReport struct {
 	MaxBuffer    int64  `json:"max_buffer_bytes"`
 	ComputeUnits int    `json:"compute_units"`
 	PCIAddress   string `json:"pci_address"`
+	Unusable     string `json:"unusable,omitempty"` // why blocksort's kernels cannot run on it
 }
 
 // describeDevices never returns nil, so that JSON shows an empty list.
@@ -44,20 +49,25 @@ func describeDevices(devices []*ocl.Device) []deviceReport {
 	for _, d := range devices {
 		all, _ := ocl.Devices() // cannot fail, since d came from this list
 		info := d.Info()
-		reports = append(reports, deviceReport{
+		report := deviceReport{
 			Number: slices.Index(all, d), Name: info.Name, Vendor: info.Vendor, Platform: info.Platform,
 			Driver: info.Driver, Version: info.Version, GPU: info.GPU, Memory: info.Memory, MaxBuffer: info.MaxBuffer,
 			ComputeUnits: info.ComputeUnits, PCIAddress: info.PCIAddress,
-		})
+		}
+		if err := (*gpu.Device)(d).CheckLimits(); err != nil {
+			report.Unusable = err.Error()
+		}
+		reports = append(reports, report)
 	}
 	return reports
 }
 
 func newDevicesCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use:               "devices",
-		Short:             "List the OpenCL devices, best first",
-		Long:              "Lists the OpenCL devices, best first, with the numbers that --device takes.",
+		Use:   "devices",
+		Short: "List the OpenCL devices, best first",
+		Long: "Lists the OpenCL devices, best first, with the numbers that --device takes.\n" +
+			"It also says why a runtime or a device that is installed cannot be used: with --json, on standard error.",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
@@ -67,19 +77,50 @@ func newDevicesCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		reports := describeDevices(devices)
 		if *asJSON {
-			return printJSON(c.OutOrStdout(), describeDevices(devices))
+			return cmp.Or(printJSON(c.OutOrStdout(), reports), printProblems(c.ErrOrStderr(), problemsOf(reports)))
 		}
-		return printDevices(c.OutOrStdout(), describeDevices(devices))
+		return printDevicesAndProblems(c.OutOrStdout(), reports)
 	}
 	return c
 }
 
-func printDevices(w io.Writer, devices []deviceReport) error {
-	if len(devices) == 0 {
-		_, err := io.WriteString(w, noDevicesAdvice)
-		return err
+// problemsOf says what is installed and cannot be used, whether it is among the devices or was left out.
+func problemsOf(devices []deviceReport) (problems []string) {
+	for _, d := range devices {
+		if d.Unusable != "" {
+			problems = append(problems, fmt.Sprintf("device %d: %s", d.Number, d.Unusable))
+		}
 	}
+	for _, err := range gpu.Problems() {
+		problems = append(problems, err.Error())
+	}
+	return problems
+}
+
+func printProblems(w io.Writer, problems []string) error {
+	if len(problems) == 0 {
+		return nil
+	}
+	_, err := fmt.Fprintf(w, "\nInstalled, but not usable:\n  %s\n", strings.Join(problems, "\n  "))
+	return err
+}
+
+func printDevicesAndProblems(w io.Writer, devices []deviceReport) (err error) {
+	problems := problemsOf(devices)
+	switch {
+	case len(devices) > 0:
+		err = printDevices(w, devices)
+	case len(problems) > 0:
+		_, err = fmt.Fprintln(w, noDevices)
+	default:
+		_, err = fmt.Fprint(w, noDevices, " ", installationAdvice)
+	}
+	return cmp.Or(err, printProblems(w, problems))
+}
+
+func printDevices(w io.Writer, devices []deviceReport) error {
 	table := newTable(w)
 	fmt.Fprintln(table, "number\tname\tGPU\tmemory\tdriver\tPCI address")
 	for _, d := range devices {

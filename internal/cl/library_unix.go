@@ -17,14 +17,14 @@ func loaderLibrary() string {
 
 func nvidiaLibrary() string { return "libnvidia-opencl.so.1" }
 
-// openLibrary returns a function that finds the library's symbols, or nil if there is no such library.
-func openLibrary(name string) func(symbol string) uintptr {
+// openLibrary returns a function that finds the library's symbols.
+func openLibrary(name string) (lookUp func(symbol string) uintptr, err error) {
 	library, err := purego.Dlopen(name, purego.RTLD_LAZY|purego.RTLD_LOCAL)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	return func(symbol string) uintptr {
 		address, _ := purego.Dlsym(library, symbol)
 		return address
-	}
+	}, nil
 }

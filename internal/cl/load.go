@@ -3,6 +3,9 @@
 package cl
 
 import (
+	"fmt"
+	"path/filepath"
+	"strings"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -14,41 +17,56 @@ func invoke(address uintptr, args ...uintptr) uintptr {
 	return result
 }
 
-// loaderPlatforms lists the platforms that the system's OpenCL library knows.
-func loaderPlatforms() []handle {
-	lookUp := openLibrary(loaderLibrary())
-	if lookUp == nil {
-		return nil
+// loaderPlatforms lists the platforms that the system's OpenCL library knows. It is no error if OpenCL is not installed.
+func loaderPlatforms() ([]handle, error) {
+	lookUp, err := openLibrary(loaderLibrary())
+	if err != nil {
+		return nil, unreachableDrivers(fmt.Errorf("the loader is missing (%w)", err))
 	}
 	d := new(driver)
 	for f, name := range functionNames {
 		d[f] = lookUp(name)
 		if d[f] == 0 {
-			return nil
+			return nil, fmt.Errorf("the loader %s lacks %s, which is part of OpenCL 1.2", loaderLibrary(), name)
 		}
 	}
-	return d.list(getPlatformIDs)
+	platforms, err := d.list(getPlatformIDs)
+	if err != nil {
+		return nil, unreachableDrivers(fmt.Errorf("the loader could open none of them (%w)", err))
+	}
+	return platforms, nil
 }
 
-// nvidiaPlatforms opens NVIDIA's driver directly. Containers often have that driver but no loader, or no nvidia.icd
-// file to tell the loader about it. The driver exports almost no functions, so we find them as a loader would: each
-// of its objects begins with a pointer to its dispatch table.
-func nvidiaPlatforms() []handle {
-	lookUp := openLibrary(nvidiaLibrary())
+// unreachableDrivers returns an error if drivers are registered with the loader, which has failed for this reason.
+func unreachableDrivers(reason error) error {
+	registered, _ := filepath.Glob("/etc/OpenCL/vendors/*.icd")
+	if len(registered) == 0 {
+		return nil
+	}
+	return fmt.Errorf("drivers are registered in %s, but %w", strings.Join(registered, ", "), reason)
+}
+
+// nvidiaPlatforms opens NVIDIA's driver directly, if it is installed. Containers often have that driver but no loader, or
+// no nvidia.icd file to tell the loader about it. The driver exports almost no functions, so we find them as a loader
+// would: each of its objects begins with a pointer to its dispatch table.
+func nvidiaPlatforms() ([]handle, error) {
+	lookUp, _ := openLibrary(nvidiaLibrary())
 	if lookUp == nil {
-		return nil
+		return nil, nil
 	}
-	extensionFunction := lookUp("clGetExtensionFunctionAddress")
-	if extensionFunction == 0 {
-		return nil
+	entry := new(driver)
+	if extensionFunction := lookUp("clGetExtensionFunctionAddress"); extensionFunction != 0 {
+		entry[getPlatformIDs] = invoke(extensionFunction, uintptr(unsafe.Pointer(cString("clIcdGetPlatformIDsKHR"))))
 	}
-	entry := &driver{getPlatformIDs: invoke(extensionFunction, uintptr(unsafe.Pointer(cString("clIcdGetPlatformIDsKHR"))))}
 	if entry[getPlatformIDs] == 0 {
-		return nil
+		return nil, fmt.Errorf("%s is not an OpenCL driver", nvidiaLibrary())
 	}
-	platforms := entry.list(getPlatformIDs)
+	platforms, err := entry.list(getPlatformIDs)
+	if err != nil {
+		return nil, noDeviceError(nvidiaPlatform, err)
+	}
 	for i, platform := range platforms {
 		platforms[i].driver = foreign[driver](*foreign[uintptr](platform.id))
 	}
-	return platforms
+	return platforms, nil
 }

@@ -4,6 +4,6 @@ package cl
 
 // This build loads no driver, so there are no devices and no handles to make calls on.
 
-func loaderPlatforms() []handle          { return nil }
-func nvidiaPlatforms() []handle          { return nil }
+func loaderPlatforms() ([]handle, error) { return nil, nil }
+func nvidiaPlatforms() ([]handle, error) { return nil, nil }
 func invoke(uintptr, ...uintptr) uintptr { return 0 }

@@ -18,8 +18,6 @@ import (
 // Second, an integer division by zero raises SIGFPE on amd64, although OpenCL C says that it only gives an unspecified
 // value. See tolerateDivisionFaults.
 
-const poclPlatform = "Portable Computing Language"
-
 // isPoCLOnCPU reports whether the device needs the precautions of this file.
 func (d *Device) isPoCLOnCPU() bool { return d.Platform == poclPlatform && !d.GPU }
 

@@ -12,7 +12,8 @@ func currentHandlers() (all [lastStandardSignal + 1]sigaction) {
 }
 
 func TestDriversLeaveTheSignalHandlersAlone(t *testing.T) {
-	before, devices := currentHandlers(), Devices()
+	before := currentHandlers()
+	devices, _ := Discover()
 	if len(devices) == 0 {
 		t.Fatal("no OpenCL device: ./test installs PoCL")
 	}

@@ -45,9 +45,9 @@ func (c Choice) OrEnvironment() (Choice, error) {
 // Select returns the devices that spec names: "gpu" for every GPU, or numbers such as "0,2".
 func Select(spec string) ([]*Device, error) {
 	if strings.EqualFold(strings.TrimSpace(spec), "gpu") {
-		gpus := slices.DeleteFunc(Devices(), func(d *Device) bool { return !d.info.GPU })
+		gpus := slices.DeleteFunc(Devices(), func(d *Device) bool { return !d.isUsableGPU() })
 		if len(gpus) == 0 {
-			return nil, errors.New("no OpenCL GPU was found")
+			return nil, noGPUError()
 		}
 		return gpus, nil
 	}
@@ -63,6 +63,13 @@ func Select(spec string) ([]*Device, error) {
 		chosen = append(chosen, devices()[number])
 	}
 	return chosen, CheckList(chosen)
+}
+
+func noGPUError() error {
+	if len(Problems()) > 0 || slices.ContainsFunc(devices(), func(d *Device) bool { return d.info.GPU }) {
+		return errors.New(`no OpenCL GPU was found that can be used: "blocksort devices" says why`)
+	}
+	return errors.New("no OpenCL GPU was found")
 }
 
 // CheckList refuses a list of devices that is empty, holds nil, or holds a device twice.
@@ -84,7 +91,7 @@ func CheckList(devices []*Device) error {
 // Best returns the GPU that the library picks by itself, or nil. It is a variable so that tests can offer a CPU
 // device in that role.
 var Best = func() *Device {
-	if mayHaveGPU() && len(devices()) > 0 && devices()[0].info.GPU {
+	if mayHaveGPU() && len(devices()) > 0 && devices()[0].isUsableGPU() {
 		return devices()[0]
 	}
 	return nil
@@ -95,7 +102,7 @@ func mayHaveGPU() bool {
 	if runtime.GOOS != "linux" {
 		return true
 	}
-	patterns := []string{"/dev/nvidia*", "/dev/dri/renderD*", "/dev/kfd", "/dev/dxg", "/dev/mali*", "/dev/kgsl*"}
+	patterns := []string{"/dev/nvidia*", "/dev/dri/renderD*", "/dev/kfd", "/dev/dxg", "/dev/mali*", "/dev/kgsl*", "/dev/nvhost-gpu", "/dev/nvgpu"}
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		files, _ := filepath.Glob(pattern)
 		return len(files) > 0

@@ -5,14 +5,13 @@
 package gpu
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/blocksort/blocksort/internal/cl"
+	"github.com/blocksort/blocksort/internal/hostmem"
 )
 
 // ErrDevice matches every error that is the device's fault, and not the input's.
@@ -54,34 +53,19 @@ func newDevice(info cl.Device) *Device {
 	} else if info.GPU {
 		d.class = GPU
 	}
-	d.budget.ledger.limit = info.Memory / 10 * 9
+	d.budget.ledger.limit = firstBudget(&info, hostmem.Limit)
 	d.staging.device = d
 	return d
 }
 
-var devices = sync.OnceValue(func() []*Device {
-	var all []*Device
-	for _, info := range cl.Devices() {
-		all = append(all, newDevice(info))
+// firstBudget leaves a tenth of a device's memory to the driver and the display. An integrated GPU may report all of the
+// host's memory as its own, so it leaves at least half of that to the host.
+func firstBudget(info *cl.Device, hostMemory func() int64) int64 {
+	budget := info.Memory / 10 * 9
+	if info.GPU && info.Integrated {
+		return min(budget, hostMemory()/2)
 	}
-	slices.SortStableFunc(all, func(a, b *Device) int {
-		return cmp.Or(preference(b)-preference(a), cmp.Compare(b.info.Memory, a.info.Memory))
-	})
-	return all
-})
-
-// Devices lists the devices, best first. The first call loads the drivers.
-func Devices() []*Device { return slices.Clone(devices()) }
-
-// preference is highest for a GPU with memory of its own, and lowest for a device that is not a GPU.
-func preference(d *Device) int {
-	switch {
-	case !d.info.GPU:
-		return 0
-	case d.info.Integrated:
-		return 1
-	}
-	return 2
+	return budget
 }
 
 // Twin returns a second Device for the same hardware, with its own context, budget and pools. It lets tests and

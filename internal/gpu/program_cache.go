@@ -25,6 +25,9 @@ func (d *Device) Program(source Source) (*Program, error) {
 	if entry.program != nil {
 		return entry.program, nil
 	}
+	if err := d.CheckLimits(); err != nil {
+		return nil, d.Fault(err)
+	}
 	program, err := compile(d, source)
 	entry.program = program
 	return program, err

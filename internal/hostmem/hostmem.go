@@ -50,3 +50,15 @@ func tooLarge(bytes float64, reason string) error {
 	whole, _ := big.NewFloat(bytes).Int(nil)
 	return fmt.Errorf("needs %s of memory, and %s", humanize.BigBytes(whole), reason)
 }
+
+// Limit returns how many bytes the machine has, or the process's cgroup if that is less. It returns the greatest int64 if
+// neither can be told.
+func Limit() int64 {
+	least := uint64(math.MaxInt64)
+	for _, source := range []func() (uint64, error){machineMemory, memlimit.FromCgroup} {
+		if limit, err := source(); err == nil {
+			least = min(least, limit)
+		}
+	}
+	return int64(least)
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/blocksort/blocksort/cmd/internal/cli"
+	"github.com/blocksort/blocksort/internal/gpu/gputest"
+)
+
+func TestDevicesSaysWhyARuntimeOffersNone(t *testing.T) {
+	if gputest.Runtime() != "pocl" {
+		t.Skip("it uses a variable of PoCL's")
+	}
+	gputest.InOwnProcess(t, func() {
+		stdout, _ := blocksort(t, cli.Done, "devices")
+		wantText(t, stdout, "Portable Computing Language is installed, but offers no device", "POCL_CACHE_DIR")
+		if strings.Contains(stdout, "install its driver") {
+			t.Errorf("the driver is installed, but the advice is:\n%s", stdout)
+		}
+		_, stderr := blocksort(t, cli.Done, "devices", "--json")
+		wantText(t, stderr, "offers no device")
+	}, "POCL_CACHE_DIR=/dev/null/cache")
+}
+
+func TestDevicesSaysWhyADeviceIsTooSmall(t *testing.T) {
+	if gputest.Runtime() != "pocl" {
+		t.Skip("it uses a variable of PoCL's")
+	}
+	gputest.InOwnProcess(t, func() {
+		const reason = "at most 128 work-items, and blocksort's kernels need 256"
+		number := gputest.Number(gputest.Device(t))
+		stdout, _ := blocksort(t, cli.Done, "devices")
+		wantText(t, stdout, "not usable", "device "+number+": ", reason)
+		stdout, _ = blocksort(t, cli.Fault, "selftest", "--device", number)
+		wantText(t, stdout, reason)
+	}, "POCL_MAX_WORK_GROUP_SIZE=128")
+}
