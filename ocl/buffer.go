@@ -25,6 +25,7 @@ func NewBuffer[T any](d *Device, length int) (*Buffer[T], error) {
 	case length < 0 || int64(length) > math.MaxInt64/max(size, 1):
 		return nil, fmt.Errorf("ocl: a buffer cannot have %d elements", length)
 	}
+	d.inner().ForgetCeiling()
 	memory, err := d.inner().AllocForCaller(context.Background(), int64(length)*size)
 	if err != nil {
 		return nil, err

@@ -67,6 +67,11 @@ func (c *call) sortData(job device.Job, data device.Data) error {
 	if c.Strategy != 0 {
 		return c.noStrategy("a buffer")
 	}
+	return gpu.RunJob(func() error { return c.planAndSort(job, data) }, d)
+}
+
+func (c *call) planAndSort(job device.Job, data device.Data) error {
+	d := data.Keys.Device()
 	account := d.Account(c.MemoryLimit)
 	plan, err := job.Plan(d)
 	// The bitonic sort needs the least scratch, and for keys alone it also takes any length.

@@ -40,7 +40,7 @@ func SortStructs[T any](items []T, source string, opts ...Option) error {
 	if err := compile(job, devices[0]); err != nil {
 		return err
 	}
-	return c.sortSlices(devices, job, multi.Slices{Keys: gpu.Bytes(items)})
+	return gpu.RunJob(func() error { return c.sortSlices(devices, job, multi.Slices{Keys: gpu.Bytes(items)}) }, devices...)
 }
 
 // SortBufferStructs is [SortStructs] for items that are on a device, with the errors of [SortBuffer]. Unless an

@@ -159,7 +159,7 @@ func foreign[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)
 var faults atomic.Pointer[func(call string) bool]
 
 // PlantFaults is for tests. Until undo is called, each call for which fail returns true is not made, and fails
-// with CL_OUT_OF_RESOURCES.
+// with CL_INVALID_CONTEXT, as if the device had been lost.
 func PlantFaults(fail func(call string) bool) (undo func()) {
 	faults.Store(&fail)
 	return func() { faults.Store(nil) }
@@ -167,7 +167,7 @@ func PlantFaults(fail func(call string) bool) (undo func()) {
 
 func plantedFault(f function) error {
 	if fail := faults.Load(); fail != nil && (*fail)(functionNames[f]) {
-		return f.check(outOfResources)
+		return f.check(invalidContext)
 	}
 	return nil
 }

@@ -29,6 +29,13 @@ func IsMisuse(err error) bool {
 	return ok && (e.Status == buildFailure || invalidWorkItemSize <= e.Status && e.Status <= invalidKernelName)
 }
 
+// IsOutOfMemory reports whether err wraps an Error by which a driver may refuse memory. The specification allows three.
+func IsOutOfMemory(err error) bool {
+	const allocationFailure, outOfResources, outOfHostMemory = -4, -5, -6
+	e, ok := errors.AsType[*Error](err)
+	return ok && (e.Status == allocationFailure || e.Status == outOfResources || e.Status == outOfHostMemory)
+}
+
 func (f function) check(status int32) error {
 	if status == 0 {
 		return nil
@@ -36,7 +43,7 @@ func (f function) check(status int32) error {
 	return &Error{functionNames[f], status}
 }
 
-const outOfResources = -5
+const invalidContext = -34
 
 // statusNames has the statuses that our calls can return.
 var statusNames = map[int32]string{
@@ -44,7 +51,7 @@ var statusNames = map[int32]string{
 	-2:             "CL_DEVICE_NOT_AVAILABLE (another process may hold the device in exclusive mode)",
 	-3:             "CL_COMPILER_NOT_AVAILABLE",
 	-4:             "CL_MEM_OBJECT_ALLOCATION_FAILURE (the device is out of memory)",
-	outOfResources: "CL_OUT_OF_RESOURCES",
+	-5:             "CL_OUT_OF_RESOURCES",
 	-6:             "CL_OUT_OF_HOST_MEMORY",
 	-7:             "CL_PROFILING_INFO_NOT_AVAILABLE",
 	-8:             "CL_MEM_COPY_OVERLAP",
@@ -53,7 +60,7 @@ var statusNames = map[int32]string{
 	-14:            "CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST",
 	-30:            "CL_INVALID_VALUE",
 	-33:            "CL_INVALID_DEVICE",
-	-34:            "CL_INVALID_CONTEXT",
+	invalidContext: "CL_INVALID_CONTEXT",
 	-36:            "CL_INVALID_COMMAND_QUEUE",
 	-38:            "CL_INVALID_MEM_OBJECT",
 	-42:            "CL_INVALID_BINARY",
@@ -68,4 +75,5 @@ var statusNames = map[int32]string{
 	-55:            "CL_INVALID_WORK_ITEM_SIZE",
 	-61:            "CL_INVALID_BUFFER_SIZE",
 	-63:            "CL_INVALID_GLOBAL_WORK_SIZE",
+	-1001:          "CL_PLATFORM_NOT_FOUND_KHR",
 }

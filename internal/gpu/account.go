@@ -15,11 +15,15 @@ var ErrNoMemory = errors.New("not enough memory")
 type ShortageError struct {
 	Need, Room int64
 	OwnLimit   bool // Room is the account's limit, and not what the device has left
+	Refused    bool // Room is what the driver gives, which is less than the budget
 }
 
 func (s *ShortageError) Error() string {
 	if s.OwnLimit {
 		return fmt.Sprintf("%v: %d bytes are needed, and the memory limit is %d", ErrNoMemory, s.Need, s.Room)
+	}
+	if s.Refused {
+		return fmt.Sprintf("%v: %d bytes are needed, and the driver gives only about %d", ErrNoMemory, s.Need, s.Room)
 	}
 	return fmt.Sprintf("%v: %d bytes are needed, and the device's budget has room for %d", ErrNoMemory, s.Need, s.Room)
 }
@@ -45,6 +49,19 @@ func (d *Device) Account(limit int64) *Account {
 
 // Room returns the most that the account could hold once other calls have ended.
 func (a *Account) Room() int64 { return min(a.limit, a.device.budget.read((*ledger).room)) }
+
+// CheckRoom returns an ErrNoMemory if Room is less than a kind of work, such as "decoding", needs at the least.
+func (a *Account) CheckRoom(work string, least int64) error {
+	room := a.Room()
+	if room >= least {
+		return nil
+	}
+	holder := "the budget"
+	if a.device.budget.read((*ledger).capacity) < a.device.Budget() {
+		holder = "the driver"
+	}
+	return a.device.Fault(fmt.Errorf("%w: %s needs %d MiB, and %s has %d MiB left", ErrNoMemory, work, least>>20, holder, max(room, 0)>>20))
+}
 
 // Fits returns the error that Alloc would give if the buffers could never fit, and otherwise nil.
 func (a *Account) Fits(sizes ...int64) error {
@@ -95,27 +112,31 @@ func (d *Device) AllocForCaller(ctx context.Context, size int64) (*Buffer, error
 	return buffers[0], nil
 }
 
-// alloc makes a request with the given fields, waits for the answer, and has the driver allocate the memory.
+// alloc makes a request with the given fields, and makes it again while the driver refuses the memory. Each refusal empties
+// the pool or lowers the ceiling, so in the end the request succeeds or does not fit.
 func (a *Account) alloc(ctx context.Context, sizes []int64, holding int64, forCaller bool) (Buffers, error) {
 	d := a.device
-	driver, err := d.Open()
-	if err != nil {
+	if _, err := d.Open(); err != nil {
 		return nil, err
 	}
-	r, err := newRequest(a, sizes)
-	if err != nil {
-		return nil, d.Fault(err)
+	for {
+		r, err := newRequest(a, sizes)
+		if err != nil {
+			return nil, d.Fault(err)
+		}
+		r.holding = holding
+		r.forCaller = forCaller
+		if !d.budget.await(ctx, r) {
+			return nil, ctx.Err()
+		}
+		if r.err != nil {
+			return nil, d.Fault(r.err)
+		}
+		switch err := d.back(r); {
+		case err == nil:
+			return r.buffers, nil
+		case !errors.Is(err, errRefused):
+			return nil, d.Fault(err)
+		}
 	}
-	r.holding = holding
-	r.forCaller = forCaller
-	if !d.budget.await(ctx, r) {
-		return nil, ctx.Err()
-	}
-	if r.err != nil {
-		return nil, d.Fault(r.err)
-	}
-	if err := d.budget.back(r, driver); err != nil {
-		return nil, d.Fault(err)
-	}
-	return r.buffers, nil
 }

@@ -20,6 +20,9 @@ type budget struct {
 
 	// freeing is held while memory is being given back to the driver. It is taken before mu.
 	freeing sync.Mutex
+	// backing is held while the driver allocates, so that no request is refused for what a trial allocation holds. It is
+	// taken before freeing.
+	backing sync.Mutex
 }
 
 // Budget returns how many bytes the library may allocate on the device.
@@ -91,9 +94,7 @@ func (b *budget) updateAt(when time.Time, timerSet *bool) {
 func (b *budget) freeMemory() {
 	b.freeing.Lock()
 	defer b.freeing.Unlock()
-	for _, mem := range b.takeToFree() {
-		mem.Release()
-	}
+	releaseAll(b.takeToFree())
 }
 
 func (b *budget) takeToFree() []cl.Mem {
@@ -118,27 +119,4 @@ func (b *budget) await(ctx context.Context, r *request) (answered bool) {
 		b.waiting = without(b.waiting, r)
 	})
 	return answered
-}
-
-// back has the driver allocate the memory that a granted request still lacks. If that fails, it takes all the request's
-// buffers back.
-func (b *budget) back(r *request, driver cl.Context) error {
-	if len(r.unbacked) == 0 {
-		return nil
-	}
-	b.freeMemory() // first, so that the driver never sees more than the limit
-	for i, buffer := range r.unbacked {
-		mem, err := driver.NewBuffer(buffer.size)
-		if err != nil {
-			b.update(func(l *ledger, _ time.Time) {
-				for _, lacking := range r.unbacked[i:] {
-					l.uncount(lacking)
-				}
-			})
-			r.buffers.Release()
-			return err
-		}
-		buffer.mem = mem
-	}
-	return nil
 }

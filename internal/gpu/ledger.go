@@ -26,6 +26,12 @@ type ledger struct {
 	limit      int64
 	exactSizes bool // sizes are not rounded up
 
+	// A ceiling is the most that the driver has lately been found to give. See refusal.go.
+	hasCeiling   bool
+	ceiling      int64
+	ceilingSince time.Time
+	refusals     int64 // how often it has been set
+
 	held       int64 // the bytes of all buffers
 	peak       int64 // the most that held has been
 	callerOwns int64 // the bytes of the buffers that the library's caller owns
@@ -36,7 +42,15 @@ type ledger struct {
 }
 
 // room returns the most that the library's own work could hold once all other work has ended.
-func (l *ledger) room() int64 { return l.limit - l.callerOwns }
+func (l *ledger) room() int64 { return l.capacity() - l.callerOwns }
+
+// capacity returns the most that all buffers together may have.
+func (l *ledger) capacity() int64 {
+	if l.hasCeiling {
+		return min(l.limit, l.ceiling)
+	}
+	return l.limit
+}
 
 // inUse returns the bytes that have been allocated and not released.
 func (l *ledger) inUse() int64 { return l.held - Buffers(l.pooled).Size() }
@@ -59,7 +73,7 @@ func (l *ledger) reclaimable(now time.Time) []*Buffer {
 // available returns how many more bytes the device's limit and the account's limit each allow, if all reclaimable
 // buffers are freed.
 func (l *ledger) available(a *Account, now time.Time) (onDevice, inAccount int64) {
-	onDevice, inAccount = l.limit-l.held, a.limit-a.held
+	onDevice, inAccount = l.capacity()-l.held, a.limit-a.held
 	for _, buffer := range l.reclaimable(now) {
 		onDevice += buffer.size
 		if buffer.account == a {
@@ -85,7 +99,7 @@ func (l *ledger) grant(a *Account, sizes []int64, now time.Time) (buffers, unbac
 		l.held += size
 	}
 	l.reclaim(now, func(buffer *Buffer) bool { return a.held > a.limit && buffer.account == a })
-	l.reclaim(now, func(*Buffer) bool { return l.held > l.limit })
+	l.reclaim(now, func(*Buffer) bool { return l.held > l.capacity() })
 	l.peak = max(l.peak, l.held)
 	return buffers, unbacked
 }
@@ -163,11 +177,39 @@ func (l *ledger) freeIdle(now time.Time) {
 
 // setLimit changes the limit, empties the pool, and starts the peak anew.
 func (l *ledger) setLimit(limit int64) {
+	l.emptyPool()
+	l.limit = limit
+	l.peak = l.held
+}
+
+func (l *ledger) emptyPool() {
 	for len(l.pooled) > 0 {
 		l.free(l.pooled[0])
 	}
-	l.limit = limit
-	l.peak = l.held
+}
+
+// takeBack undoes a grant for which the driver has allocated nothing.
+func (l *ledger) takeBack(buffers, unbacked Buffers, now time.Time) {
+	for _, buffer := range unbacked {
+		l.uncount(buffer)
+	}
+	for _, buffer := range buffers {
+		l.release(buffer, now)
+	}
+}
+
+// lowerCeiling notes that the driver gives only so many bytes more than are held.
+func (l *ledger) lowerCeiling(free int64, now time.Time) {
+	l.ceiling = min(l.held+free, l.capacity())
+	l.hasCeiling, l.ceilingSince = true, now
+	l.refusals++
+}
+
+// forgetCeiling removes a ceiling that is old, or that no running job depends on.
+func (l *ledger) forgetCeiling(now time.Time) {
+	if l.inUse() == l.callerOwns || now.Sub(l.ceilingSince) >= idleTime {
+		l.hasCeiling = false
+	}
 }
 
 // allowEviction removes one of a buffer's protections. With none left it becomes evictable.

@@ -63,7 +63,7 @@ func (r *request) fit(l *ledger, stuckOnDevice, stuckInAccount int64) ([]int64, 
 	case sum(r.exact) <= room:
 		return r.exact, nil
 	}
-	return nil, &ShortageError{Need: sum(r.exact), Room: max(room, 0), OwnLimit: room == r.account.limit}
+	return nil, &ShortageError{Need: sum(r.exact), Room: max(room, 0), OwnLimit: room == r.account.limit, Refused: l.capacity() < l.limit}
 }
 
 func sum(sizes []int64) (total int64) {

@@ -26,17 +26,21 @@ type Call struct {
 }
 
 // Run runs a job by calling onDevices or onHost, or both if it falls back. If placement is automatic, pickGPU returns
-// the GPU that is worth using, or nil, or the reason why that GPU could not be started.
+// the GPU that is worth using, or nil, or the reason why that GPU could not be started. onDevices is called
+// again if a device turns out to have less memory than it planned for.
 func (c Call) Run(pickGPU func() (*gpu.Device, error), onDevices func([]*gpu.Device) error, onHost func() error) error {
+	runOn := func(devices ...*gpu.Device) error {
+		return gpu.RunJob(func() error { return onDevices(devices) }, devices...)
+	}
 	switch {
 	case len(c.Choice.Devices) > 0:
-		return onDevices(c.Choice.Devices)
+		return runOn(c.Choice.Devices...)
 	case c.Choice.Host:
 		return onHost()
 	}
 	d, fault := pickGPU()
 	if d != nil {
-		fault = onDevices([]*gpu.Device{d})
+		fault = runOn(d)
 		if fault == nil || c.Context.Err() != nil || errors.Is(fault, c.Fatal) {
 			return fault
 		}

@@ -30,6 +30,7 @@ func crewOf(engine *device.Engine) *deviceCrew {
 	c.Crew = workers.NewCrew(func() int { return c.plan.Load().Workers }, func(*workers.Crew[*dispatcher]) { c.runBatch() })
 	found, _ := deviceCrews.LoadOrStore(engine, c)
 	crew := found.(*deviceCrew)
+	engine.Device().ForgetCeiling()
 	crew.replan()
 	return crew
 }

@@ -59,6 +59,7 @@ func crewsOf(devices []*gpu.Device, config *Config) []*deviceCrew {
 		c.Crew = workers.NewCrew(func() int { return c.plan.Load().Workers }, func(*workers.Crew[*dispatcher]) { c.runBatch() })
 		found, _ := deviceCrews.LoadOrStore(c.engines, c)
 		crews[i] = found.(*deviceCrew)
+		d.ForgetCeiling()
 		crews[i].replan()
 	}
 	return crews
@@ -85,6 +86,7 @@ func limitsOf(crews []*deviceCrew, memory int64) schedule.Limits {
 
 // runBatch fills a batch from the Pipelines that are waiting, and encodes it.
 func (c *deviceCrew) runBatch() {
+	refusals := c.encoder.Device().Refusals()
 	tasks := c.fillBatch()
 	if len(tasks) == 0 {
 		return
@@ -100,6 +102,13 @@ func (c *deviceCrew) runBatch() {
 			t.reportCut()
 		}
 	})
+	if errors.Is(fault, gpu.ErrNoMemory) && c.encoder.Device().Refusals() > refusals {
+		// The spans were sized for memory that the device has turned out not to have.
+		for _, t := range tasks {
+			t.handBack()
+		}
+		return
+	}
 	for _, t := range tasks {
 		t.noteResult(fault)
 	}
@@ -185,6 +194,15 @@ func (t *deviceTask) endUpload() {
 	t.uploaded, t.span.Input = true, nil
 	t.dispatcher.update(func() {
 		t.dispatcher.uploading--
+		t.dispatcher.changed.Notify()
+	})
+}
+
+// handBack makes the span unclaimed again. The engine must not have reported its cut.
+func (t *deviceTask) handBack() {
+	t.endUpload()
+	t.dispatcher.update(func() {
+		t.dispatcher.schedule.HandBack(t.task)
 		t.dispatcher.changed.Notify()
 	})
 }

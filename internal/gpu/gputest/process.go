@@ -10,15 +10,19 @@ import (
 // runs the calling test again, which must be a top-level one, and has the extra variables in its environment.
 func InOwnProcess(t *testing.T, body func(), environment ...string) {
 	t.Helper()
-	const marker = "BLOCKSORT_TEST_CHILD"
-	if os.Getenv(marker) == t.Name() {
+	if isOwnProcess(t) {
 		body()
 		return
 	}
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=10m")
-	child.Env = append(os.Environ(), marker+"="+t.Name())
+	child.Env = append(os.Environ(), childMarker+"="+t.Name())
 	child.Env = append(child.Env, environment...)
 	if output, err := child.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, output)
 	}
 }
+
+// childMarker is the variable that names the test for which a process was started.
+const childMarker = "BLOCKSORT_TEST_CHILD"
+
+func isOwnProcess(t *testing.T) bool { return os.Getenv(childMarker) == t.Name() }

@@ -11,7 +11,6 @@ package device
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 
 	"github.com/blocksort/blocksort/internal/bz/format"
@@ -60,17 +59,20 @@ func (e *Engine) Prepare() error {
 // withBatch calls work with a batch that has no blocks yet, and frees it afterwards. The batch's workspace is sized for
 // `input` bytes of input and `output` bytes of output.
 func (e *Engine) withBatch(ctx context.Context, input, output int64, work func(*batch) error) error {
-	if room := e.account.Room(); room < LeastMemory {
-		return e.device.Fault(fmt.Errorf("%w: decoding needs %d MiB, and the budget has %d MiB left",
-			gpu.ErrNoMemory, LeastMemory>>20, max(room, 0)>>20))
-	}
-	b := &batch{ctx: ctx, engine: e, plan: e.Plan(), tuning: e.tuning.Load()}
+	b := &batch{ctx: ctx, engine: e, tuning: e.tuning.Load()}
 	var err error
 	b.program, err = e.device.Program(b.tuning.Source())
 	if err != nil {
 		return err
 	}
-	if err := b.allocate(ctx, e.account, b.plan.capacityFor(input, output)); err != nil {
+	err = gpu.Replan(func() error {
+		if err := e.account.CheckRoom("decoding", LeastMemory); err != nil {
+			return err
+		}
+		b.plan = e.Plan()
+		return b.allocate(ctx, e.account, b.plan.capacityFor(input, output))
+	}, e.device)
+	if err != nil {
 		return err
 	}
 	defer b.all.Release()

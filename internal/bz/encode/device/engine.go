@@ -11,7 +11,6 @@ package device
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -69,17 +68,19 @@ func (e *Engine) Prepare() error {
 // withBatch calls work with a new batch, and frees it afterwards. Its workspace is at least of the shape `wanted`, or
 // else the largest that the plan allows.
 func (e *Engine) withBatch(ctx context.Context, wanted shape, work func(*batch) error) error {
-	if room := e.account.Room(); room < LeastMemory {
-		return e.device.Fault(fmt.Errorf("%w: encoding needs %d MiB, and the budget has %d MiB left",
-			gpu.ErrNoMemory, LeastMemory>>20, max(room, 0)>>20))
-	}
 	b := &batch{ctx: ctx, engine: e, tuning: e.tuning.Load()}
 	var err error
 	b.program, err = e.device.Program(b.tuning.Source())
 	if err != nil {
 		return err
 	}
-	if err := b.allocate(ctx, e.account, e.Plan().shapeFor(wanted)); err != nil {
+	err = gpu.Replan(func() error {
+		if err := e.account.CheckRoom("encoding", LeastMemory); err != nil {
+			return err
+		}
+		return b.allocate(ctx, e.account, e.Plan().shapeFor(wanted))
+	}, e.device)
+	if err != nil {
 		return err
 	}
 	defer b.all.Release()

@@ -62,6 +62,13 @@ func (s *Schedule[W]) ClaimForDevice(room int64) *Task[W] {
 	return t
 }
 
+// HandBack undoes a claim whose cut has not been reported. No span can have been claimed since, so its task is the last.
+func (s *Schedule[W]) HandBack(t *Task[W]) {
+	if t.state == cutting {
+		t.state, s.tasks = dropped, s.tasks[:len(s.tasks)-1]
+	}
+}
+
 // A Cut is what a device has found out about a span.
 type Cut struct {
 	Size, Text int64 // of its whole blocks, which may be none, in bytes of input and of text

@@ -121,6 +121,7 @@ func (w *world) possibleEvents() (events []event) {
 	}
 	for _, b := range w.batches {
 		add(!b.cut, "a device cuts", func() { w.deviceCuts(b) })
+		add(!b.cut && w.random.IntN(10) == 0, "a device hands back", func() { w.handBack(b) })
 		add(b.cut, "a device finishes", func() { w.endBatch(b, nil) })
 		add(w.faults > 0 && w.random.IntN(10) == 0, "a device fails", func() {
 			w.faults--
@@ -259,6 +260,12 @@ func (w *world) endBatch(b *batch, err error) {
 	w.finish(b.task, err)
 }
 
+func (w *world) handBack(b *batch) {
+	w.batches = slices.DeleteFunc(w.batches, func(other *batch) bool { return other == b })
+	w.schedule.HandBack(b.task)
+	w.asleep = false
+}
+
 func (w *world) finish(t *Task[[]block], err error) {
 	w.schedule.Done(t, err)
 	w.asleep = false
@@ -281,7 +288,9 @@ func TestEveryOrderOfEventsGivesEachBlockOnce(t *testing.T) {
 	for seed := range uint64(2000) {
 		t.Run("", func(t *testing.T) { newWorld(t, seed, seen).run() })
 	}
-	for _, name := range []string{"the host finishes", "the caller encodes", "a device finishes", "a span has no whole block", "fall back"} {
+	for _, name := range []string{
+		"the host finishes", "the caller encodes", "a device finishes", "a device hands back", "a span has no whole block", "fall back",
+	} {
 		if seen[name] < 100 {
 			t.Errorf("%q happened only %d times", name, seen[name])
 		}

@@ -1,0 +1,144 @@
+package gpu
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/blocksort/blocksort/internal/cl"
+)
+
+// A card that drives a display, or serves other processes, has less memory free than the budget allows, and OpenCL cannot
+// say how much. So the budget learns it when the driver refuses a request:
+//
+//  1. The pool is emptied, and the request is made again.
+//  2. If there was nothing in the pool, trial allocations find how much the driver does give. That becomes the ledger's
+//     ceiling, which works like a lower limit: the request waits for memory that others release, or fails.
+//  3. A job that fails under a new ceiling makes a new plan for less memory. See [Replan].
+//
+// The other processes come and go, so a later job starts without the ceiling. See [Device.ForgetCeiling].
+
+// errRefused tells alloc to make its request again.
+var errRefused = errors.New("the driver refused the memory")
+
+// back has the driver allocate the memory that a granted request still lacks. If that fails, it takes all the request's
+// buffers back, and if the reason is a lack of memory it returns errRefused.
+func (d *Device) back(r *request) error {
+	if len(r.unbacked) == 0 {
+		return nil
+	}
+	b := &d.budget
+	b.backing.Lock()
+	defer b.backing.Unlock()
+	b.freeMemory() // first, so that the driver never sees more than the limit
+	sizes := make([]int64, len(r.unbacked))
+	for i, buffer := range r.unbacked {
+		sizes[i] = buffer.size
+	}
+	mems, err := d.commit(sizes...)
+	if err == nil {
+		for i, buffer := range r.unbacked {
+			buffer.mem = mems[i]
+		}
+		return nil
+	}
+
+	var hadPool bool
+	b.update(func(l *ledger, now time.Time) {
+		hadPool = len(l.pooled) > 0
+		l.takeBack(r.buffers, r.unbacked, now)
+		if cl.IsOutOfMemory(err) {
+			l.emptyPool()
+		}
+	})
+	if !cl.IsOutOfMemory(err) {
+		return err
+	}
+	if !hadPool {
+		free := d.probe(r.buffers.Size())
+		b.update(func(l *ledger, now time.Time) { l.lowerCeiling(free, now) })
+	}
+	return errRefused
+}
+
+// commit allocates memory of each size, or none. It writes to each, because NVIDIA's driver allocates only then, and a
+// refusal in the middle of a job would come too late for a new plan.
+func (d *Device) commit(sizes ...int64) (mems []cl.Mem, err error) {
+	const word = 4
+	driver, err := d.Open()
+	if err != nil {
+		return nil, err
+	}
+	q := d.Queue()
+	for _, size := range sizes {
+		mem, err := driver.NewBuffer(size)
+		if err != nil {
+			q.Fail(err)
+			break
+		}
+		mems = append(mems, mem)
+		q.Fill(&Buffer{mem: mem}, 0, min(size/word*word, word), 0)
+	}
+	if err := q.Close(); err != nil {
+		releaseAll(mems)
+		return nil, err
+	}
+	return mems, nil
+}
+
+// probe returns about how many bytes the driver gives, which are known to be fewer than `refused`.
+func (d *Device) probe(refused int64) (free int64) {
+	const halvings = 8
+	var held []cl.Mem
+	for size := refused / 2; size > refused>>(halvings+1); size /= 2 {
+		// A step that is larger than any buffer may be is taken in pieces.
+		pieces := DivideUp(size, d.info.MaxBuffer)
+		if mems, err := d.commit(slices.Repeat([]int64{size / pieces}, int(pieces))...); err == nil {
+			held, free = append(held, mems...), free+size
+		}
+	}
+	releaseAll(held)
+	return free
+}
+
+func releaseAll(mems []cl.Mem) {
+	for _, mem := range mems {
+		mem.Release()
+	}
+}
+
+// ForgetCeiling lets a new job ask the driver for all of the budget. A ceiling stays if it is recent and jobs are running
+// under it, since they would only have to learn it again.
+func (d *Device) ForgetCeiling() {
+	if d.Refusals() > 0 {
+		d.budget.update((*ledger).forgetCeiling)
+	}
+}
+
+// Refusals counts how often a refusal has set the ceiling. A plan that was made before the last time may be too large.
+func (d *Device) Refusals() int64 { return d.budget.read(func(l *ledger) int64 { return l.refusals }) }
+
+// Replan calls attempt again each time that it fails with ErrNoMemory after one of the devices has got a new ceiling.
+// Each attempt must make its plan afresh, and change nothing before it has its memory.
+func Replan(attempt func() error, devices ...*Device) error {
+	refusals := func() (total int64) {
+		for _, d := range devices {
+			total += d.Refusals()
+		}
+		return total
+	}
+	for {
+		before := refusals()
+		if err := attempt(); !errors.Is(err, ErrNoMemory) || refusals() == before {
+			return err
+		}
+	}
+}
+
+// RunJob is Replan for the whole of a new job, which starts without the ceilings of earlier ones.
+func RunJob(attempt func() error, devices ...*Device) error {
+	for _, d := range devices {
+		d.ForgetCeiling()
+	}
+	return Replan(attempt, devices...)
+}
