@@ -33,8 +33,8 @@ func SortBufferPairs[K Key, V any](keys *ocl.Buffer[K], values *ocl.Buffer[V], o
 				return unequalLengths(keys.Len(), values.Len())
 			case k.Device() != v.Device():
 				return fmt.Errorf("sorting: the keys are on %s, and the values on another device, %s", k.Device(), v.Device())
-			case k == v:
-				return errors.New("sorting: the keys and the values are the same buffer")
+			case (*gpu.Handle)(keys).Overlaps((*gpu.Handle)(values)):
+				return errors.New("sorting: the keys and the values are the same buffer, or views that overlap")
 			}
 			c, err := newCall(keys.Len(), opts)
 			if err != nil {
@@ -49,12 +49,16 @@ func SortBufferPairs[K Key, V any](keys *ocl.Buffer[K], values *ocl.Buffer[V], o
 }
 
 // withBuffer keeps a buffer open while use runs.
-func withBuffer[T any](b *ocl.Buffer[T], use func(*gpu.Buffer) error) error {
-	memory, done, err := (*gpu.Handle)(b).Borrow()
+func withBuffer[T any](b *ocl.Buffer[T], use func(*gpu.Buffer) error) (err error) {
+	memory, done, err := (*gpu.Handle)(b).Open()
 	if err != nil {
 		return fmt.Errorf("sorting: %w", err)
 	}
-	defer done()
+	defer func() {
+		if failure := done(err == nil); failure != nil {
+			err = fmt.Errorf("sorting: %w", failure)
+		}
+	}()
 	return use(memory)
 }
 

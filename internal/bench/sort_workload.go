@@ -10,7 +10,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/sort/config"
 	"github.com/blocksort/blocksort/internal/sort/input"
 	"github.com/blocksort/blocksort/ocl"
@@ -50,13 +49,7 @@ func (c *column[T]) reset(inSlices bool) error {
 		onAllCores(len(c.input), func(start, end int) { copy(c.sorted[start:end], c.input[start:end]) })
 		return nil
 	}
-	from, doneFrom, _ := (*gpu.Handle)(c.inputOnDevice).Borrow() // cannot fail, since both buffers are open
-	to, doneTo, _ := (*gpu.Handle)(c.sortedOnDevice).Borrow()
-	defer doneFrom()
-	defer doneTo()
-	q := to.Device().Queue()
-	q.Copy(to, 0, from, 0, int64(len(gpu.Bytes(c.input))))
-	return q.Close()
+	return c.sortedOnDevice.CopyFrom(c.inputOnDevice)
 }
 
 func (c *column[T]) download() error {

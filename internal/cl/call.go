@@ -42,6 +42,7 @@ const (
 	enqueueMapBuffer       function = 56
 	enqueueUnmapMemObject  function = 58
 	enqueueNDRangeKernel   function = 59
+	createSubBuffer        function = 82
 	getKernelArgInfo       function = 101
 	enqueueFillBuffer      function = 102
 
@@ -77,6 +78,7 @@ var functionNames = map[function]string{
 	enqueueMapBuffer:       "clEnqueueMapBuffer",
 	enqueueUnmapMemObject:  "clEnqueueUnmapMemObject",
 	enqueueNDRangeKernel:   "clEnqueueNDRangeKernel",
+	createSubBuffer:        "clCreateSubBuffer",
 	getKernelArgInfo:       "clGetKernelArgInfo",
 	enqueueFillBuffer:      "clEnqueueFillBuffer",
 }

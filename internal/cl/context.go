@@ -40,5 +40,14 @@ func (c Context) newBuffer(flags uintptr, size int64) (Mem, error) {
 	return Mem{h}, err
 }
 
+// Sub makes a buffer of a part of m, which must not be such a part itself. The offset is a multiple of the device's
+// Alignment, and the size is not 0.
+func (m Mem) Sub(offset, size int64) (Mem, error) {
+	const createTypeRegion = 0x1220
+	region := [2]uintptr{uintptr(offset), uintptr(size)}
+	h, err := m.driver.create(createSubBuffer, m.id, memReadWrite, createTypeRegion, uintptr(unsafe.Pointer(&region)))
+	return Mem{h}, err
+}
+
 // Release frees the buffer once the commands that use it have ended.
 func (m Mem) Release() { m.release(releaseMemObject) }

@@ -44,6 +44,7 @@ type Kernel struct {
 	handle
 	Parameters   int
 	MaxGroupSize int
+	LocalMemory  int // the bytes that it declares itself, without those of its arguments
 }
 
 // Kernel looks up an entry point.
@@ -52,14 +53,15 @@ func (p Program) Kernel(name string) (Kernel, error) {
 	if err != nil {
 		return Kernel{}, err
 	}
-	const kernelNumArgs, kernelWorkGroupSize = 0x1191, 0x11B0
+	const kernelNumArgs, kernelWorkGroupSize, kernelLocalMemSize = 0x1191, 0x11B0, 0x11B2
 	parameters, parametersErr := value[uint32](p.driver, getKernelInfo, h.id, kernelNumArgs)
 	size, sizeErr := value[uintptr](p.driver, getKernelWorkGroupInfo, h.id, p.device, kernelWorkGroupSize)
-	if err := cmp.Or(parametersErr, sizeErr); err != nil {
+	local, localErr := value[uint64](p.driver, getKernelWorkGroupInfo, h.id, p.device, kernelLocalMemSize)
+	if err := cmp.Or(parametersErr, sizeErr, localErr); err != nil {
 		h.release(releaseKernel)
 		return Kernel{}, err
 	}
-	return Kernel{h, int(parameters), int(size)}, nil
+	return Kernel{h, int(parameters), int(size), int(local)}, nil
 }
 
 // A ParameterKind says what a kernel's parameter takes.
@@ -113,6 +115,11 @@ func (k Kernel) SetBytes(index int, value []byte) error {
 func (k Kernel) SetBuffer(index int, m Mem) error {
 	id := m.id
 	return k.driver.call(setKernelArg, k.id, uintptr(index), unsafe.Sizeof(id), uintptr(unsafe.Pointer(&id)))
+}
+
+// SetLocal sets an argument that points to so many bytes of local memory.
+func (k Kernel) SetLocal(index, size int) error {
+	return k.driver.call(setKernelArg, k.id, uintptr(index), uintptr(size), 0)
 }
 
 // Release frees the kernel once its launches have ended.

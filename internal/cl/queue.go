@@ -46,22 +46,28 @@ func (q Queue) enqueue(event *Event, f function, args ...uintptr) error {
 	return q.driver.callWithTail(f, args, 0, 0, uintptr(unsafe.Pointer(id)))
 }
 
-// Launch queues a kernel over items[0] by items[1] work-items, in work-groups of `group` by 1. If group is zero the
-// driver chooses their size. On PoCL's CPU devices Launch also waits for the kernel to end.
-func (q Queue) Launch(k Kernel, items [2]uintptr, group int, event *Event) error {
-	if q.poclOnCPU {
-		return q.launchOnPoCL(func() error { return q.enqueueKernel(k, items, group, event) })
-	}
-	return q.enqueueKernel(k, items, group, event)
+// A Range is the shape of a launch, in up to three dimensions.
+type Range struct {
+	Dimensions int
+	Items      [3]uintptr // work-items in all
+	Group      [3]uintptr // work-items in a work-group; all 0 to let the driver choose
 }
 
-func (q Queue) enqueueKernel(k Kernel, items [2]uintptr, group int, event *Event) error {
-	var shape *[2]uintptr
-	if group > 0 {
-		shape = &[2]uintptr{uintptr(group), 1}
+// Launch queues a kernel. On PoCL's CPU devices it also waits for the kernel to end.
+func (q Queue) Launch(k Kernel, r Range, event *Event) error {
+	if q.poclOnCPU {
+		return q.launchOnPoCL(func() error { return q.enqueueKernel(k, r, event) })
 	}
-	return q.enqueue(event, enqueueNDRangeKernel, q.id, k.id, uintptr(len(items)), 0,
-		uintptr(unsafe.Pointer(&items)), uintptr(unsafe.Pointer(shape)))
+	return q.enqueueKernel(k, r, event)
+}
+
+func (q Queue) enqueueKernel(k Kernel, r Range, event *Event) error {
+	var group *[3]uintptr
+	if r.Group[0] > 0 {
+		group = &r.Group
+	}
+	return q.enqueue(event, enqueueNDRangeKernel, q.id, k.id, uintptr(r.Dimensions), 0,
+		uintptr(unsafe.Pointer(&r.Items)), uintptr(unsafe.Pointer(group)))
 }
 
 // Read fills dst from the buffer, and waits.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/blocksort/blocksort/internal/cl"
@@ -23,10 +24,22 @@ func DivideUp[N ~int | ~int64](n, size N) N { return (n + size - 1) / size }
 // Run queues a kernel. An empty grid launches nothing. Each argument is one of these:
 //
 //   - a *Buffer, which may be nil, for a global pointer
+//   - a LocalBytes, for a pointer to local memory
 //   - an int or a bool, for a uint
 //   - any other value without pointers, for the OpenCL type of the same layout
 func (q *Queue) Run(p *Program, name string, grid Grid, args ...any) {
-	if grid.Groups == 0 || grid.Rows == 0 {
+	r := cl.Range{Dimensions: 2, Items: [3]uintptr{uintptr(grid.Groups * max(grid.Size, 1)), uintptr(grid.Rows)}}
+	if grid.Size > 0 {
+		r.Group = [3]uintptr{uintptr(grid.Size), 1}
+	}
+	q.launch(p, name, r, args)
+}
+
+// LocalBytes is the argument for a pointer to so many bytes of local memory.
+type LocalBytes int
+
+func (q *Queue) launch(p *Program, name string, r cl.Range, args []any) {
+	if slices.Contains(r.Items[:r.Dimensions], 0) {
 		return
 	}
 	q.enqueue(name, func(event *cl.Event) error {
@@ -39,12 +52,11 @@ func (q *Queue) Run(p *Program, name string, grid Grid, args ...any) {
 		if err := setArguments(kernel, args); err != nil {
 			return err
 		}
-		items := [2]uintptr{uintptr(grid.Groups * max(grid.Size, 1)), uintptr(grid.Rows)}
-		err = q.queue.Launch(kernel, items, grid.Size, event)
+		err = q.queue.Launch(kernel, r, event)
 		// The size cannot be checked beforehand: NVIDIA's driver reports a limit of 256 for kernels that it does run in
 		// larger work-groups.
-		if err != nil && grid.Size > kernel.MaxGroupSize {
-			return &groupSizeError{size: grid.Size, limit: kernel.MaxGroupSize, err: err}
+		if size := int(r.Group[0] * max(r.Group[1], 1) * max(r.Group[2], 1)); err != nil && size > kernel.MaxGroupSize {
+			return &groupSizeError{size: size, limit: kernel.MaxGroupSize, err: err}
 		}
 		return err
 	})
@@ -91,6 +103,8 @@ func setArgument(kernel cl.Kernel, index int, arg any) error {
 			return kernel.SetBuffer(index, cl.Mem{})
 		}
 		return kernel.SetBuffer(index, arg.mem)
+	case LocalBytes:
+		return kernel.SetLocal(index, int(arg))
 	case int:
 		if arg < 0 || int64(arg) > math.MaxUint32 {
 			return fmt.Errorf("%d does not fit a uint", arg)

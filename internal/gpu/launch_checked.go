@@ -9,13 +9,13 @@ import (
 )
 
 // RunChecked runs a kernel that the library's caller wrote, and waits for it. The error for a wrong name, argument or
-// grid says what is wrong, and does not match ErrDevice. The program must have been built with -cl-kernel-arg-info.
-func (p *Program) RunChecked(name string, grid Grid, args []any) error {
+// range says what is wrong, and does not match ErrDevice. The program must have been built with -cl-kernel-arg-info.
+func (p *Program) RunChecked(name string, r cl.Range, args []any) error {
 	if err := p.checkArguments(name, args); err != nil {
 		return err
 	}
 	q := p.device.Queue()
-	q.Run(p, name, grid, args...)
+	q.launch(p, name, r, args)
 	err := q.Close()
 	if !cl.IsMisuse(err) {
 		return err
@@ -39,6 +39,9 @@ func (p *Program) checkArguments(name string, args []any) error {
 	if err := checkCount(kernel, args); err != nil {
 		return err
 	}
+	if err := p.checkLocalMemory(kernel, args); err != nil {
+		return err
+	}
 	for i, arg := range args {
 		parameter, err := kernel.Parameter(i)
 		if err != nil {
@@ -51,13 +54,31 @@ func (p *Program) checkArguments(name string, args []any) error {
 	return nil
 }
 
+// checkLocalMemory does not leave the check to the driver, because PoCL would abort the process.
+func (p *Program) checkLocalMemory(kernel cl.Kernel, args []any) error {
+	asked := 0
+	for _, arg := range args {
+		if size, ok := arg.(LocalBytes); ok {
+			asked += int(size)
+		}
+	}
+	if limit := p.device.info.LocalMemory; asked > 0 && asked > limit-kernel.LocalMemory {
+		return fmt.Errorf("the arguments ask for %d bytes of local memory, the kernel itself for %d, and the device has %d",
+			asked, kernel.LocalMemory, limit)
+	}
+	return nil
+}
+
 // checkArgument checks the argument's kind itself, because a driver would take any eight bytes for a handle, and crash.
 // Only the driver knows the parameter's size, so it then tries to set the argument.
 func (p *Program) checkArgument(kernel cl.Kernel, parameter cl.Parameter, arg any) error {
 	_, isBuffer := arg.(*Buffer)
+	_, isLocal := arg.(LocalBytes)
 	switch {
-	case parameter.Kind == cl.LocalPointer:
-		return errors.New("a pointer to local memory cannot be passed: declare a local array inside the kernel")
+	case parameter.Kind == cl.LocalPointer && !isLocal:
+		return errors.New("a pointer to local memory cannot be passed a buffer or a value: pass an ocl.Local")
+	case parameter.Kind != cl.LocalPointer && isLocal:
+		return errors.New("only a pointer to local memory takes an ocl.Local")
 	case parameter.Kind == cl.ImageOrSampler:
 		return errors.New("images and samplers are not supported")
 	case parameter.Kind == cl.BufferPointer && !isBuffer:
@@ -69,7 +90,7 @@ func (p *Program) checkArgument(kernel cl.Kernel, parameter cl.Parameter, arg an
 	switch {
 	case !cl.IsMisuse(err):
 		return p.device.Fault(err)
-	case isBuffer:
+	case isBuffer, isLocal:
 		return err
 	}
 	return fmt.Errorf("a Go %T has %d bytes, which is the wrong size: %w", arg, reflect.TypeOf(arg).Size(), err)

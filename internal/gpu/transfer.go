@@ -59,6 +59,13 @@ func (b *Buffer) DownloadTo(ctx context.Context, offset, size int64, spread Spre
 	})
 }
 
+// CopyFrom copies bytes from a buffer of the same device, and waits.
+func (b *Buffer) CopyFrom(offset int64, src *Buffer, srcOffset, size int64) error {
+	q := b.Device().Queue()
+	q.Copy(b, offset, src, srcOffset, size)
+	return q.Close()
+}
+
 // ReadPinned is like Read from the buffer's start, but goes through pinned memory however small dst is. NVIDIA's driver
 // then delivers several times sooner, which matters when the next launches depend on the result.
 func (q *Queue) ReadPinned(dst []byte, b *Buffer) error {
