@@ -18,7 +18,7 @@ type Device struct {
 	MaxBuffer    int64
 	Cache        int64 // of global memory, in bytes
 	LocalMemory  int   // the most bytes that a work-group may have
-	MaxGroupSize int   // in work-items, along the first dimension
+	MaxGroupSize int   // in work-items
 	Alignment    int64 // of the start of a sub-buffer, in bytes
 	ComputeUnits int
 	PCIAddress   string // empty when the driver does not say
@@ -33,7 +33,6 @@ const (
 	deviceType               = 0x1000
 	deviceMaxComputeUnits    = 0x1002
 	deviceMaxWorkGroupSize   = 0x1004
-	deviceMaxWorkItemSizes   = 0x1005
 	deviceMaxMemAllocSize    = 0x1010
 	deviceMemBaseAddrAlign   = 0x1019
 	deviceGlobalMemCacheSize = 0x101E
@@ -62,7 +61,7 @@ func (d *Device) describe() {
 	d.MaxBuffer = property[int64](d, deviceMaxMemAllocSize)
 	d.Cache = property[int64](d, deviceGlobalMemCacheSize)
 	d.LocalMemory = int(property[int64](d, deviceLocalMemSize))
-	d.MaxGroupSize = int(min(property[uintptr](d, deviceMaxWorkGroupSize), property[[3]uintptr](d, deviceMaxWorkItemSizes)[0]))
+	d.MaxGroupSize = int(property[uintptr](d, deviceMaxWorkGroupSize))
 	d.Alignment = int64(property[uint32](d, deviceMemBaseAddrAlign) / 8)
 	d.ComputeUnits = int(property[uint32](d, deviceMaxComputeUnits))
 	d.PCIAddress = d.pciAddress()

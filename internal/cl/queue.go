@@ -2,6 +2,7 @@ package cl
 
 import (
 	"cmp"
+	"math"
 	"runtime"
 	"time"
 	"unsafe"
@@ -51,6 +52,15 @@ type Range struct {
 	Dimensions int
 	Items      [3]uintptr // work-items in all
 	Group      [3]uintptr // work-items in a work-group; all 0 to let the driver choose
+}
+
+// GroupSize returns how many work-items a work-group has, or 0 if the driver chooses. It stops counting at 2^31 - 1.
+func (r Range) GroupSize() int {
+	size := 1.0
+	for _, items := range r.Group[:r.Dimensions] {
+		size *= float64(items)
+	}
+	return int(min(size, math.MaxInt32))
 }
 
 // Launch queues a kernel. On PoCL's CPU devices it also waits for the kernel to end.

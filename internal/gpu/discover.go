@@ -11,8 +11,8 @@ import (
 
 // The library's kernels assume this much of every device.
 const (
-	leastGroupSize   = 256
-	leastLocalMemory = 32 << 10
+	LeastGroupSize   = 256
+	LeastLocalMemory = 32 << 10
 )
 
 var discovered = sync.OnceValues(func() (all []*Device, problems []error) {
@@ -56,10 +56,10 @@ func preference(d *Device) int {
 // CheckLimits returns an error if the device is too small for the library's kernels. It may still run the caller's own.
 func (d *Device) CheckLimits() error {
 	switch {
-	case d.info.MaxGroupSize < leastGroupSize:
-		return fmt.Errorf("its work-groups have at most %d work-items, and blocksort's kernels need %d", d.info.MaxGroupSize, leastGroupSize)
-	case d.info.LocalMemory < leastLocalMemory:
-		return fmt.Errorf("it has %d bytes of local memory, and blocksort's kernels need %d", d.info.LocalMemory, leastLocalMemory)
+	case d.info.MaxGroupSize < LeastGroupSize:
+		return fmt.Errorf("its work-groups have at most %d work-items, and blocksort's kernels need %d", d.info.MaxGroupSize, LeastGroupSize)
+	case d.info.LocalMemory < LeastLocalMemory:
+		return fmt.Errorf("it has %d bytes of local memory, and blocksort's kernels need %d", d.info.LocalMemory, LeastLocalMemory)
 	}
 	return nil
 }

@@ -55,7 +55,7 @@ func (q *Queue) launch(p *Program, name string, r cl.Range, args []any) {
 		err = q.queue.Launch(kernel, r, event)
 		// The size cannot be checked beforehand: NVIDIA's driver reports a limit of 256 for kernels that it does run in
 		// larger work-groups.
-		if size := int(r.Group[0] * max(r.Group[1], 1) * max(r.Group[2], 1)); err != nil && size > kernel.MaxGroupSize {
+		if size := r.GroupSize(); err != nil && size > kernel.MaxGroupSize {
 			return &groupSizeError{size: size, limit: kernel.MaxGroupSize, err: err}
 		}
 		return err

@@ -14,6 +14,10 @@ func (p *Program) RunChecked(name string, r cl.Range, args []any) error {
 	if err := p.checkArguments(name, args); err != nil {
 		return err
 	}
+	// Mesa checks each dimension but not their product, and then runs work-groups that it has no room for.
+	if limit := p.device.info.MaxGroupSize; r.GroupSize() > limit {
+		return &groupSizeError{size: r.GroupSize(), limit: limit, err: errors.New("the device has no larger ones")}
+	}
 	q := p.device.Queue()
 	q.launch(p, name, r, args)
 	err := q.Close()

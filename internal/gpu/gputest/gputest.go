@@ -1,13 +1,12 @@
 // Package gputest gives a test its device, and fails the test on a leak or on any error that Oclgrind finds.
 //
-// BLOCKSORT_TEST_RUNTIME names the runtime: pocl, which is the default, oclgrind, intel or gpu. A test that asks
+// BLOCKSORT_TEST_RUNTIME names the runtime: pocl, which is the default, oclgrind, intel, mesa or gpu. A test that asks
 // for a device fails where that runtime is missing.
 package gputest
 
 import (
 	"cmp"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -38,7 +37,7 @@ var device = sync.OnceValue(func() *gpu.Device {
 		_ = os.Setenv("OCLGRIND_DATA_RACES", "1")
 		_ = os.Setenv("OCLGRIND_LOG", oclgrindLog)
 	}
-	platform := map[string]string{"pocl": "Portable", "oclgrind": "Oclgrind", "intel": "Intel"}[Runtime()]
+	platform := map[string]string{"pocl": "Portable", "oclgrind": "Oclgrind", "intel": "Intel", "mesa": "rusticl"}[Runtime()]
 	for _, d := range gpu.Devices() {
 		if Runtime() == "gpu" && d.Info().GPU || platform != "" && strings.HasPrefix(d.Info().Platform, platform) {
 			if Simulated() {
@@ -109,26 +108,5 @@ func checkFindings(t testing.TB) {
 	log, _ := os.ReadFile(oclgrindLog)
 	if from := min(int(reported.Swap(int64(len(log)))), len(log)); from < len(log) {
 		t.Errorf("Oclgrind found:\n%s", log[from:min(len(log), from+4000)])
-	}
-}
-
-// CompileForNVIDIA checks that a program compiles in the form that NVIDIA's cards get. Without a GPU it uses clang.
-func CompileForNVIDIA(t testing.TB, source gpu.Source) {
-	t.Helper()
-	if Runtime() == "gpu" {
-		if _, err := Device(t).Program(source); err != nil {
-			t.Fatal(err)
-		}
-		return
-	}
-	text, err := source.Join(gpu.NVIDIA)
-	if err != nil {
-		t.Fatal(err)
-	}
-	clang := exec.CommandContext(t.Context(), "clang", "-target", "nvptx64-nvidia-nvcl", "-cl-std=CL1.2", "-Wall", "-Werror",
-		"-Wno-unused-function", "-Wno-pass-failed", "-x", "cl", "-S", "-o", os.DevNull, "-")
-	clang.Stdin = strings.NewReader(text)
-	if output, err := clang.CombinedOutput(); err != nil {
-		t.Fatalf("clang: %v\n%s", err, output)
 	}
 }
