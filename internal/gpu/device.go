@@ -31,13 +31,15 @@ const (
 
 // A Device is an OpenCL device. Its context is opened at its first use.
 type Device struct {
-	info  cl.Device
-	class Class
+	info    cl.Device
+	class   Class
+	trusted bool
 
 	opening sync.Mutex
 	context *cl.Context
 
 	programs         programCache
+	knownAnswers     sync.Map     // from a key to its *knownAnswer
 	uncachedPrograms atomic.Int32 // from Build, and not yet freed
 	queues           queuePool
 	budget           budget
@@ -47,7 +49,7 @@ type Device struct {
 
 func newDevice(info cl.Device) *Device {
 	const volta = 7 // the first compute capability that has match.any.sync
-	d := &Device{info: info}
+	d := &Device{info: info, trusted: isTrusted(&info)}
 	if info.Capability >= volta {
 		d.class = NVIDIA
 	} else if info.GPU {

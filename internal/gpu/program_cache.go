@@ -3,12 +3,14 @@ package gpu
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 )
 
 // A programCache keeps the library's own programs for as long as the process lasts.
 type programCache struct {
-	bySource sync.Map // from a printed Source to its *cacheEntry
-	byRecipe sync.Map // from a Recipe to its *Program
+	bySource sync.Map     // from a printed Source to its *cacheEntry
+	byRecipe sync.Map     // from a Recipe to its *Program
+	builds   atomic.Int64 // that have ended
 }
 
 type cacheEntry struct {
@@ -29,9 +31,13 @@ func (d *Device) Program(source Source) (*Program, error) {
 		return nil, d.Fault(err)
 	}
 	program, err := compile(d, source)
+	d.programs.builds.Add(1)
 	entry.program = program
 	return program, err
 }
+
+// Builds counts the builds of Program that have ended. Work during which it changes may have waited for the compiler.
+func (d *Device) Builds() int64 { return d.programs.builds.Load() }
 
 // A Recipe is a comparable value that determines a Source.
 type Recipe interface{ Source() Source }

@@ -2,8 +2,11 @@
 package blockwise
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -55,9 +58,43 @@ func (t Transform[E]) Run(config option.Common, blocks []Block) error {
 		size += len(block.Src)
 	}
 	return place.Call{Context: config.Context, Choice: choice, OnFallback: config.OnFallback}.Run(
-		func() (*gpu.Device, error) { return t.Workload().GPUFor(int64(size/t.BytesPerUnit), config.Threads()) },
-		func(devices []*gpu.Device) error { return t.runOnDevices(config, devices, blocks) },
+		func() (*gpu.Device, error) { return t.pickGPU(config, size) },
+		func(devices []*gpu.Device) error {
+			if !gpu.AllTrusted(devices) {
+				return t.runChecked(config, devices, blocks, size)
+			}
+			return t.runOnDevices(config, devices, blocks)
+		},
 		func() error { return t.runOnHost(config, blocks, size) })
+}
+
+// pickGPU never picks an untrusted GPU. A transform has no CRC, so the host would have to do all the work again.
+func (t Transform[E]) pickGPU(config option.Common, size int) (*gpu.Device, error) {
+	d, err := t.Workload().GPUFor(int64(size/t.BytesPerUnit), config.Threads())
+	if d != nil && !d.Trusted() {
+		return nil, nil
+	}
+	return d, err
+}
+
+// runChecked is runOnDevices for devices of which one is untrusted. It holds the results against the host's.
+func (t Transform[E]) runChecked(config option.Common, devices []*gpu.Device, blocks []Block, size int) error {
+	want := slices.Clone(blocks)
+	for i := range want {
+		want[i].Dst = make([]byte, len(want[i].Src))
+	}
+	if err := t.runOnHost(config, want, size); err != nil {
+		return err
+	}
+	if err := t.runOnDevices(config, devices, blocks); err != nil {
+		return err
+	}
+	for i, block := range blocks {
+		if !bytes.Equal(block.Dst, want[i].Dst) || block.Origin != want[i].Origin {
+			return fmt.Errorf("%w: the result for block %d differs from the host's", gpu.ErrDevice, i)
+		}
+	}
+	return nil
 }
 
 // runOnDevices gives an equal number of blocks to each of the batches that the devices can run at once.

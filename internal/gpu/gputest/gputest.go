@@ -77,6 +77,14 @@ func Twin(t testing.TB) *gpu.Device {
 	return d
 }
 
+// Untrusted is [Twin] for a device whose results the library must check.
+func Untrusted(t testing.TB) *gpu.Device {
+	t.Helper()
+	d := Device(t).UntrustedTwin()
+	t.Cleanup(func() { checkLeaks(t, d) })
+	return d
+}
+
 // Number returns the device's number, as --device takes it.
 func Number(d *gpu.Device) string { return strconv.Itoa(slices.Index(gpu.Devices(), d)) }
 

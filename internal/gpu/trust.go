@@ -1,0 +1,69 @@
+package gpu
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/blocksort/blocksort/internal/cl"
+)
+
+// EnvChecks is the variable that, set to "always", makes every driver untrusted.
+const EnvChecks = "BLOCKSORT_CHECKS"
+
+// trustedOnCPU lists the runtimes whose CPU devices have passed the whole test suite.
+var trustedOnCPU = []string{"Portable Computing Language", "Oclgrind", "Intel(R) OpenCL"}
+
+func isTrusted(info *cl.Device) bool {
+	tested := info.UnderNVIDIADriver() || !info.GPU && slices.Contains(trustedOnCPU, info.Platform)
+	return tested && os.Getenv(EnvChecks) != "always"
+}
+
+// Trusted reports whether the kernels have been tested under the device's driver. Any other may compile them wrongly, so
+// there each kind of job must check its results, and must pass [Device.KnownAnswer] first.
+func (d *Device) Trusted() bool { return d.trusted }
+
+// AllTrusted reports whether every device is Trusted.
+func AllTrusted(devices []*Device) bool {
+	return !slices.ContainsFunc(devices, func(d *Device) bool { return !d.trusted })
+}
+
+// UntrustedTwin is [Device.Twin], for testing the checks.
+func (d *Device) UntrustedTwin() *Device {
+	twin := d.Twin()
+	twin.trusted = false
+	return twin
+}
+
+// A knownAnswer is the outcome of one known-answer run.
+type knownAnswer struct {
+	running sync.Mutex
+	ran     bool
+	err     error
+}
+
+// KnownAnswer makes sure that an untrusted device gets a small job right before it is given a real one. The first time for
+// each key, which stands for the programs that the job uses, it calls run. A wrong answer is remembered, since the
+// programs will not change. An error is not: it may be a lack of memory, or the end of the caller's context.
+func (d *Device) KnownAnswer(key any, run func() (right bool, err error)) error {
+	if d.trusted {
+		return nil
+	}
+	found, _ := d.knownAnswers.LoadOrStore(key, new(knownAnswer))
+	answer := found.(*knownAnswer)
+	answer.running.Lock()
+	defer answer.running.Unlock()
+	if answer.ran {
+		return answer.err
+	}
+	right, err := run()
+	if err != nil {
+		return err
+	}
+	answer.ran = true
+	if !right {
+		answer.err = d.Fault(fmt.Errorf("%v gave a wrong result for a known input, so the driver may have miscompiled it", key))
+	}
+	return answer.err
+}
