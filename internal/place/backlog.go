@@ -8,6 +8,8 @@ type Backlog struct {
 	Workload *Workload
 	// Serial says that the job may start a goroutine only if there is a GPU.
 	Serial bool
+	// Threads is how many of the host's threads the job may use.
+	Threads int
 
 	total, waiting int64
 }
@@ -19,6 +21,9 @@ func (b *Backlog) Update(total, done int64) (*gpu.Device, error) {
 	b.total += added
 	allWaiting := b.setWaiting(b.total - done)
 	if last := w.lastStart(); last != nil {
+		if b.Verdict() == OnlyHost {
+			return nil, nil
+		}
 		return w.answer(last, allWaiting)
 	}
 	switch {
@@ -30,6 +35,9 @@ func (b *Backlog) Update(total, done int64) (*gpu.Device, error) {
 	}
 	return nil, nil
 }
+
+// Verdict says where the job gets done soonest, by what has been measured lately.
+func (b *Backlog) Verdict() Verdict { return verdictFor(b.Workload.speedup(b.Threads)) }
 
 // Withdraw takes the job's work out of the Workload, when the job ends or can no longer move.
 func (b *Backlog) Withdraw() { b.setWaiting(0) }

@@ -4,6 +4,8 @@
 //     the call's error.
 //   - Otherwise placement is automatic. Work stays on the host until there is enough of it to pay for starting the
 //     best GPU, which a [Workload] keeps track of. If that GPU fails, the host finishes the work.
+//   - A GPU is used only while it helps. It must pass a quick probe before it is started (probe.go). From then on the
+//     Workload compares its rate with the host's (race.go), and gives a [Verdict].
 //
 // A job that runs in one place from start to end uses [Call.Run]. One that can move part way, as a Reader does, keeps a
 // [Backlog].

@@ -28,6 +28,13 @@ type Workload struct {
 	HalfLife time.Duration
 	// UseAt is the least work for which a GPU that is ready beats the host.
 	UseAt int64
+	// HostRate is an estimate of the work that one thread does in a second, until that has been measured. With 0 the
+	// measurements are ignored, and a GPU always wins.
+	HostRate float64
+
+	race      race
+	picked    atomic.Pointer[gpu.Device] // the GPU that is in the race
+	pretended atomic.Pointer[float64]    // by PretendSpeedup
 
 	waiting atomic.Int64 // the sum over all Backlogs
 
@@ -50,11 +57,16 @@ type start struct {
 //
 // A job that is limited to one thread must start no goroutine, so it does not count toward StartAt.
 func (w *Workload) GPUFor(work int64, threads int) (*gpu.Device, error) {
+	if w.speedup(threads) < 1 {
+		return nil, nil
+	}
 	if last := w.lastStart(); last != nil {
 		return w.answer(last, work)
 	}
-	if work >= w.StartCost*int64(threads) {
-		return gpu.Best(), nil // the job is long enough to wait for the start
+	if work >= w.StartCost*int64(threads) { // the job is long enough to wait for the start
+		d, err := promisingGPU()
+		w.picked.Store(d)
+		return d, err
 	}
 	if threads > 1 && w.add(work) {
 		go w.startBest()
@@ -63,20 +75,22 @@ func (w *Workload) GPUFor(work int64, threads int) (*gpu.Device, error) {
 }
 
 // Start prepares a device, or notes that there is none, and makes that the Workload's answer from now on.
-func (w *Workload) Start(d *gpu.Device) {
-	outcome := &start{device: d}
+func (w *Workload) Start(d *gpu.Device) { w.start(d, nil) }
+
+func (w *Workload) startBest() { w.start(promisingGPU()) }
+
+func (w *Workload) start(d *gpu.Device, err error) {
 	if d != nil {
-		if err := w.Prepare(d); err != nil {
-			outcome = &start{err: err}
-		}
+		err = w.Prepare(d)
 	}
-	outcome.ended = time.Now()
+	if err != nil {
+		d = nil
+	}
+	w.picked.Store(d)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.starting, w.started = false, outcome
+	w.starting, w.started = false, &start{device: d, err: err, ended: time.Now()}
 }
-
-func (w *Workload) startBest() { w.Start(gpu.Best()) }
 
 // lastStart returns the outcome of starting the GPU, or nil if there is none that still counts.
 func (w *Workload) lastStart() *start {

@@ -53,7 +53,7 @@ type placement struct {
 }
 
 func newPlacement(config *Config, d *dispatcher) placement {
-	return placement{config: config, dispatcher: d, backlog: &place.Backlog{Workload: workload.Load(), Serial: config.Serial}}
+	return placement{config: config, dispatcher: d, backlog: &place.Backlog{Workload: workload.Load(), Serial: config.Serial, Threads: config.Threads()}}
 }
 
 // choose follows the caller's choice, the first time that it is called.

@@ -59,12 +59,12 @@ func checkOnHost(r *result, b device.Block, offset int64, level int) error {
 	return nil
 }
 
-// checkBatch checks the blocks of the tasks whose Pipelines ask for it, and sets the fault of each task that fails. The
-// engine may be nil.
+// checkBatch checks the blocks of the tasks whose Pipelines ask for it, or all if the device is untrusted. It sets the
+// fault of each task that fails. The engine may be nil.
 func checkBatch(engine *decoding.Engine, tasks []*deviceTask) {
 	var checks []*check
 	for _, t := range tasks {
-		if t.dispatcher.check {
+		if t.dispatcher.check || !t.task.Work.result.by.Trusted() {
 			checks = append(checks, &check{deviceTask: t, left: t.task.Work.result.blocks, offset: t.task.From.Offset})
 		}
 	}

@@ -23,7 +23,7 @@ type work struct {
 // After each event it offers the Pipeline to the crews that could now claim a task.
 //
 // Nothing waits, encodes or copies while the lock is held. The methods in this file are the caller's. The workers' are in
-// onhost.go and ondevice.go.
+// onhost.go, ondevice.go and beside.go.
 type dispatcher struct {
 	ctx     context.Context
 	level   int
@@ -35,6 +35,7 @@ type dispatcher struct {
 	kept      keptInput
 	uploading int // how many workers may be reading the kept input
 	crews     []*deviceCrew
+	beside    bool // the host claims spans too
 	memory    memoryShare
 	changed   workers.Signal // the caller's step may no longer be Wait, or an upload has ended
 }
@@ -60,6 +61,9 @@ func (d *dispatcher) update(event func()) {
 	if d.schedule.WantsDevice() {
 		for _, crew := range d.crews {
 			crew.Offer(d)
+		}
+		if d.beside {
+			spanCrew.Offer(d)
 		}
 	}
 }
@@ -128,7 +132,7 @@ func (d *dispatcher) useDevices(crews []*deviceCrew, overhang int) {
 	d.update(func() {
 		d.crews = crews
 		d.memory.join()
-		d.kept = keptInput{end: d.schedule.UseDevices(overhang, limitsOf(crews, d.memory.allowance()))}
+		d.kept = keptInput{end: d.schedule.UseDevices(overhang, d.limits())}
 	})
 }
 
@@ -153,10 +157,19 @@ func (d *dispatcher) borrow(data []byte) (size int) {
 
 // takeRoom returns how many of `most` more bytes may be kept, and counts them as held. The lock must be held.
 func (d *dispatcher) takeRoom(most int) int {
-	d.schedule.SetLimits(limitsOf(d.crews, d.memory.allowance()))
+	d.schedule.SetLimits(d.limits())
 	size := min(int64(most), d.schedule.Room())
 	d.memory.hold(d.schedule.Held() + size)
 	return int(size)
+}
+
+// limits returns how much the Pipeline's devices take now. The lock must be held.
+func (d *dispatcher) limits() schedule.Limits {
+	limits := limitsOf(d.crews, d.memory.allowance())
+	if d.beside {
+		limits.Workers += spansBeside
+	}
+	return limits
 }
 
 // awaitUploads returns when no worker is reading the kept input.
@@ -216,6 +229,6 @@ func (d *dispatcher) stop() {
 
 // leaveDevices does not recycle the pages, since workers may still be reading them. The lock must be held.
 func (d *dispatcher) leaveDevices() {
-	d.crews, d.kept = nil, keptInput{}
+	d.crews, d.beside, d.kept = nil, false, keptInput{}
 	d.memory.leave()
 }

@@ -2,6 +2,7 @@ package encode
 
 import (
 	"github.com/blocksort/blocksort/internal/bz/encode/host"
+	"github.com/blocksort/blocksort/internal/place"
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
@@ -128,11 +129,27 @@ func (p *Pipeline) reviewPlacement() {
 	}
 }
 
-// fallBack gives up the device, whose task is the first. The host cuts all the input that was kept.
+// followVerdict lets the host help a GPU of similar speed, and leaves one that is too slow.
+func (p *Pipeline) followVerdict() error {
+	verdict := p.placement.verdict()
+	if verdict == place.OnlyHost {
+		p.placement.moved = false
+		return p.returnToHost()
+	}
+	p.dispatcher.useHostBeside(verdict == place.Both && !p.config.Serial)
+	return nil
+}
+
+// fallBack gives up the device, whose task is the first.
 func (p *Pipeline) fallBack(fault error) error {
+	p.placement.giveUp(fault, &p.output.progress)
+	return p.returnToHost()
+}
+
+// returnToHost drops the devices' tasks. The host cuts all the input that was kept.
+func (p *Pipeline) returnToHost() error {
 	kept, overhang := p.dispatcher.rewind()
 	p.cutter = host.NewCutter(p.config.Level, overhang)
-	p.placement.giveUp(fault, &p.output.progress)
 	for _, data := range kept {
 		for len(data) > 0 {
 			used, err := p.cut(data)

@@ -13,6 +13,7 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/encode/schedule"
 	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/place"
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
@@ -34,10 +35,10 @@ func DivideMemory(limit int64) (forEncoding, forChecking int64) {
 
 func enginesFor(d *gpu.Device, config *Config) engines {
 	forEncoding, forChecking := DivideMemory(config.MemoryLimit)
-	switch {
-	case config.Check && config.MemoryLimit == 0:
+	switch check := config.Check || !d.Trusted(); {
+	case check && config.MemoryLimit == 0:
 		return engines{device.EngineFor(d, 0), decoding.EngineFor(d, 0)}
-	case config.Check && forChecking > 0:
+	case check && forChecking > 0:
 		return engines{device.EngineFor(d, forEncoding), decoding.EngineFor(d, forChecking)}
 	}
 	return engines{encoder: device.EngineFor(d, config.MemoryLimit)}
@@ -86,24 +87,17 @@ func limitsOf(crews []*deviceCrew, memory int64) schedule.Limits {
 
 // runBatch fills a batch from the Pipelines that are waiting, and encodes it.
 func (c *deviceCrew) runBatch() {
-	refusals := c.encoder.Device().Refusals()
+	d := c.encoder.Device()
+	refusals := d.Refusals()
 	tasks := c.fillBatch()
 	if len(tasks) == 0 {
 		return
 	}
-	spans := make([]*device.Span, len(tasks))
-	for i, t := range tasks {
-		t.span.Place = t.place
-		spans[i] = &t.span
-	}
-	// A batch serves many callers, so the end of one caller's context must not stop it.
-	fault := c.encoder.Encode(context.Background(), spans, func() {
-		for _, t := range tasks {
-			t.reportCut()
-		}
-	})
-	if errors.Is(fault, gpu.ErrNoMemory) && c.encoder.Device().Refusals() > refusals {
+	measured := workload.Load().MeasureGPU(d)
+	fault := c.encode(tasks)
+	if errors.Is(fault, gpu.ErrNoMemory) && d.Refusals() > refusals {
 		// The spans were sized for memory that the device has turned out not to have.
+		measured(0)
 		for _, t := range tasks {
 			t.handBack()
 		}
@@ -113,9 +107,40 @@ func (c *deviceCrew) runBatch() {
 		t.noteResult(fault)
 	}
 	checkBatch(c.checker, tasks)
+	measured(c.textWorthMeasuring(tasks))
 	for _, t := range tasks {
-		t.dispatcher.finish(t.task, c.encoder.Device().Fault(t.fault))
+		t.dispatcher.finish(t.task, d.Fault(t.fault))
 	}
+}
+
+func (c *deviceCrew) encode(tasks []*deviceTask) error {
+	if err := passKnownAnswer(c.encoder); err != nil {
+		return err
+	}
+	spans := make([]*device.Span, len(tasks))
+	for i, t := range tasks {
+		t.span.Place = t.place
+		spans[i] = &t.span
+	}
+	// A batch serves many callers, so the end of one caller's context must not stop it.
+	return c.encoder.Encode(context.Background(), spans, func() {
+		for _, t := range tasks {
+			t.reportCut()
+		}
+	})
+}
+
+// textWorthMeasuring returns how many bytes of text a batch has encoded, or 0 if it was mostly empty.
+func (c *deviceCrew) textWorthMeasuring(tasks []*deviceTask) (text int64) {
+	for _, t := range tasks {
+		if t.fault == nil {
+			text += t.span.TextLength
+		}
+	}
+	if text < c.plan.Load().Input/place.LeastMeasuredPart {
+		return 0
+	}
+	return text
 }
 
 func (c *deviceCrew) fillBatch() (tasks []*deviceTask) {

@@ -29,15 +29,20 @@ func (d *dispatcher) WorkOnHost() {
 
 // encodeOnHost does a task that a worker of the host, or the caller, has claimed.
 func (d *dispatcher) encodeOnHost(t *task) {
-	r := encodeBlock(t.Work.block)
-	idleBlocks.Put(t.Work.block)
+	r, err := d.encodeAndCheck(t.Work.block, t.From.Offset)
 	t.Work = work{result: r}
 	d.update(func() { d.schedule.Place(t, int64(r.blocks[0].Bits)) })
-	var err error
-	if d.check {
-		err = checkOnHost(r, r.blocks[0], t.From.Offset, d.level)
-	}
 	d.finish(t, err)
+}
+
+// encodeAndCheck encodes a block from takeBlock that starts at an offset of the input, and gives the block back.
+func (d *dispatcher) encodeAndCheck(block *host.Block, offset int64) (*result, error) {
+	r := encodeBlock(block)
+	idleBlocks.Put(block)
+	if d.check {
+		return r, checkOnHost(r, r.blocks[0], offset, d.level)
+	}
+	return r, nil
 }
 
 // encodeBlock waits for one of the host's threads, and encodes a block.
@@ -47,6 +52,7 @@ func encodeBlock(block *host.Block) *result {
 	encoder := idleEncoders.Get()
 	defer idleEncoders.Put(encoder)
 
+	defer workload.Load().MeasureHost(1)(int64(len(block.Text)))
 	r := newResult(int64(len(block.Text)), nil)
 	encoded := device.Block{Size: block.Size, CRC: block.CRC}
 	r.data, encoded.Bits = encoder.Encode(r.data, *block)

@@ -208,6 +208,10 @@ func (p *Pipeline) take(t *task) error {
 		return t.Err
 	}
 	p.dispatcher.pop(t)
-	defer t.Work.result.recycle()
-	return p.output.write(t.Work.result)
+	err := p.output.write(t.Work.result)
+	t.Work.result.recycle()
+	if err != nil || !t.OnDevice || t.Last {
+		return err
+	}
+	return p.followVerdict()
 }

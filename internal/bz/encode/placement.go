@@ -16,10 +16,11 @@ var workload atomic.Pointer[place.Workload]
 func init() {
 	// Estimates: a thread encodes 30 MB a second, a GPU takes a third of a second to start, and its smallest batch
 	// takes as long as a thread does for 256 KiB.
-	const startCost, useAt = 10 << 20, 256 << 10
+	const hostRate, startCost, useAt = 30e6, 10 << 20, 256 << 10
 	threads := int64(runtime.GOMAXPROCS(0))
 	workload.Store(&place.Workload{
 		Prepare: prepare, StartCost: startCost, StartAt: threads * startCost, HalfLife: time.Second, UseAt: useAt,
+		HostRate: hostRate,
 	})
 }
 
@@ -27,7 +28,13 @@ func init() {
 // encodes that much in less time than a batch takes.
 const leastForGPU = 16 << 10
 
-func prepare(d *gpu.Device) error { return device.EngineFor(d, 0).Prepare() }
+func prepare(d *gpu.Device) error {
+	engine := device.EngineFor(d, 0)
+	if err := engine.Prepare(); err != nil {
+		return err
+	}
+	return passKnownAnswer(engine)
+}
 
 // PreferDevice is for tests. Until undo, automatic placement takes this device as soon as useAt bytes are waiting, and
 // has already tried to start it.
@@ -39,7 +46,7 @@ func PreferDevice(d *gpu.Device, useAt int64) (undo func()) {
 }
 
 // A placement carries out the policy of package place for one Pipeline, on the caller's goroutine. An automatic Pipeline
-// starts on the host, may move to the GPU once, and moves back only if that fails.
+// starts on the host, and may move to the GPU. It moves back if that proves too slow, or for good if it fails.
 type placement struct {
 	config *Config
 
@@ -53,7 +60,7 @@ type placement struct {
 }
 
 func newPlacement(config *Config) placement {
-	return placement{config: config, backlog: &place.Backlog{Workload: workload.Load(), Serial: config.Serial}}
+	return placement{config: config, backlog: &place.Backlog{Workload: workload.Load(), Serial: config.Serial, Threads: config.Threads()}}
 }
 
 // expect notes that the input will reach a size.
@@ -86,6 +93,14 @@ func (p *placement) review(accepted int64, out *output) (devices []*gpu.Device) 
 		return []*gpu.Device{d}
 	}
 	return nil
+}
+
+// verdict says where a Pipeline that is on devices should work from now on.
+func (p *placement) verdict() place.Verdict {
+	if !p.automatic {
+		return place.OnlyGPU
+	}
+	return p.backlog.Verdict()
 }
 
 // giveUp leaves the rest of the work to the host, and tells the caller why.

@@ -127,7 +127,7 @@ func (s *source) readWhileWriting(space [][]byte) error {
 		p.dispatcher.keep(n)
 		return nil
 	}
-	// The device failed during the read.
+	// The work has gone back to the host during the read.
 	for _, data := range space {
 		data = data[:min(len(data), n)]
 		n -= len(data)

@@ -62,6 +62,11 @@ func (s *Schedule[W]) ClaimForDevice(room int64) *Task[W] {
 	return t
 }
 
+// ClaimBlocks is ClaimForDevice for a span that is expected to hold so many blocks, the last of them in part.
+func (s *Schedule[W]) ClaimBlocks(blocks int) *Task[W] {
+	return s.ClaimForDevice(max(s.sizing.inputFor(int64(blocks)*s.sizing.blockText), s.sizing.leastSpan()))
+}
+
 // HandBack undoes a claim whose cut has not been reported. No span can have been claimed since, so its task is the last.
 func (s *Schedule[W]) HandBack(t *Task[W]) {
 	if t.state == cutting {

@@ -1,0 +1,46 @@
+package place
+
+import (
+	"math"
+	"time"
+
+	"github.com/blocksort/blocksort/internal/gpu"
+)
+
+// LeastMeasuredPart says which batches show what a device can do: those that have one part in so many of a full one.
+const LeastMeasuredPart = 4
+
+// MeasureHost is called when so many threads start on some work. Call done when they have ended.
+func (w *Workload) MeasureHost(threads int) (done func(work int64)) {
+	start := time.Now()
+	return func(work int64) { w.race.noteHost(work, time.Since(start)*time.Duration(threads)) }
+}
+
+// MeasureGPU is called when a batch starts on a device. Call done when it has ended, with a work of 0 if it has failed, or
+// is too small to show what the device can do. Only the GPU that the Workload has picked is measured.
+func (w *Workload) MeasureGPU(d *gpu.Device) (done func(work int64)) {
+	if d != w.picked.Load() || !d.Info().GPU {
+		return func(int64) {}
+	}
+	builds, began := d.Builds(), w.race.beginBatch(time.Now())
+	return func(work int64) {
+		if d.Builds() != builds {
+			work = 0
+		}
+		w.race.endBatch(time.Now(), began, work)
+	}
+}
+
+// speedup returns how many times as fast as so many threads the GPU has lately been.
+func (w *Workload) speedup(threads int) float64 {
+	if pretended := w.pretended.Load(); pretended != nil {
+		return *pretended
+	}
+	if w.HostRate == 0 {
+		return math.Inf(1)
+	}
+	return w.race.speedup(time.Now(), threads, w.HostRate)
+}
+
+// PretendSpeedup is for tests. From now on the GPU counts as so many times as fast as the host.
+func (w *Workload) PretendSpeedup(speedup float64) { w.pretended.Store(&speedup) }
