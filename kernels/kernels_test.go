@@ -19,6 +19,7 @@ import (
 // sortMacros has a value for each macro that a file of common or sorting needs.
 var sortMacros = map[string]any{
 	"DEVICE_SCAN_GROUP_SIZE": 256, "DEVICE_SCAN_PER_ITEM": 4,
+	"TOP_GROUP_SIZE": 256, "TOP_PER_ITEM": 16, "STRING_LENGTH_BITS": 4,
 	"KEY": "uint", "SURVEY_GROUP_SIZE": 256,
 	"SWEEP_GROUP_SIZE": 256, "SWEEP_PER_ITEM": 4, "SWEEP_PARTS": 2, "SWEEP_TILES_AHEAD": 1,
 	"DIGIT_COUNT_PER_ITEM": 4, "DIGIT_COUNT_TABLES": 8,

@@ -1,7 +1,6 @@
 package sorting
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -32,9 +31,9 @@ func SortBufferPairs[K Key, V any](keys *ocl.Buffer[K], values *ocl.Buffer[V], o
 			case keys.Len() != values.Len():
 				return unequalLengths(keys.Len(), values.Len())
 			case k.Device() != v.Device():
-				return fmt.Errorf("sorting: the keys are on %s, and the values on another device, %s", k.Device(), v.Device())
+				return fmt.Errorf("%w: the keys are on %s, and the values on another device, %s", ErrArgument, k.Device(), v.Device())
 			case (*gpu.Handle)(keys).Overlaps((*gpu.Handle)(values)):
-				return errors.New("sorting: the keys and the values are the same buffer, or views that overlap")
+				return fmt.Errorf("%w: the keys and the values are the same buffer, or views that overlap", ErrArgument)
 			}
 			c, err := newCall(keys.Len(), opts)
 			if err != nil {

@@ -17,14 +17,14 @@ import (
 type refusal struct {
 	err  error
 	text string
-	kind error // ErrOption, ocl.ErrDevice, or nil for neither
+	kind error // ErrOption, ErrArgument, ocl.ErrDevice, or nil for none of those
 }
 
 func wantRefusals(t *testing.T, refusals []refusal) {
 	t.Helper()
 	for _, r := range refusals {
 		matches := func(kind error) bool { return errors.Is(r.err, kind) == (r.kind == kind) }
-		if r.err == nil || !strings.Contains(r.err.Error(), r.text) || !matches(ErrOption) || !matches(ocl.ErrDevice) {
+		if r.err == nil || !strings.Contains(r.err.Error(), r.text) || !matches(ErrOption) || !matches(ErrArgument) || !matches(ocl.ErrDevice) {
 			t.Errorf("got the error %v, want one with %q, of the kind %v", r.err, r.text, r.kind)
 		}
 	}
@@ -48,9 +48,9 @@ func TestBadArgumentsLeaveTheDataWhole(t *testing.T) {
 	on := WithDevices(d)
 
 	wantRefusals(t, []refusal{
-		{SortPairs(keys, values[:2]), "3 keys and 2 values", nil},
-		{SortPairs(keys[:2], keys[1:]), "share memory", nil},
-		{SortBy[id, id](keys, nil), "key function is nil", nil},
+		{SortPairs(keys, values[:2]), "3 keys and 2 values", ErrArgument},
+		{SortPairs(keys[:2], keys[1:]), "share memory", ErrArgument},
+		{SortBy[id, id](keys, nil), "key function is nil", ErrArgument},
 		{Sort(keys, WithSegments(nil)), "start with 0", ErrOption},
 		{Sort(keys, WithSegments([]int{1, 3})), "start with 0", ErrOption},
 		{Sort(keys, WithSegments([]int{0, 2, 1, 3})), "segment 1 ends at 1", ErrOption},
@@ -70,9 +70,9 @@ func TestBadArgumentsLeaveTheDataWhole(t *testing.T) {
 		{SortBuffer(buffer, WithDevices(other)), "another place", ErrOption},
 		{SortBuffer(buffer, WithAlgorithm(Radix), WithDeviceMemoryLimit(8)), "limit of 8 bytes is too small", ErrOption},
 		{SortBufferPairs(buffer, closed), "closed", nil},
-		{SortBufferPairs(buffer, buffer), "same buffer", nil},
-		{SortBufferPairs(buffer, upload(d, values[:1])), "3 keys and 1 values", nil},
-		{SortBufferPairs(buffer, upload(other, values)), "another device", nil},
+		{SortBufferPairs(buffer, buffer), "same buffer", ErrArgument},
+		{SortBufferPairs(buffer, upload(d, values[:1])), "3 keys and 1 values", ErrArgument},
+		{SortBufferPairs(buffer, upload(other, values)), "another device", ErrArgument},
 		{SortStructs(keys, "typedef int Item;"+less), "no GPU was found", ocl.ErrDevice},
 		{SortStructs(keys, "typedef int Item;"+less, HostOnly()), "needs a device", ErrOption},
 		{SortStructs(keys, "typedef int Item;"+less, on, WithAlgorithm(Radix)), "cannot use a comparison", ErrOption},

@@ -1,4 +1,5 @@
-// Package sorting sorts numbers, and anything else by a number, on a GPU or on all cores of the host.
+// Package sorting sorts numbers, strings, the rows of tables, and anything else by a number, on a GPU or on all cores of the
+// host.
 //
 // The result is the same wherever a sort runs, and with every algorithm. The order is that of [cmp.Compare]: NaNs come
 // first, and -0 equals +0. Every key keeps its exact bits. All functions but [Sort] and [SortBuffer] are stable;
@@ -38,6 +39,10 @@ type Key interface {
 // its other options.
 var ErrOption = config.ErrOption
 
+// ErrArgument matches, through [errors.Is], the error for a slice, a column, a function or a number that is bad, or does not go
+// with the other arguments.
+var ErrArgument = errors.New("sorting: bad argument")
+
 // ErrDataLost matches, through [errors.Is], the error of a device that was lost while its result was being written
 // over the caller's slices. They then lack some of their elements.
 var ErrDataLost = multi.ErrDataLost
@@ -61,7 +66,7 @@ func SortPairs[K Key, V any](keys []K, values []V, opts ...Option) error {
 		return unequalLengths(len(keys), len(values))
 	}
 	if overlap(gpu.Bytes(keys), gpu.Bytes(values)) {
-		return errors.New("sorting: the keys and the values share memory")
+		return fmt.Errorf("%w: the keys and the values share memory", ErrArgument)
 	}
 	c, err := newCall(len(keys), opts)
 	if err != nil {
@@ -74,7 +79,7 @@ func SortPairs[K Key, V any](keys []K, values []V, opts ...Option) error {
 // moves before the last of those calls, so if key panics, items are as they were.
 func SortBy[T any, K Key](items []T, key func(T) K, opts ...Option) error {
 	if key == nil {
-		return errors.New("sorting: the key function is nil")
+		return fmt.Errorf("%w: the key function is nil", ErrArgument)
 	}
 	c, err := newCall(len(items), opts)
 	if err != nil {
@@ -153,7 +158,7 @@ func positionsOn[K Key](on []*gpu.Device, c *call, keys []K, keysWanted bool) ([
 }
 
 func unequalLengths(keys, values int) error {
-	return fmt.Errorf("sorting: there are %d keys and %d values", keys, values)
+	return fmt.Errorf("%w: there are %d keys and %d values", ErrArgument, keys, values)
 }
 
 // overlap reports whether two slices share memory.

@@ -17,8 +17,8 @@ type Spread struct {
 	Piece   int64 // how many bytes a thread takes at a time, up to StagingSize
 }
 
-// usualSpread has as many threads as it takes to copy on the host as fast as the link to the device transfers.
-var usualSpread = Spread{Threads: 8, Piece: StagingSize}
+// UsualSpread has as many threads as it takes to copy on the host as fast as the link to the device transfers.
+var UsualSpread = Spread{Threads: 8, Piece: StagingSize}
 
 // Upload copies src into the buffer, through pinned memory, on several threads.
 func (b *Buffer) Upload(ctx context.Context, offset int64, src []byte) error {
@@ -27,7 +27,7 @@ func (b *Buffer) Upload(ctx context.Context, offset int64, src []byte) error {
 		q.Write(b, offset, src)
 		return q.Close()
 	}
-	return b.UploadFrom(ctx, offset, int64(len(src)), usualSpread, func(piece []byte, at int64) { copy(piece, src[at:]) })
+	return b.UploadFrom(ctx, offset, int64(len(src)), UsualSpread, func(piece []byte, at int64) { copy(piece, src[at:]) })
 }
 
 // UploadFrom uploads size bytes that are not in one slice. It calls fill to write each piece of them, from `at` on, into
@@ -46,7 +46,7 @@ func (b *Buffer) Download(ctx context.Context, dst []byte, offset int64) error {
 		_ = q.Read(dst, b, offset)
 		return q.Close()
 	}
-	return b.DownloadTo(ctx, offset, int64(len(dst)), usualSpread, func(piece []byte, at int64) { copy(dst[at:], piece) })
+	return b.DownloadTo(ctx, offset, int64(len(dst)), UsualSpread, func(piece []byte, at int64) { copy(dst[at:], piece) })
 }
 
 // DownloadTo is the reverse of UploadFrom. It calls drain with each piece of the size bytes, from `at` on, in a staging
@@ -80,7 +80,7 @@ func (q *Queue) ReadPinned(dst []byte, b *Buffer) error {
 // Swap exchanges size bytes between buffers of two devices. It goes through the host's pinned memory, which is the only
 // route that every driver has.
 func Swap(ctx context.Context, a *Buffer, offsetA int64, b *Buffer, offsetB, size int64) error {
-	return inPieces(ctx, a.Device(), size, usualSpread, func(qa *Queue, fromA []byte, at int64) {
+	return inPieces(ctx, a.Device(), size, UsualSpread, func(qa *Queue, fromA []byte, at int64) {
 		fromB, qb := b.Device().Staging(len(fromA)), b.Device().Queue()
 		defer fromB.Release()
 		if qa.Read(fromA, a, offsetA+at) == nil && qb.Read(fromB.Bytes, b, offsetB+at) == nil {

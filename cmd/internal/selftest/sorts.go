@@ -23,7 +23,7 @@ const sortLength = 70_001
 func sorts(ctx context.Context, d *gpu.Device, seed uint64) []Result {
 	var ways, kernels []Result
 	opts := []sorting.Option{sorting.WithDevices((*ocl.Device)(d)), sorting.WithContext(ctx)}
-	for _, c := range slices.Concat(algorithmCases(seed), specialCases(d, seed)) {
+	for _, c := range slices.Concat(algorithmCases(seed), specialCases(d, seed), orderCases(seed)) {
 		stop := d.Profile()
 		err := c.run(slices.Concat(opts, c.opts)...)
 		resultFor(&ways, "sorting", c.way).note(c.name, err)

@@ -101,13 +101,19 @@ func radixSort[K key.Key, V any](j Job, keys []K, values []V, stable bool) error
 
 // SortWithPositions sorts keys stably, and returns the position that each had before.
 func SortWithPositions[K key.Key](j Job, keys []K) ([]int, error) {
-	positions := make([]int, len(keys))
-	j.Workers.EachChunk(len(keys), func(_, start, end int) {
+	positions := numbersBelow(j.Workers, len(keys))
+	return positions, SortPairs(j, keys, positions)
+}
+
+// numbersBelow returns 0, 1, 2 and so on.
+func numbersBelow(w *workers.Team, n int) []int {
+	numbers := make([]int, n)
+	w.EachChunk(n, func(_, start, end int) {
 		for i := start; i < end; i++ {
-			positions[i] = i
+			numbers[i] = i
 		}
 	})
-	return positions, SortPairs(j, keys, positions)
+	return numbers
 }
 
 // sortBits is radixSort for keys that are given as their bits.

@@ -1,0 +1,135 @@
+package device
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/sort/key"
+)
+
+// kernels/sorting/top.cl explains how the first k keys are found.
+
+const (
+	topGroupSize = 256
+	topPerItem   = 16
+)
+
+// A TopJob asks for the positions of the first K keys of a stable sort. K is from 1 to Len.
+type TopJob struct {
+	Len, K int
+	Order  key.Order
+	Tuning *Tuning // nil for the tuning of the device's class
+}
+
+// A TopPlan is a TopJob's launches on one device.
+type TopPlan struct {
+	TopJob
+	// tileBits is 0 if K is so large that all keys are sorted, as candidates.
+	tileBits                         int
+	tiles, candidates                int
+	byBest, byPosition, byCandidates Plan
+}
+
+// Plan lays the job out for a device. It builds and allocates nothing.
+func (j TopJob) Plan(d *gpu.Device) (TopPlan, error) {
+	if j.Len > MaxLen {
+		return TopPlan{}, fmt.Errorf("%w: %d, where the most is %d", ErrTooLong, j.Len, MaxLen)
+	}
+	plan := func(n int, order key.Order, numbered bool) Plan {
+		job := Job{Algorithm: Radix, Len: n, Order: order, Numbered: numbered, NoSurvey: true, Tuning: j.Tuning}
+		if numbered {
+			job.ValueSize = wordSize
+		}
+		return job.on(d).plan()
+	}
+	p, codes := TopPlan{TopJob: j, tileBits: topTileBits(j.Len, j.K)}, key.Order{Size: j.Order.Size}
+	if p.tileBits == 0 {
+		p.candidates, p.byCandidates = j.Len, plan(j.Len, j.Order, true)
+		return p, nil
+	}
+	p.tiles, p.candidates = gpu.DivideUp(j.Len, 1<<p.tileBits), j.K<<p.tileBits
+	p.byBest, p.byCandidates = plan(p.tiles, codes, true), plan(p.candidates, codes, true)
+	p.byPosition = plan(j.K, key.OrderOf[uint32](false), false)
+	return p, nil
+}
+
+// topTileBits picks the length of tile that leaves about as many tiles as candidates, or 0 if tiles would save too little.
+func topTileBits(n, k int) int {
+	if n/k < 2*topPerItem {
+		return 0
+	}
+	length := min(max(1<<(bits.Len(uint(n/k))/2), topPerItem), topGroupSize*topPerItem)
+	return bits.TrailingZeros(uint(length))
+}
+
+func (p TopPlan) sortScratch() ScratchSizes {
+	return p.byBest.Scratch.Max(p.byPosition.Scratch).Max(p.byCandidates.Scratch)
+}
+
+// Sizes lists the buffers that Run needs: codes, their numbers, the chosen tiles, and the scratch of the sorts.
+func (p TopPlan) Sizes() []int64 {
+	longest := max(p.tiles, p.candidates)
+	return append([]int64{int64(longest) * int64(p.Order.Size), wordBytes(longest), wordBytes(p.K)}, p.sortScratch().List()...)
+}
+
+// A topRecipe is the program for keys of an order.
+type topRecipe key.Order
+
+func (r topRecipe) Source() gpu.Source {
+	return keyKind{key.Order(r), true}.source(defines{"TOP_GROUP_SIZE": topGroupSize, "TOP_PER_ITEM": topPerItem}, "sorting/top.cl")
+}
+
+// Run returns the positions. It only reads the keys.
+func (p TopPlan) Run(keys *gpu.Buffer, buffers gpu.Buffers) ([]int, error) {
+	q := keys.Device().Queue()
+	pairs, tiles, scratch := Data{Keys: buffers[0], Values: buffers[1]}, buffers[2], p.sortScratch().Assign(buffers[3:])
+	if p.tileBits == 0 {
+		q.Copy(pairs.Keys, 0, keys, 0, int64(p.Len)*int64(p.Order.Size))
+		p.byCandidates.Enqueue(q, pairs, scratch)
+	} else {
+		program, flip := lookUpProgram(q, keys.Device().ProgramOf, gpu.Recipe(topRecipe(p.Order))), p.Order.Flip()
+		grid := gpu.Groups(gpu.DivideUp(p.Len, topGroupSize*topPerItem), topGroupSize)
+		q.Run(program, "best_of_tiles", grid, keys, p.Len, flip, p.tileBits, pairs.Keys)
+		p.byBest.Enqueue(q, pairs, scratch)
+		q.Copy(tiles, 0, pairs.Values, 0, wordBytes(p.K))
+		p.byPosition.Enqueue(q, Data{Keys: tiles}, scratch)
+		q.Run(program, "gather_candidates", itemGrid(p.candidates), keys, p.Len, flip, tiles, p.tileBits, pairs.Keys, p.candidates)
+		p.byCandidates.Enqueue(q, pairs, scratch)
+		q.Run(program, "locate_winners", itemGrid(p.K), pairs.Values, p.K, tiles, p.tileBits)
+	}
+	positions := readPositions(q, pairs.Values, p.K, p.Len)
+	if err := q.Close(); err != nil {
+		return nil, err
+	}
+	return positions, nil
+}
+
+// readPositions waits for the queue, and returns the first positions in a buffer. It fails the queue unless they are all
+// below the bound, since the caller uses them as indexes.
+func readPositions(q *gpu.Queue, b *gpu.Buffer, count, bound int) []int {
+	const fewPositions = 1 << 16 // more are worth several threads
+	positions := make([]int, count)
+	var impossible atomic.Bool
+	widen := func(piece []byte, at int64) {
+		for i := range len(piece) / wordSize {
+			position := int64(binary.NativeEndian.Uint32(piece[i*wordSize:]))
+			if position >= int64(bound) {
+				impossible.Store(true)
+			}
+			positions[int(at/wordSize)+i] = int(position)
+		}
+	}
+	if count <= fewPositions {
+		widen(gpu.Bytes(readWords(q, b, count)), 0)
+	} else if q.Finish() == nil {
+		q.Fail(b.DownloadTo(context.Background(), 0, wordBytes(count), gpu.UsualSpread, widen))
+	}
+	if impossible.Load() {
+		q.Fail(fmt.Errorf("a sort of %d elements returned a position past their end", bound))
+	}
+	return positions
+}

@@ -1,0 +1,114 @@
+package device
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/gpu/gputest"
+	"github.com/blocksort/blocksort/internal/sort/input"
+	"github.com/blocksort/blocksort/internal/sort/key"
+)
+
+func TestTop(t *testing.T) {
+	d := gputest.Device(t)
+	for turn, test := range []func(*testing.T, *gpu.Device, int){top[int32], top[float64], top[uint8], top[float32], top[int16]} {
+		if turn == 0 || !gputest.Simulated() && !testing.Short() {
+			test(t, d, turn)
+		}
+	}
+}
+
+func top[K key.Key](t *testing.T, d *gpu.Device, turn int) {
+	const group = topGroupSize * topPerItem
+	shapes := [][2]int{{1, 1}, {97, 3}, {group + 1, 1}}
+	if !gputest.Simulated() {
+		shapes = append(shapes, [][2]int{{95, 3}, {96, 3}, {group, 2}, {group + 17, 40}, {70_001, 5}, {70_001, 2000}, {5000, 5000}}...)
+	}
+	for i, shape := range shapes {
+		for j, distribution := range input.Distributions {
+			if gputest.Full() || (i+j+turn)%6 == 0 && (j < 6 || !gputest.Simulated()) {
+				keys := input.Make[K](distribution, shape[0], 1)
+				if i%2 == 0 {
+					keys = withExtremes(keys)
+				}
+				checkTop(t, d, keys, shape[1], (j/6+turn)%2 == 1)
+			}
+		}
+	}
+}
+
+func checkTop[K key.Key](t *testing.T, d *gpu.Device, keys []K, k int, descending bool) {
+	t.Helper()
+	order := key.OrderOf[K](descending)
+	want := stableOrder(len(keys), Job{Order: order}, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
+	if got, err := runTop(t, d, keys, TopJob{len(keys), k, order, testTuning(d)}); err != nil || !slices.Equal(got, want[:k]) {
+		t.Errorf("the first %d of %d of %T, descending %t, are wrong, or error %v", k, len(keys), keys, descending, err)
+	}
+}
+
+func runTop[K key.Key](t *testing.T, d *gpu.Device, keys []K, job TopJob) ([]int, error) {
+	plan, err := job.Plan(d)
+	if err != nil {
+		return nil, err
+	}
+	buffers, err := d.Account(0).Alloc(t.Context(), append(plan.Sizes(), int64(len(gpu.Bytes(keys))))...)
+	if err != nil {
+		return nil, err
+	}
+	defer buffers.Release()
+	onDevice := buffers[len(buffers)-1]
+	if err := onDevice.Upload(t.Context(), 0, gpu.Bytes(keys)); err != nil {
+		return nil, err
+	}
+	return plan.Run(onDevice, buffers)
+}
+
+// The padding of the last tile has the greatest code, and must not take the place of a key that has it too.
+func TestTopOfGreatestKeys(t *testing.T) {
+	keys := slices.Repeat([]int32{1<<31 - 1}, 1001)
+	keys[1000]--
+	checkTop(t, gputest.Device(t), keys, 2, false)
+}
+
+// Each length of tile takes its own number of steps to find a minimum.
+func TestTopWithEachLengthOfTile(t *testing.T) {
+	if gputest.Simulated() || testing.Short() {
+		t.Skip("the longest tiles need millions of keys")
+	}
+	d, keys := gputest.Device(t), input.Make[int32](input.Uniform, 1<<23+5, 1)
+	for n := len(keys); n > 100; n /= 4 {
+		want := slices.Index(keys, slices.Min(keys[:n]))
+		if got, err := runTop(t, d, keys[:n], TopJob{n, 1, key.OrderOf[int32](false), testTuning(d)}); !slices.Equal(got, []int{want}) {
+			t.Errorf("%d keys: got %v and the error %v, want %d", n, got, err, want)
+		}
+	}
+}
+
+func TestAPositionPastTheEndIsADeviceError(t *testing.T) {
+	d := gputest.Device(t)
+	for _, count := range []int{10, 100_000} {
+		buffers, err := d.Account(0).Alloc(t.Context(), wordBytes(count))
+		if err != nil {
+			t.Fatal(err)
+		}
+		q := d.Queue()
+		zeroWords(q, buffers[0], count)
+		q.Fill(buffers[0], wordBytes(count-1), wordSize, uint32(count))
+		readPositions(q, buffers[0], count, count)
+		if err := q.Close(); !errors.Is(err, gpu.ErrDevice) {
+			t.Errorf("%d positions: got the error %v", count, err)
+		}
+		buffers.Release()
+	}
+}
+
+func TestTopAndTiesCompileForNVIDIA(t *testing.T) {
+	if gputest.Simulated() || testing.Short() {
+		t.Skip("one pass is enough")
+	}
+	gputest.CompileForNVIDIA(t, topRecipe(key.OrderOf[float64](true)).Source())
+	gputest.CompileForNVIDIA(t, tieSource)
+}

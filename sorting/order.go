@@ -1,0 +1,82 @@
+package sorting
+
+import (
+	"fmt"
+	"math/bits"
+	"runtime"
+	"slices"
+
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/place"
+	"github.com/blocksort/blocksort/internal/sort/device"
+	"github.com/blocksort/blocksort/internal/sort/multi"
+)
+
+// This file has what the calls for top-k, strings and columns share. Each finds an order, and only reads the caller's data
+// meanwhile.
+
+// newPlainCall is newCall for work that has only one algorithm and one strategy, and no segments.
+func newPlainCall(work string, length int, opts []Option) (*call, error) {
+	c, err := newCall(length, opts)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Segments != nil:
+		return nil, fmt.Errorf("%w: segments cannot be used with %s", ErrOption, work)
+	case c.Algorithm != 0:
+		return nil, fmt.Errorf("%w: the algorithm %v cannot be used with %s", ErrOption, c.algorithm(), work)
+	case c.Strategy != 0:
+		return nil, c.noStrategy(work)
+	}
+	return c, nil
+}
+
+// placeOrder is place.Call.Run for work that returns positions.
+func (c *call) placeOrder(
+	pickGPU func() (*gpu.Device, error), onDevices func([]*gpu.Device) ([]int, error), onHost func() ([]int, error),
+) (order []int, err error) {
+	choice, err := c.Choice.OrEnvironment()
+	if err != nil {
+		return nil, c.explain(err)
+	}
+	err = place.Call{Context: c.Context, Choice: choice, OnFallback: c.OnFallback}.Run(pickGPU,
+		func(on []*gpu.Device) (err error) {
+			order, err = onDevices(on)
+			return err
+		},
+		func() (err error) {
+			order, err = onHost()
+			return err
+		})
+	if err != nil {
+		return nil, err
+	}
+	return order, nil
+}
+
+func (c *call) multiJob(devices []*gpu.Device, job device.Job) multi.Job {
+	return multi.Job{Job: job, Devices: devices, MemoryLimit: c.MemoryLimit, Workers: c.hostJob().Workers, Watch: c.Watch}
+}
+
+func (c *call) usefulThreads() int { return min(c.Threads, runtime.GOMAXPROCS(0), usefulThreads) }
+
+// checkBufferPlace refuses options that ask for another place than a buffer's device.
+func (c *call) checkBufferPlace(d *gpu.Device) error {
+	if c.Choice.Host || !c.Choice.Automatic() && !slices.Contains(c.Choice.Devices, d) {
+		return fmt.Errorf("%w: the buffer is on %s, and the options ask for another place", ErrOption, d)
+	}
+	return nil
+}
+
+// A tableShape is a shape for tables, whose programs depend only on their length.
+type tableShape struct{ lengthBits int }
+
+// tableWorkload has a row as its unit of work. The host takes about as long for one as for rowCost keys.
+func tableWorkload(length int) *place.Workload {
+	const rowCost = 4
+	start := int64(coldFrom / rowCost)
+	found, _ := workloads.LoadOrStore(tableShape{bits.Len(uint(length))}, &place.Workload{
+		Prepare: device.TableJob{Len: length}.Build, StartCost: start, StartAt: start, UseAt: int64(warmFrom),
+	})
+	return found.(*place.Workload)
+}
