@@ -18,6 +18,7 @@ import (
 
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/cmdtest"
+	"github.com/blocksort/blocksort/internal/bz/decode/device"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 )
@@ -223,6 +224,15 @@ func TestGrepFindsWhatGNUGrepFinds(t *testing.T) {
 		if got, _ := blocksort(t, cli.Status(gnu.ProcessState.ExitCode()), append([]string{"grep"}, args...)...); got != string(want) {
 			t.Errorf("%q printed\n%q\nand GNU grep\n%q", args, got, want)
 		}
+	}
+}
+
+func TestAFaultInGrepHasItsOwnStatus(t *testing.T) {
+	d := gputest.Device(t)
+	defer device.EngineFor(d, 0).PlantFault(device.Walk)()
+	stdout, stderr := blocksort(t, cli.Fault, "grep", "--device", gputest.Number(d), "e", writeFile(t, "a.bz2", threeBlocks()), "missing")
+	if wantText(t, stderr, "a.bz2", d.Info().Name, "missing"); stdout != "" {
+		t.Errorf("printed %q", stdout)
 	}
 }
 

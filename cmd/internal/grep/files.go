@@ -1,6 +1,7 @@
 package grep
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -104,7 +105,7 @@ func (l *lister) addOperand(path string) {
 
 // addFolder adds what a folder holds, in the order of the names. prefix is its path and a slash, or empty for ".".
 func (l *lister) addFolder(prefix string, info fs.FileInfo) {
-	folder := file{name: strings.TrimSuffix(prefix, "/"), err: errLoop}
+	folder := file{name: cmp.Or(strings.TrimSuffix(prefix, "/"), prefix, "."), err: errLoop}
 	if slices.ContainsFunc(l.folders, func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }) {
 		l.add(folder, nil)
 		return
