@@ -11,6 +11,7 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 	"github.com/blocksort/blocksort/internal/bz/option"
 	"github.com/blocksort/blocksort/internal/caller"
+	"github.com/blocksort/blocksort/internal/search"
 )
 
 // ErrTrailingData follows the whole output when something that is not a stream comes after the last one. A later
@@ -73,6 +74,8 @@ func publicError(err error) error {
 		return (*LongRecordError)(err)
 	case chain.ResumeError:
 		return resumeError{err}
+	case *search.LongLineError:
+		return (*LongLineError)(err)
 	}
 	return caller.Surface(err)
 }

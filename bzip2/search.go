@@ -1,11 +1,13 @@
 package bzip2
 
 import (
+	"cmp"
 	"fmt"
-	"io"
 	"iter"
 
+	"github.com/blocksort/blocksort/internal/bz/decode"
 	"github.com/blocksort/blocksort/internal/search"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 // A Query says which lines a search selects. A line matches if any of the patterns matches somewhere in it, exactly as
@@ -47,8 +49,8 @@ type Line struct {
 	Context bool   // it is not selected, but is near a line that is
 }
 
-// MaxLine is the most bytes that a [Line] can have.
-const MaxLine = 1 << 30
+// MaxLine is the most bytes that a [Line] can have, which is 1 GiB.
+const MaxLine = search.MaxLine
 
 // A LongLineError ends a search that should have yielded a line of more than [MaxLine] bytes.
 type LongLineError struct {
@@ -56,36 +58,102 @@ type LongLineError struct {
 }
 
 // Error gives the offset and the limit.
-func (e *LongLineError) Error() string {
-	return fmt.Sprintf("bzip2: the line at byte %d of the output is longer than %d bytes", e.Offset, MaxLine)
-}
+func (e *LongLineError) Error() string { return "bzip2: " + (*search.LongLineError)(e).Error() }
 
 // Search yields the selected lines of the remaining output and their context, in order and once each, and then any
-// error. A line that an error cuts short is left out. When the loop ends, for whatever reason, decoding stops and the
-// Reader is used up.
-func (r *Reader) Search(m *Matcher) iter.Seq2[Line, error] { return searchLines(m, r) }
+// error. A line that an error cuts short is left out. Each block is searched where it was decoded, and a device sends
+// only the lines that are needed.
+//
+// Lines are numbered from where the search starts. When the loop ends, for whatever reason, decoding stops and the Reader
+// is used up. A pending read of the source is not waited for: Close does that.
+func (r *Reader) Search(m *Matcher) iter.Seq2[Line, error] { return searchLines(m, r.forSearch) }
 
-// Count is like Search, but returns only how many lines are selected, up to any error. They may be of any length.
-func (r *Reader) Count(m *Matcher) (int64, error) { return countLines(m, r) }
+// Count is like [Reader.Search], but returns only how many lines are selected, up to any error. They may be of any length.
+func (r *Reader) Count(m *Matcher) (int64, error) { return countLines(m, r.forSearch) }
 
-// Search is like [Reader.Search]. Numbers and offsets count from the start of the part, which should be cut at lines.
-func (r *PartReader) Search(m *Matcher) iter.Seq2[Line, error] { return searchLines(m, r) }
+// Search is like [Reader.Search], with offsets from the start of the part. Unless the part has Lines or a Delimiter, a
+// line could be cut in two, so the error matches [ErrOption].
+func (r *PartReader) Search(m *Matcher) iter.Seq2[Line, error] { return searchLines(m, r.forSearch) }
 
 // Count is like [Reader.Count].
-func (r *PartReader) Count(m *Matcher) (int64, error) { return countLines(m, r) }
+func (r *PartReader) Count(m *Matcher) (int64, error) { return countLines(m, r.forSearch) }
 
-func searchLines(m *Matcher, r io.ReadCloser) iter.Seq2[Line, error] {
+// A searchedReader is a Reader or a PartReader during a search.
+type searchedReader struct {
+	search.Source
+	err   func() error // with which the reader has ended, or nil
+	abort func(error)
+}
+
+func (r *Reader) forSearch() searchedReader {
+	p := r.pipeline.Load()
+	p.Eager()
+	source := search.Source{Offset: r.Stats().OutputOffset, Team: teamOf(&r.config)}
+	source.Next = func() ([]byte, error) {
+		err := r.fill()
+		return r.rest, err
+	}
+	source.Done = func(borrow search.Borrower) error {
+		r.advance(len(r.rest))
+		_, err := borrow(p, r.config.MaxOutput-p.Stats().Output)
+		return err
+	}
+	return searchedReader{source, p.Err, func(err error) {
+		if r.pipeline.Load() == p { // and the caller's loop has not called Reset
+			r.rest = nil
+		}
+		p.Abort(err)
+	}}
+}
+
+func (r *PartReader) forSearch() searchedReader {
+	if r.decoder.CutsRecords() {
+		r.abort(fmt.Errorf("%w: a part that is searched needs Lines or a Delimiter", ErrOption))
+	}
+	source := search.Source{Offset: r.delivered, Team: teamOf(&r.config), Next: r.peek}
+	source.Done = func(borrow search.Borrower) error {
+		given, _ := r.peek() // the same again
+		r.advance(len(given))
+		if len(r.rest) > 0 { // the limit on the output has been reached
+			return nil
+		}
+		p := r.decoder.Lend()
+		if p == nil {
+			return nil
+		}
+		size, err := borrow(p, r.config.MaxOutput-r.delivered)
+		r.delivered += size
+		return err
+	}
+	return searchedReader{source, r.decoder.Err, r.abort}
+}
+
+func teamOf(config *decode.Config) *workers.Team {
+	return workers.NewTeam(config.Context, config.Threads())
+}
+
+// end frees the reader, which keeps the error that it has.
+func (r searchedReader) end() { r.abort(cmp.Or(r.err(), decode.ErrClosed)) }
+
+func searchLines(m *Matcher, open func() searchedReader) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		defer r.Close()
-		for line, err := range (*search.Matcher)(m).Lines(search.Plain(r)) {
-			if !yield(Line(line), err) {
+		r := open()
+		defer r.end()
+		for line, err := range (*search.Matcher)(m).Lines(r.Source) {
+			if !yield(Line(line), publicError(err)) || err != nil {
+				return
+			}
+			if r.err() == decode.ErrClosed { // by the caller's loop, so the bytes that are being searched have been freed
+				yield(Line{}, decode.ErrClosed)
 				return
 			}
 		}
 	}
 }
 
-func countLines(m *Matcher, r io.ReadCloser) (int64, error) {
-	defer r.Close()
-	return (*search.Matcher)(m).Count(search.Plain(r))
+func countLines(m *Matcher, open func() searchedReader) (int64, error) {
+	r := open()
+	defer r.end()
+	count, err := (*search.Matcher)(m).Count(r.Source)
+	return count, publicError(err)
 }

@@ -15,7 +15,7 @@ package kernels
 
 import "embed"
 
-// FS has the folders common, bzip2 and sorting.
+// FS has the folders common, bzip2, search and sorting.
 //
-//go:embed common bzip2 sorting
+//go:embed common bzip2 search sorting
 var FS embed.FS

@@ -13,6 +13,7 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/encode/device/bwt"
 	"github.com/blocksort/blocksort/internal/bz/encode/device/entropy"
 	"github.com/blocksort/blocksort/internal/gpu"
+	search "github.com/blocksort/blocksort/internal/search/device"
 	"github.com/blocksort/blocksort/kernels"
 )
 
@@ -30,7 +31,7 @@ var sortMacros = map[string]any{
 	"BUCKET_SLICE_LENGTH": 256, "BUCKET_SLICES_PER_PACKER": 128, "BUCKET_CACHE_BITS": 9,
 }
 
-// allMacros adds the macros of the bzip2 programs. A name that had two values would mean two things.
+// allMacros adds the macros of the other programs. A name that had two values would mean two things.
 func allMacros(t *testing.T) map[string]any {
 	all := maps.Clone(sortMacros)
 	for _, source := range []gpu.Source{
@@ -38,6 +39,7 @@ func allMacros(t *testing.T) map[string]any {
 		encoder.TuningOf(gpu.NVIDIA).Source(),
 		bwt.Source(gpu.NVIDIA),
 		entropy.Source(gpu.NVIDIA),
+		search.Source,
 	} {
 		for name, value := range source.Defines {
 			if other, taken := all[name]; taken && other != value {

@@ -1,15 +1,25 @@
-// Package search finds the lines of a text that match some patterns.
+// Package search finds the lines of a text that match some patterns, where the text's bytes are.
+//
+// Package automaton makes a table of the patterns, and packages host and device run it. The work is spread out, and then
+// joined again by the consumer, which is the caller's goroutine:
+//
+//  1. The thread that has decoded a block searches it, while it is in its cache. A device searches a stretch of the
+//     blocks that it has decoded, and only the hits and their context are downloaded (blocks.go).
+//  2. The scanner takes these findings in order. It finishes the lines that cross from one to the next (scanner.go and
+//     openline.go).
+//  3. The selection numbers the lines, adds their context, and stops at the limit (selection.go).
+//
+// Step 1 only makes the search faster. Whatever bytes come without findings, the scanner searches itself.
 package search
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"regexp"
-	"strings"
+
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
+	"github.com/blocksort/blocksort/internal/search/automaton"
 )
 
 // A Query says which lines to select. Package bzip2 documents its fields.
@@ -33,108 +43,92 @@ type Line struct {
 	Context bool
 }
 
+// MaxLine is the most bytes that a Line can have.
+const MaxLine = 1 << 30
+
+// A LongLineError says that a line of more than MaxLine bytes should have been yielded.
+type LongLineError struct{ Offset int64 }
+
+func (e *LongLineError) Error() string {
+	return fmt.Sprintf("the line at byte %d is longer than the limit of %d bytes", e.Offset, MaxLine)
+}
+
 // A Matcher is a compiled Query. Any number of goroutines may use it at once.
 type Matcher struct {
-	query    Query
-	patterns []*regexp.Regexp
+	automaton     *automaton.Automaton
+	before, after int
+	limit         int64
+	tuning        Tuning
 }
 
 // Compile checks a query and compiles its patterns.
-func Compile(q Query) (*Matcher, error) {
+func Compile(q Query) (*Matcher, error) { return DefaultTuning.Compile(q) }
+
+// Compile is the function Compile with another tuning, for tests and measurements.
+func (t Tuning) Compile(q Query) (*Matcher, error) {
 	if q.Before < 0 || q.After < 0 || q.Limit < 0 {
 		return nil, errors.New("a query's Before, After and Limit cannot be negative")
 	}
-	m := &Matcher{query: q}
-	for _, pattern := range q.Patterns {
-		if q.Fixed {
-			pattern = regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\uFFFD"))
-		}
-		if _, err := regexp.Compile(pattern); err != nil {
-			return nil, err
-		}
-		if q.IgnoreCase {
-			pattern = "(?i)" + pattern
-		}
-		if q.WholeLines {
-			pattern = `^(?:` + pattern + `)$`
-		} else if q.WholeWords {
-			pattern = `(?:^|[^\pL\p{Nd}_])(?:` + pattern + `)(?:$|[^\pL\p{Nd}_])`
-		}
-		compiled, err := regexp.Compile(pattern)
-		if err != nil {
-			return nil, fmt.Errorf("compiling a pattern: %w", err)
-		}
-		m.patterns = append(m.patterns, compiled)
+	patterns := automaton.Patterns{
+		List: q.Patterns, Fixed: q.Fixed, IgnoreCase: q.IgnoreCase, WholeWords: q.WholeWords, WholeLines: q.WholeLines,
+		Invert: q.Invert, Terminator: '\n',
 	}
-	return m, nil
-}
-
-// A Source is a text to search.
-type Source struct{ reader io.Reader }
-
-// Plain returns the Source of the bytes that r gives.
-func Plain(r io.Reader) Source { return Source{r} }
-
-func (m *Matcher) selects(line []byte) bool {
-	for _, pattern := range m.patterns {
-		if pattern.Match(line) {
-			return !m.query.Invert
-		}
+	if q.NUL {
+		patterns.Terminator = 0
 	}
-	return m.query.Invert
+	a, err := automaton.New(patterns, t.Table)
+	if err != nil {
+		return nil, err
+	}
+	return &Matcher{automaton: a, before: q.Before, after: q.After, limit: q.Limit, tuning: t}, nil
 }
 
 // Lines yields the selected lines of a source and their context in order, and then any error.
 func (m *Matcher) Lines(source Source) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		q, terminator := &m.query, byte('\n')
-		if q.NUL {
-			terminator = 0
-		}
-		var before []Line
-		var offset, selected int64
-		reader, after := bufio.NewReader(source.reader), 0
-		for number := int64(1); q.Limit == 0 || selected < q.Limit || after > 0; number++ {
-			text, err := reader.ReadBytes(terminator)
-			if err != nil && (err != io.EOF || len(text) == 0) {
-				if err != io.EOF {
-					yield(Line{}, err)
-				}
-				return
-			}
-			line := Line{Number: number, Offset: offset, Text: bytes.TrimSuffix(text, []byte{terminator})}
-			offset += int64(len(text))
-			line.Context = q.Limit > 0 && selected == q.Limit || !m.selects(line.Text)
-			before = append(before, line)
-			switch {
-			case !line.Context:
-				selected++
-				after = q.After
-			case after > 0:
-				after--
-			default:
-				before = before[max(len(before)-q.Before, 0):]
-				continue
-			}
-			for _, line := range before {
-				if !yield(line, nil) {
-					return
-				}
-			}
-			before = before[:0]
+		s := newScanner(m, source, func(line Line) bool { return yield(line, nil) })
+		if err := s.run(source); err != nil {
+			yield(Line{}, err)
 		}
 	}
 }
 
 // Count returns how many lines of a source are selected, up to any error.
-func (m *Matcher) Count(source Source) (count int64, err error) {
-	for line, err := range m.Lines(source) {
-		if err != nil {
-			return count, err
-		}
-		if !line.Context {
-			count++
+func (m *Matcher) Count(source Source) (int64, error) {
+	s := newScanner(m, source, nil)
+	err := s.run(source)
+	return s.selection.count, err
+}
+
+// errDone ends a search early, because of its limit or a break in the caller's loop.
+var errDone = errors.New("the search is done")
+
+// run searches a source to its end, its first error, or the point at which no more lines are wanted.
+func (s *scanner) run(source Source) error {
+	var err error
+	for err == nil {
+		err = s.step(source)
+	}
+	// After any other error, the last line may have been cut short.
+	if (err == io.EOF || err == chain.ErrTrailingData) && s.open.length > 0 {
+		if last := s.search([]byte{s.automaton.Terminator}); last != nil {
+			err = last
 		}
 	}
-	return count, nil
+	if err == io.EOF || err == errDone {
+		return nil
+	}
+	return err
+}
+
+// step searches the source's next bytes, and then as many whole blocks as it will lend.
+func (s *scanner) step(source Source) error {
+	text, err := source.Next()
+	if err != nil {
+		return err
+	}
+	if err := s.search(text); err != nil {
+		return err
+	}
+	return source.Done(s.searchBlocks)
 }

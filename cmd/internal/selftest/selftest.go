@@ -14,6 +14,7 @@ import (
 var checks = []check{
 	decoderStages,
 	decoderBatches,
+	searches,
 	encoderStages,
 	encoderBatches,
 	sorts,

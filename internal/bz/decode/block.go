@@ -20,6 +20,8 @@ type Block struct {
 	CRC  uint32
 	Data []byte // if it was asked for; valid until Commit
 
+	Inspection any // what the function given to Inspect made of the block, or nil
+
 	Device    *gpu.Device // nil if the host decoded it
 	Corrected bool        // a device refused it wrongly, which Config.Tolerant lets pass
 }
@@ -79,7 +81,12 @@ func (p *Pipeline) Peek(withData bool) (Block, error) {
 func (p *Pipeline) Commit() {
 	block := &p.current.Block
 	p.chain.Pass(block.End, block.Size, block.CRC)
-	p.progress.commit(p.chain.Position, block.Device)
+	p.committed(block.Device)
+}
+
+// committed follows each move of the chain past blocks. A device decoded them, or with nil the host.
+func (p *Pipeline) committed(by *gpu.Device) {
+	p.progress.commit(p.chain.Position, by)
 	p.current.forget()
 	p.feed.anyCommitted = true
 	p.advance()
@@ -171,6 +178,7 @@ func (p *Pipeline) accept(r result) (length int, err error) {
 			return p.decodeAgain()
 		}
 		p.current.setFromHost(at, r.fromHost)
+		p.current.Inspection = r.inspection
 		return r.fromHost.Length, nil
 	}
 

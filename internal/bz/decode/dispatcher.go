@@ -24,6 +24,8 @@ type dispatcher struct {
 	hostWorkers bool                  // goroutines other than the consumer may decode on the host
 	fallback    atomic.Pointer[error] // why the host took over
 
+	inspect atomic.Pointer[func(data []byte) any] // see Pipeline.Inspect
+
 	mu          sync.Mutex
 	schedule    schedule.Schedule[result]
 	input       input.Finder

@@ -68,7 +68,7 @@ func (f *feed) decodeBlock(start int64) (*host.Decoded, error) {
 	limit := first + format.MaxCompressed
 	for end, tries := first+firstTry, 0; ; tries++ {
 		end = min(end, f.view.Size)
-		block, err := decodeOnHost(f.view.Excerpt(first, end), start)
+		block, err := decodeOnHost(f.view.Excerpt(first, end), start, nil)
 		if !errors.Is(err, io.ErrUnexpectedEOF) {
 			return block, err
 		}

@@ -19,8 +19,9 @@ var (
 )
 
 // decodeOnHost decodes the candidate that starts at a bit, in the excerpt's first byte, and releases the excerpt. It
-// waits for one of the host's threads. The block comes from decodedPool.
-func decodeOnHost(in input.Excerpt, start int64) (*host.Decoded, error) {
+// waits for one of the host's threads, on which it also calls `then`, unless that is nil or the block is bad. The block
+// comes from decodedPool.
+func decodeOnHost(in input.Excerpt, start int64, then func(*host.Decoded)) (*host.Decoded, error) {
 	defer in.Release()
 	workers.TakeThread()
 	defer workers.ReleaseThread()
@@ -31,6 +32,9 @@ func decodeOnHost(in input.Excerpt, start int64) (*host.Decoded, error) {
 	if err := scratch.decoder.Decode(in.Bytes(&scratch.input), int(start%8), block); err != nil {
 		decodedPool.Put(block)
 		return nil, err
+	}
+	if then != nil {
+		then(block)
 	}
 	return block, nil
 }
@@ -47,9 +51,13 @@ func (d *dispatcher) WorkOnHost() {
 	if !task.claimFrom(d) {
 		return
 	}
+	r := result{start: task.claim.Start}
 	// Most errors are those of false magic numbers. If this candidate is real, the consumer will find the error again.
-	block, _ := decodeOnHost(task.input, task.claim.Start)
-	r := result{start: task.claim.Start, fromHost: block}
+	r.fromHost, _ = decodeOnHost(task.input, r.start, func(block *host.Decoded) {
+		if inspect := d.inspect.Load(); inspect != nil && block.IsExpanded() {
+			r.inspection = (*inspect)(block.Bytes(nil))
+		}
+	})
 	if !task.report(d, r) {
 		r.free()
 	}

@@ -89,6 +89,9 @@ func (p *Pipeline) Stats() Stats {
 	return stats
 }
 
+// Err returns the error with which the Pipeline has ended, or nil.
+func (p *Pipeline) Err() error { return p.err }
+
 // Eager says that the consumer means to go on to the end without returning to its caller, so reading ahead may start
 // at once, and in full.
 func (p *Pipeline) Eager() { p.feed.eager = true }

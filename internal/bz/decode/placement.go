@@ -29,8 +29,11 @@ func prepare(d *gpu.Device) error { return device.EngineFor(d, 0).Prepare() }
 
 // PreferDevice is for tests. Until undo, automatic placement takes this device for work of any size, and has already
 // tried to start it.
-func PreferDevice(d *gpu.Device) (undo func()) {
-	w := &place.Workload{Prepare: prepare}
+func PreferDevice(d *gpu.Device) (undo func()) { return PreferDeviceFrom(d, 0) }
+
+// PreferDeviceFrom is PreferDevice for work of at least so many bytes of input.
+func PreferDeviceFrom(d *gpu.Device, least int64) (undo func()) {
+	w := &place.Workload{Prepare: prepare, UseAt: least}
 	w.Start(d)
 	old := workload.Swap(w)
 	return func() { workload.Store(old) }

@@ -9,8 +9,9 @@ import (
 // A result is what a worker made of a task. The zero result has no good candidate.
 type result struct {
 	// The host decodes one candidate in a task, which starts at the bit `start`. fromHost is nil unless it is good.
-	start    int64
-	fromHost *host.Decoded
+	start      int64
+	fromHost   *host.Decoded
+	inspection any
 
 	fromDevice *deviceResult
 }

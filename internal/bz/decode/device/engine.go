@@ -47,6 +47,9 @@ func EngineFor(d *gpu.Device, limit int64) *Engine {
 // Device returns the engine's device.
 func (e *Engine) Device() *gpu.Device { return e.device }
 
+// Account returns the account that the engine's memory limit applies to.
+func (e *Engine) Account() *gpu.Account { return e.account }
+
 // Tune replaces the engine's tuning, for tests and measurements.
 func (e *Engine) Tune(t Tuning) { e.tuning.Store(&t) }
 

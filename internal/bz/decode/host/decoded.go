@@ -17,6 +17,9 @@ type Decoded struct {
 	collapsed bool   // data is the text
 }
 
+// IsExpanded reports whether b holds the decoded bytes, so that Bytes needs no spare memory.
+func (b *Decoded) IsExpanded() bool { return !b.collapsed }
+
 // Bytes returns the decoded bytes. If b holds only the text, they are made now in *spare, which is grown if need be.
 // They are valid until another block is decoded into b, or *spare is used again.
 func (b *Decoded) Bytes(spare *[]byte) []byte {

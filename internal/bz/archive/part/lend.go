@@ -1,0 +1,22 @@
+package part
+
+import "github.com/blocksort/blocksort/internal/bz/decode"
+
+// Lend returns the Decoder's pipeline if all its remaining blocks are the part's next bytes, and otherwise nil. The caller
+// may commit blocks, and Next goes on after them. The bytes that Next has returned are no longer valid.
+func (d *Decoder) Lend() *decode.Pipeline {
+	if d.err != nil || d.pipeline == nil || d.trimmer.start != nil || d.trimmer.isBeyond() {
+		return nil
+	}
+	if d.peeked {
+		d.pipeline.Commit()
+		d.peeked = false
+	}
+	return d.pipeline
+}
+
+// Err returns the error with which the Decoder has ended, or nil.
+func (d *Decoder) Err() error { return d.err }
+
+// CutsRecords reports whether the part may start or end inside a record, because it has no delimiter.
+func (d *Decoder) CutsRecords() bool { return d.part.Count > 1 && d.part.Delimiter == "" }

@@ -1,0 +1,208 @@
+// Package device searches a text that is in a device's memory, with the kernels in kernels/search, whose chunk.cl gives
+// an overview. Only the lines that the host needs are downloaded.
+//
+// Every number that is read back from the device is checked before it is used.
+package device
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/search/automaton"
+)
+
+// A Text is part of a buffer, of less than 1 GiB. It may start and end in the middle of a line.
+type Text struct {
+	Buffer       *gpu.Buffer
+	Offset, Size int
+}
+
+// A Request says what to find.
+type Request struct {
+	Automaton     *automaton.Automaton
+	Before, After int  // how many lines of context go with each hit
+	Counting      bool // selected lines are only counted
+	Tuning        Tuning
+}
+
+// ErrUnsuited says that the host should search the text instead. It is no fault of the device's.
+var ErrUnsuited = errors.New("the text does not suit the device")
+
+// Search searches a text, with scratch from an account. It does not wait for memory. The error is ErrUnsuited or a
+// fault.
+//
+// `load` is how much the host needs of the text, where 1 is the most that it may download. It is 0 if not known.
+func Search(account *gpu.Account, text Text, request Request) (found *Findings, load float64, err error) {
+	s := &search{Request: request, text: text, device: text.Buffer.Device()}
+	s.start = gpu.DivideUp(text.Offset, chunkBytes) * chunkBytes
+	s.count = (text.Offset + text.Size - s.start) / chunkBytes
+	if s.count <= 0 {
+		return nil, 0, ErrUnsuited
+	}
+	if s.program, err = s.device.Program(Source); err != nil {
+		return nil, 0, err
+	}
+	scratch, err := s.allocate(account)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer scratch.Release()
+	s.queue = s.device.Queue()
+	defer s.queue.Close() // the last Read has returned any error
+
+	s.markLines()
+	summary, err := s.readSummary()
+	if err != nil {
+		return nil, 0, err
+	}
+	load = float64(len(summary.wanted)) / float64(s.Tuning.MostChunks)
+	if load > 1 || summary.terminators == 0 {
+		return nil, load, ErrUnsuited
+	}
+	if found, err = s.download(summary); err != nil {
+		return nil, 0, err
+	}
+	load = max(load, float64(len(found.Lines))/float64(s.Tuning.MostLines))
+	if load > 1 {
+		found.Release()
+		return nil, load, ErrUnsuited
+	}
+	return found, load, nil
+}
+
+// A search is one call of Search. The kernels take the text's whole, aligned chunks, and the host the few other bytes.
+type search struct {
+	Request
+	text  Text
+	start int // of the first chunk, in the buffer
+	count int // of the chunks
+
+	device  *gpu.Device
+	program *gpu.Program
+	queue   *gpu.Queue
+
+	table, classes       *gpu.Buffer
+	marks, chunks, tiles *gpu.Buffer
+	list, bytes, notes   *gpu.Buffer // of the chunks that are downloaded
+}
+
+func (s *search) allocate(account *gpu.Account) (gpu.Buffers, error) {
+	// Scratch comes in few sizes, so that the device's pool of buffers is likely to have it.
+	count := int64(1) << bits.Len(uint(s.count-1))
+	gathered := min(count, int64(s.Tuning.MostChunks))
+	noWait, cancel := context.WithCancel(context.Background())
+	cancel()
+	b, err := account.AllocUntil(noWait,
+		int64(len(s.Automaton.Entries))*wordBytes, int64(len(s.Automaton.Classes)),
+		count*markWords*wordBytes, (count+1)*chunkRecordBytes, gpu.DivideUp(count, tileChunks)*int64(gpu.SizeOf[tile]()),
+		gathered*wordBytes, gathered*chunkBytes, gathered*noteBytes)
+	if errors.Is(err, context.Canceled) || errors.Is(err, gpu.ErrNoMemory) {
+		return nil, ErrUnsuited
+	} else if err != nil {
+		return nil, err
+	}
+	s.table, s.classes, s.marks, s.chunks, s.tiles, s.list, s.bytes, s.notes = b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7]
+	return b, nil
+}
+
+// markLines enqueues all the kernels but the last.
+func (s *search) markLines() {
+	a := s.Automaton
+	s.queue.Write(s.table, 0, gpu.Bytes(a.Entries))
+	s.queue.Write(s.classes, 0, a.Classes[:])
+	states := namedStates{uint32(a.MidLine), uint32(a.MatchedState), uint32(a.UnsureState)}
+	grid := gpu.Groups(gpu.DivideUp(s.count, tileChunks), tileChunks)
+	s.queue.Run(s.program, "walk_chunks", grid,
+		s.text.Buffer, s.start, s.count, s.table, len(a.Entries), s.classes, states, s.marks, s.chunks, s.tiles)
+	s.queue.Run(s.program, "mend_lines", grid,
+		s.text.Buffer, s.start, s.count, s.table, s.classes, states, s.Tuning.MostRedone, s.marks, s.chunks, s.tiles)
+	s.queue.Run(s.program, "want_lines", grid, s.count, states, s.wants(), s.marks, s.chunks, s.tiles)
+}
+
+func (s *search) wants() wants {
+	w := wants{mostChunks: uint32(s.Tuning.MostChunks)}
+	if s.Counting {
+		w.onlyUnsure = 1
+	} else {
+		w.before, w.after = uint32(min(s.Before, s.text.Size)), uint32(min(s.After, s.text.Size))
+	}
+	if !s.Counting || !s.Automaton.Exact {
+		w.lastLine = 1
+	}
+	return w
+}
+
+// A summary is what the kernels have found in the whole text.
+type summary struct {
+	terminators int
+	selected    int
+	exit        automaton.State
+	linesBefore []int    // of each tile
+	wanted      []uint32 // the numbers of chunks, in order
+}
+
+func (s *search) readSummary() (*summary, error) {
+	tiles, exit := make([]tile, gpu.DivideUp(s.count, tileChunks)), []automaton.State{0}
+	_ = s.queue.Read(gpu.Bytes(tiles), s.tiles, 0) // the queue keeps its error
+	if err := s.queue.Read(gpu.Bytes(exit), s.chunks, int64(s.count)*chunkRecordBytes); err != nil {
+		return nil, err
+	}
+	sum := &summary{exit: exit[0], linesBefore: make([]int, len(tiles))}
+	for i, t := range tiles {
+		if t.terminators > tileChunks*chunkBytes || t.selected > t.terminators {
+			return nil, s.impossible("%d selected lines of %d in a tile", t.selected, t.terminators)
+		}
+		sum.linesBefore[i] = sum.terminators
+		sum.terminators += int(t.terminators)
+		sum.selected += int(t.selected)
+		for j, word := range t.wanted {
+			for ; word != 0; word &= word - 1 {
+				sum.wanted = append(sum.wanted, uint32(i*tileChunks+j*32+bits.TrailingZeros32(word)))
+			}
+		}
+	}
+	if len(sum.wanted) == 0 || sum.wanted[0] != 0 || int(sum.wanted[len(sum.wanted)-1]) != s.count-1 {
+		return nil, s.impossible("a list of chunks that does not run from the first to the last")
+	}
+	if !s.Automaton.Has(sum.exit) {
+		return nil, s.impossible("the state %d", sum.exit)
+	}
+	return sum, nil
+}
+
+// download fetches the wanted chunks, between the bytes before the first chunk and those after the last.
+func (s *search) download(sum *summary) (*Findings, error) {
+	wanted := len(sum.wanted)
+	s.queue.Write(s.list, 0, gpu.Bytes(sum.wanted))
+	s.queue.Run(s.program, "gather_chunks", gpu.Groups(gpu.DivideUp(wanted*markWords, tileChunks), tileChunks),
+		s.text.Buffer, s.start, s.list, wanted, s.marks, s.chunks, s.bytes, s.notes)
+
+	end := s.start + s.count*chunkBytes
+	lead, rest := s.start-s.text.Offset, s.text.Offset+s.text.Size-end
+	found := newFindings(s.device.Staging(lead + wanted*(chunkBytes+noteBytes) + rest))
+	free := found.staging.Bytes
+	read := func(size int, from *gpu.Buffer, offset int) (bytes []byte) {
+		bytes, free = free[:size], free[size:]
+		_ = s.queue.Read(bytes, from, int64(offset)) // the queue keeps its error
+		return bytes
+	}
+	read(lead, s.text.Buffer, s.text.Offset)
+	found.bytes = read(wanted*chunkBytes, s.bytes, 0)
+	found.Rest = read(rest, s.text.Buffer, end)
+	l := lister{Findings: found, summary: sum, request: &s.Request, notes: read(wanted*noteBytes, s.notes, 0), lead: lead}
+	if s.queue.Err() == nil && (!l.list() || found.Head[len(found.Head)-1] != s.Automaton.Terminator) {
+		s.queue.Fail(s.impossible("marks that do not agree with their text"))
+	}
+	if err := s.queue.Err(); err != nil {
+		found.Release()
+		return nil, err
+	}
+	return found, nil
+}
+
+func (s *search) impossible(format string, args ...any) error {
+	return s.device.Fault(fmt.Errorf("its search gave an impossible result: %s", fmt.Sprintf(format, args...)))
+}

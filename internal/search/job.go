@@ -1,0 +1,106 @@
+package search
+
+import (
+	"github.com/blocksort/blocksort/internal/bz/decode"
+	"github.com/blocksort/blocksort/internal/search/automaton"
+	"github.com/blocksort/blocksort/internal/search/device"
+	"github.com/blocksort/blocksort/internal/search/host"
+	"github.com/blocksort/blocksort/internal/workers"
+)
+
+// A job is a device's search of one stretch. It does all that it can on a goroutine of its own, since the consumer has
+// only some tens of nanoseconds for each line if it is to keep up with the decoder.
+type job struct {
+	*Matcher
+	team     *workers.Team
+	counting bool
+	stretch  *decode.Stretch
+
+	done  chan struct{}    // closed once the fields below are set
+	found *device.Findings // unless there is an error
+	head  host.Findings    // of found.Head
+	load  float64          // as device.Search gives it
+	err   error
+}
+
+func (j *job) run() {
+	defer close(j.done)
+	j.searchOnDevice()
+	if j.err == nil {
+		j.head = host.SearchOnTeam(j.team, j.automaton, j.found.Head)
+		j.confirm()
+	}
+}
+
+func (j *job) searchOnDevice() {
+	s := j.stretch
+	defer s.Release()
+	isTrusted := j.tuning.AnyDriver || s.Buffer.Device().Trusted()
+	if !isTrusted || s.Size < j.leastStretch() || !s.Buffer.PreventEviction() {
+		j.err = device.ErrUnsuited
+		return
+	}
+	defer s.Buffer.AllowEviction()
+	request := device.Request{Automaton: j.automaton, Before: j.before, After: j.after, Counting: j.counting, Tuning: j.tuning.Device}
+	j.found, j.load, j.err = device.Search(s.Account, device.Text{Buffer: s.Buffer, Offset: s.Offset, Size: s.Size}, request)
+}
+
+func (m *Matcher) leastStretch() int {
+	return max(m.tuning.LeastStretch, m.tuning.StretchPerEntry*len(m.automaton.Entries))
+}
+
+// confirm decides the unsure lines.
+func (j *job) confirm() {
+	var unsure []*device.Line
+	size := 0
+	for i := range j.found.Lines {
+		if line := &j.found.Lines[i]; line.Mark == automaton.Unsure {
+			unsure = append(unsure, line)
+			size += len(j.found.Text(line))
+		}
+	}
+	parts := min(j.team.Chunks(size), len(unsure))
+	j.team.Each(parts, size, func(part int) {
+		c := j.automaton.Confirmer()
+		defer c.Release()
+		for _, line := range unsure[part*len(unsure)/parts : (part+1)*len(unsure)/parts] {
+			line.Mark = automaton.Rejected
+			if c.Selects(j.found.Text(line)) {
+				line.Mark = automaton.Selected
+			}
+		}
+	})
+}
+
+// discard waits for a job whose findings are not wanted, and frees them.
+func (j *job) discard() {
+	<-j.done
+	if j.found != nil {
+		j.found.Release()
+	}
+}
+
+// A sizer chooses the size of stretches, so that what the host needs of one fits one download.
+type sizer struct {
+	least, most int
+	bytes, load float64 // sums over the last few jobs, in which the newer count for more
+}
+
+func (s *sizer) note(size int, load float64) {
+	const decay = 0.75
+	if load > 1 {
+		s.bytes, s.load = 0, 0
+	}
+	if load > 0 {
+		s.bytes, s.load = decay*s.bytes+float64(size), decay*s.load+load
+	}
+}
+
+func (s *sizer) next() int {
+	const aim = 0.65 // of the most that a job may download, since some stretches have more hits than others
+	size := float64(s.most)
+	if s.load > 0 {
+		size = min(size, aim*s.bytes/s.load)
+	}
+	return max(int(size), s.least)
+}

@@ -1,0 +1,101 @@
+package search
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/blocksort/blocksort/internal/search/automaton"
+	"github.com/blocksort/blocksort/internal/search/device"
+	"github.com/blocksort/blocksort/internal/search/host"
+	"github.com/blocksort/blocksort/internal/workers"
+)
+
+// A scanner takes the consecutive pieces of a text with their findings, and gives whole lines to its selection.
+type scanner struct {
+	*Matcher
+	team      *workers.Team
+	open      openLine
+	selection selection
+}
+
+// newScanner returns a scanner that only counts if yield is nil.
+func newScanner(m *Matcher, source Source, yield func(Line) bool) *scanner {
+	s := &scanner{Matcher: m, team: source.Team, open: openLine{automaton: m.automaton}}
+	s.selection = selection{Matcher: m, yield: yield, number: 1, offset: source.Offset}
+	if yield != nil {
+		s.open.limit = m.tuning.LongestLine
+	} else if !m.automaton.Exact {
+		s.open.limit = m.tuning.LongestCounted
+	}
+	return s
+}
+
+// search takes bytes that come without findings.
+func (s *scanner) search(text []byte) error {
+	const mostAtOnce = 4 << 20 // which bounds the memory for hits, and the time between looks at the context
+	for piece := range slices.Chunk(text, mostAtOnce) {
+		if err := s.team.Err(); err != nil {
+			return err
+		}
+		if err := s.take(piece, host.SearchOnTeam(s.team, s.automaton, piece)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// take takes bytes that the host has searched.
+func (s *scanner) take(text []byte, found host.Findings) error {
+	found.Mend(s.automaton, text, s.open.state)
+	if first := bytes.IndexByte(text, s.automaton.Terminator); first >= 0 {
+		s.open.extend(text[:first])
+		hits, selected := found.Hits, false
+		if len(hits) > 0 && hits[0].End() == first {
+			selected = !hits[0].IsUnsure() || s.open.isSelected()
+			hits = hits[1:]
+		}
+		if err := s.selection.takeLine(s.open.text, s.open.length, selected); err != nil {
+			return err
+		}
+		s.open.reset()
+
+		last := s.automaton.LastLine(text)
+		if err := s.selection.takeLines(text[:last], first+1, hits); err != nil {
+			return err
+		}
+		text = text[last:]
+	}
+	s.open.extend(text)
+	s.open.state = found.Exit
+	return nil
+}
+
+// takeFromDevice takes a text of which a device has sent only the lines that matter. None of them is unsure.
+func (s *scanner) takeFromDevice(found *device.Findings, head host.Findings) error {
+	if err := s.take(found.Head, head); err != nil {
+		return err
+	}
+	number, offset := s.selection.number, s.selection.offset-int64(len(found.Head))
+	moveTo := func(line *device.Line) (text []byte) {
+		s.selection.number, s.selection.offset = number+int64(line.Index), offset+int64(line.Offset)
+		return found.Text(line)
+	}
+	for i := range found.Lines {
+		line := &found.Lines[i]
+		text := moveTo(line)
+		if err := s.selection.takeLine(text, int64(len(text)), line.Mark == automaton.Selected); err != nil {
+			return err
+		}
+	}
+	if err := s.selection.add(found.Counted); err != nil {
+		return err
+	}
+
+	tail := moveTo(&found.Tail)
+	s.open.extend(tail)
+	s.open.state = found.Exit
+	if found.Exit == s.automaton.UnsureState { // perhaps only because the device gave up mending
+		s.open.state = s.automaton.Walk(automaton.LineStart, tail)
+	}
+	return s.search(found.Rest)
+}
