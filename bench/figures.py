@@ -17,6 +17,7 @@ import decoding_host
 import encoding
 import encoding_host
 import grep
+import searching
 import sorts
 from measure import Bench, Figures
 
@@ -34,12 +35,13 @@ ENCODE_SMALL: list[Section] = [
 GROUPS: dict[str, list[Section]] = {
     "gpu": [
         *[decoding.corpus, decoding_host.all_cores, decoding.cliffs, decoding.command, decoding.startup, decoding.memory],
-        *[decoding.records, grep.grep_command],
+        *[decoding.records, searching.search, grep.grep_command],
         *ENCODE_GPU,
         *[*BESIDE_CUB, sorts.large_sorts, sorts.large_pairs],
     ],
     "small": [
         *[decoding_host.few_cores, decoding_host.small_streams, decoding_host.false_magics, decoding_host.archives],
+        *[searching.search_host, searching.search_growth],
         *ENCODE_SMALL,
         *[sorts.host_sort, sorts.host_merge],
     ],

@@ -81,6 +81,37 @@ def records(figures: Figures) -> Rows:
     yield ["`WriteTo`, with the bytes discarded", digits(modes["writeto"]["gb_per_s"])]
 
 
+QUERIES = {"word": "a word", "anycase": "a word in any case", "pattern": "`[A-Z][a-z]+ing [0-9]+`", "words": "1,000 words"}
+
+
+def search(figures: Figures) -> Rows:
+    yield ["GB/s", "lines selected", "`Search`", "`Count`", "`Batches`"]
+    for name, suffix in {"text": "", "long_lines": ", in lines of 1 MB"}.items():
+        modes = figures["search"][name]["files"][0]["modes"]
+        for query, title in QUERIES.items():
+            rates = [modes[mode]["gb_per_s"] for mode in [query, f"{query}-count", "batches"]]
+            yield [title + suffix, f"{modes[query]['lines']:,}", *map(digits, rates)]
+
+
+def search_host(figures: Figures) -> Rows:
+    medians = {name: times["median"] for name, times in figures["search_host"].items()}
+    yield ["`blocksort grep --device host`", "CPU seconds", "times `clbunzip2 -t`"]
+    for query, title in QUERIES.items():
+        yield [title, digits(medians[query]), f"{medians[query] / medians['check']:.2f}"]
+
+
+def search_growth(figures: Figures) -> Rows:
+    titles = {
+        "states": "`[ab]*a[ab]{25}c` in lines of random a and b",
+        "states_one_line": "the same in one line",
+        "one_line": "a pattern with `.*`, in text that is one line",
+    }
+    yield ["`blocksort grep -c --device host`", "MB", "CPU seconds", "peak MiB"]
+    for name, title in titles.items():
+        for size, used in figures["search_growth"][name].items():
+            yield [title, f"{int(size):,}", digits(used["cpu_seconds"]), f"{used['peak_mib']:.0f}"]
+
+
 def grep_command(figures: Figures) -> Rows:
     yield ["text", "lines printed", "`blocksort grep -n`", "`lbzip2 -dc \\| rg -n`"]
     for size, case in figures["grep_command"].items():
@@ -288,7 +319,7 @@ TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
     table.__name__: (table, table.__name__)
     for table in [
         *[corpus, cliffs, command, startup, memory, few_cores, small_streams, false_magics, archives],
-        *[records, grep_command],
+        *[records, search, search_host, search_growth, grep_command],
         *[encode_corpus, encode_modes, encode_cliffs, encode_command],
         *[encode_few_cores, encode_host_cliffs, encode_sizes, small_writers],
         *[radix, distributions, key_types, large_sorts, host_sort, host_merge],

@@ -17,6 +17,7 @@ func newBenchCommand() *cobra.Command {
 	return newGroup("bench", "Measure speed on this machine",
 		newBenchDecodeCommand(),
 		newBenchEncodeCommand(),
+		newBenchSearchCommand(),
 		newBenchSortCommand(),
 		newBenchTransferCommand(),
 	)

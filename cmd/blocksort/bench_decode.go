@@ -29,28 +29,37 @@ func newBenchDecodeCommand() *cobra.Command {
   blocksort bench decode --size 500MB --modes writeto --save grown corpus/*.bz2`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	b := addFileBenchFlags(c, bench.DecodeModes)
-	c.Flags().Lookup("size").Usage = "grow each file to this much output " + defaultSizeUsage
-
+	b := addDecodeBenchFlags(c, bench.DecodeModes)
 	c.RunE = func(c *cobra.Command, files []string) error {
-		choice, err := b.deviceFlags.Choose()
-		if err != nil {
-			return err
-		}
-		if b.Options, err = choice.DecodeOptions(); err != nil {
-			return err
-		}
-		usable := bench.DecodeModes
-		if bestGPUOrHost(choice).Host {
-			if slices.Contains(b.Modes, bench.BatchesMode) {
-				return needsDevice("--modes " + bench.BatchesMode)
-			}
-			usable = slices.DeleteFunc(slices.Clone(usable), func(mode string) bool { return mode == bench.BatchesMode })
-		}
-		if err := b.prepare(choice, usable, files); err != nil {
+		if err := b.prepareToDecode(bench.DecodeModes, files); err != nil {
 			return err
 		}
 		return b.run(c, files, func(name string) (bench.Workload, error) { return bench.NewDecodeWorkload(name, int64(b.size)) })
 	}
 	return c
+}
+
+// addDecodeBenchFlags is addFileBenchFlags for a benchmark that decodes.
+func addDecodeBenchFlags(c *cobra.Command, modes []string) *fileBench {
+	b := addFileBenchFlags(c, modes)
+	c.Flags().Lookup("size").Usage = "grow each file to this much output " + defaultSizeUsage
+	return b
+}
+
+// prepareToDecode is prepare for a benchmark that decodes. Without a device, it leaves out the mode that needs one.
+func (b *fileBench) prepareToDecode(modes, files []string) error {
+	choice, err := b.deviceFlags.Choose()
+	if err != nil {
+		return err
+	}
+	if b.Options, err = choice.DecodeOptions(); err != nil {
+		return err
+	}
+	if bestGPUOrHost(choice).Host {
+		if slices.Contains(b.Modes, bench.BatchesMode) {
+			return needsDevice("--modes " + bench.BatchesMode)
+		}
+		modes = slices.DeleteFunc(slices.Clone(modes), func(mode string) bool { return mode == bench.BatchesMode })
+	}
+	return b.prepare(choice, modes, files)
 }

@@ -21,7 +21,7 @@ const (
 	defaultSizeUsage = "(default 8GB with a GPU, else 200MB)"
 )
 
-// A fileBench is the settings of blocksort bench decode or bench encode.
+// A fileBench is the settings of blocksort bench decode, encode or search.
 type fileBench struct {
 	bench.Files
 	size        cli.Size
@@ -34,7 +34,7 @@ type fileBench struct {
 // A fileGrower makes the workload of the file with a name.
 type fileGrower func(name string) (bench.Workload, error)
 
-// addFileBenchFlags gives c the flags that both benchmarks have, and returns the settings that they fill.
+// addFileBenchFlags gives c the flags that these benchmarks have, and returns the settings that they fill.
 func addFileBenchFlags(c *cobra.Command, modes []string) *fileBench {
 	b := new(fileBench)
 	c.Flags().Var(&b.size, "size", "grow each file to this size "+defaultSizeUsage)

@@ -3,13 +3,14 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/internal/bench"
 )
 
-// A filesReport is the result of blocksort bench decode or bench encode, and its JSON document.
+// A filesReport is the result of blocksort bench decode, encode or search, and its JSON document.
 type filesReport struct {
 	machineReport     // with the devices that handled blocks
 	Level         int `json:"level,omitempty"` // only of encoding
@@ -28,6 +29,7 @@ func (r *filesReport) print(w io.Writer) error {
 	table := newTable(w)
 	r.printMachine(table)
 	r.printRates(table)
+	r.printLines(table)
 	r.printStages(table)
 	return table.Flush()
 }
@@ -56,6 +58,22 @@ func (r *filesReport) printRates(table io.Writer) {
 		fmt.Fprintf(table, "\t%s", figure(r.Means[mode]))
 	}
 	fmt.Fprintln(table, "\t")
+}
+
+// printLines says how many lines each search selected, on which its rate depends.
+func (r *filesReport) printLines(table io.Writer) {
+	searches := slices.DeleteFunc(slices.Clone(r.modes), func(mode string) bool { return r.Files[0].Modes[mode].Lines == nil })
+	if len(searches) == 0 {
+		return
+	}
+	fmt.Fprintf(table, "\nselected lines\t%s\n", strings.Join(searches, "\t"))
+	for i, f := range r.Files {
+		fmt.Fprint(table, r.labels[i])
+		for _, mode := range searches {
+			fmt.Fprint(table, "\t", *f.Modes[mode].Lines)
+		}
+		fmt.Fprintln(table)
+	}
 }
 
 func (r *filesReport) printStages(table io.Writer) {

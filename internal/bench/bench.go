@@ -1,6 +1,6 @@
 // Package bench holds the workloads and the measurements behind the command blocksort bench.
 //
-// The benchmarks are [Files], which decodes or encodes, [Sort] and [Transfer]. Each checks the result of the work that it
+// The benchmarks are [Files], which decodes, searches or encodes, [Sort] and [Transfer]. Each checks the result of the work that it
 // times, and gives no figure for a wrong one. The JSON names in the reports are part of the command's output, and must not
 // change.
 package bench
@@ -65,9 +65,11 @@ func CPUName() string {
 	return runtime.GOARCH
 }
 
+func allCores() *workers.Team { return workers.NewTeam(context.Background(), math.MaxInt) }
+
 // onAllCores cuts n elements into a chunk for each thread, and calls do on each chunk.
 func onAllCores(n int, do func(start, end int)) {
-	workers.NewTeam(context.Background(), math.MaxInt).EachChunk(n, func(_, start, end int) { do(start, end) })
+	allCores().EachChunk(n, func(_, start, end int) { do(start, end) })
 }
 
 // union appends to list the items of more that it lacks.

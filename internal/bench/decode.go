@@ -141,22 +141,26 @@ func (w *DecodeWorkload) decode(mode string, check io.Writer, options []bzip2.Op
 }
 
 // decodeGood reads a Reader to its end, closes it, and checks the output's size. Unless check is nil, it also writes the
-// output there. The stream should be good, so a report of damage is a fault.
+// output there.
 func decodeGood(r *bzip2.Reader, mode string, check io.Writer, size int64) (bzip2.Stats, error) {
 	defer r.Close()
 	n, err := consumers[mode](r, check)
 	stats := r.Stats()
+	if err = checkEnd(stats, err); err == nil && n != size {
+		err = faultf("the output has %d bytes, and should have %d", n, size)
+	}
+	return stats, err
+}
+
+// checkEnd judges how a Reader has ended. Its stream should be good, so a report of damage is a fault.
+func checkEnd(stats bzip2.Stats, err error) error {
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, bzip2.ErrTrailingData), errors.As(err, new(bzip2.StructuralError)):
-		return stats, faultf("a stream that should be good was refused: %w", err)
-	case err != nil:
-		return stats, err
-	case stats.Fallback != nil:
-		return stats, faultf("the host took over: %w", stats.Fallback)
-	case n != size:
-		return stats, faultf("the output has %d bytes, and should have %d", n, size)
+		return faultf("a stream that should be good was refused: %w", err)
+	case err == nil && stats.Fallback != nil:
+		return faultf("the host took over: %w", stats.Fallback)
 	}
-	return stats, nil
+	return err
 }
 
 // A periodChecker is a writer that fails unless it is given its period, over and over.
@@ -200,6 +204,7 @@ var consumers = map[string]func(r *bzip2.Reader, check io.Writer) (int64, error)
 		return io.CopyBuffer(orDiscard(check), struct{ io.Reader }{r}, make([]byte, 1<<20))
 	},
 	BatchesMode: consumeBatches,
+	checkMode:   func(r *bzip2.Reader, _ io.Writer) (int64, error) { return r.Check() },
 }
 
 func orDiscard(w io.Writer) io.Writer {

@@ -8,7 +8,7 @@ import (
 
 const gigabyte = 1e9
 
-// A Workload is a file that has been grown for timing: a [DecodeWorkload] or an [EncodeWorkload].
+// A Workload is a file that has been grown for timing: a [DecodeWorkload], a [SearchWorkload] or an [EncodeWorkload].
 type Workload interface {
 	// Input returns the grown file.
 	Input() []byte
@@ -23,9 +23,15 @@ type Workload interface {
 	stageOf(command string) string
 }
 
-// Files is the settings of the benchmarks that decode and encode files.
+// A lineSelector is a Workload that searches.
+type lineSelector interface {
+	// selectedLines returns how many lines a mode selected in its warmUp, or nil if it is no search.
+	selectedLines(mode string) *int64
+}
+
+// Files is the settings of the benchmarks that decode, search and encode files.
 type Files struct {
-	Modes   []string // from DecodeModes or EncodeModes; with none, nothing is timed
+	Modes   []string // from DecodeModes, SearchModes or EncodeModes; with none, nothing is timed
 	Runs    int
 	Stages  bool // whether to measure the devices' time by stage too
 	Options []bzip2.Option
@@ -48,10 +54,14 @@ func (b *Files) Measure(w Workload) (*FileResult, error) {
 		if err != nil {
 			return nil, err
 		}
-		result.Modes[mode] = ModeResult{
+		measured := ModeResult{
 			Rate: float64(result.Decoded) / gigabyte / Median(seconds), Seconds: seconds,
 			Blocks: stats.Blocks, HostBlocks: stats.HostBlocks,
 		}
+		if search, ok := w.(lineSelector); ok {
+			measured.Lines = search.selectedLines(mode)
+		}
+		result.Modes[mode] = measured
 		result.devices = union(result.devices, stats.Devices)
 	}
 	if b.Stages && len(result.devices) > 0 {
@@ -129,7 +139,8 @@ type ModeResult struct {
 	Rate       float64   `json:"gb_per_s"`
 	Seconds    []float64 `json:"seconds"` // of each run
 	Blocks     int64     `json:"blocks"`
-	HostBlocks int64     `json:"host_blocks"` // in the last run
+	HostBlocks int64     `json:"host_blocks"`     // in the last run
+	Lines      *int64    `json:"lines,omitempty"` // that a search selected
 }
 
 // A StageResult is the devices' time in one stage, which is the sum of its kernels' times.
