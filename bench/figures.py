@@ -18,12 +18,13 @@ import encoding
 import encoding_host
 import grep
 import searching
+import sort_calls
 import sorts
 from measure import Bench, Figures
 
 Section = Callable[[Bench], Figures]
 
-BESIDE_CUB: list[Section] = [sorts.radix, sorts.distributions, sorts.key_types]
+BESIDE_CUB: list[Section] = [sorts.radix, sorts.distributions, sorts.key_types, sort_calls.calls]
 ENCODE_GPU: list[Section] = [
     *[encoding.encode_corpus, encoding.encode_modes, encoding.encode_cliffs, encoding.encode_command],
     encoding_host.encode_all_cores,
@@ -43,7 +44,7 @@ GROUPS: dict[str, list[Section]] = {
         *[decoding_host.few_cores, decoding_host.small_streams, decoding_host.false_magics, decoding_host.archives],
         *[searching.search_host, searching.search_growth],
         *ENCODE_SMALL,
-        *[sorts.host_sort, sorts.host_merge],
+        *[sorts.host_sort, sorts.host_merge, sort_calls.host_sets, sort_calls.host_calls],
     ],
     "encode_gpu": ENCODE_GPU,
     "encode_small": ENCODE_SMALL,

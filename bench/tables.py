@@ -314,6 +314,41 @@ def host_merge(figures: Figures) -> Rows:
         yield [title, *(digits(figures["host_merge"][f"{keys}/{runs}"]) for keys in ["uint32", "uint64", "uint64-pairs"])]
 
 
+def host_sets(figures: Figures) -> Rows:
+    times = figures["host_sets"]["ns_per_key"]
+    forms = sorted({case.split("/")[2] for case in times})
+    inputs = [case.rsplit("/", 2)[0] for case in times if case.endswith("/AVX2/ours")]
+    yield ["ns a key", *(f"{who}, {form}" for form in forms for who in ["ours", "VQSort"])]
+    columns = [f"{form}/{who}" for form in forms for who in ["ours", "vqsort"]]
+    for bits in ["64", "32"]:
+        rows = {name: [times[f"{name}/{column}"] for column in columns] for name in inputs if name.endswith(bits)}
+        for name, row in rows.items():
+            yield ["{}, `{}`".format(*name.split("/")), *map(digits, row)]
+        means = (statistics.geometric_mean(column) for column in zip(*rows.values()))
+        yield [f"geometric mean, {int(bits) // 8} bytes", *(f"**{digits(mean)}**" for mean in means)]
+
+
+def median_ms(seconds: list[float]) -> str:
+    return digits(1000 * statistics.median(seconds))
+
+
+def call_title(case: Figures) -> str:
+    return f"`{case['call']}`, 2^{case['length'].bit_length() - 1} {case['input'].removeprefix('top-')}"
+
+
+def host_calls(figures: Figures) -> Rows:
+    yield ["ms", "ours", "peer", ""]
+    for case in figures["host_calls"]["ours"]:
+        yield [call_title(case), median_ms(case["seconds"]), median_ms(case["peer_seconds"]), f"`{case['peer']}`"]
+
+
+def calls(figures: Figures) -> Rows:
+    yield ["ms", "the whole call", "on the device", "CUB, on the device"]
+    for case in figures["calls"]["ours"]:
+        on_device = case.get("device_seconds", case["seconds"])
+        yield [call_title(case), median_ms(case["seconds"]), median_ms(on_device), median_ms(case["cub_seconds"])]
+
+
 # From each table's name to the function that makes it and the section that it needs.
 TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
     table.__name__: (table, table.__name__)
@@ -322,7 +357,7 @@ TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
         *[records, search, search_host, search_growth, grep_command],
         *[encode_corpus, encode_modes, encode_cliffs, encode_command],
         *[encode_few_cores, encode_host_cliffs, encode_sizes, small_writers],
-        *[radix, distributions, key_types, large_sorts, host_sort, host_merge],
+        *[radix, distributions, key_types, large_sorts, host_sort, host_merge, host_sets, host_calls, calls],
     ]
 } | {
     "stages": (stages, "corpus"),

@@ -14,11 +14,13 @@ import (
 )
 
 func newBenchCommand() *cobra.Command {
+	sort := newBenchSortCommand()
+	sort.AddCommand(newBenchCallsCommand())
 	return newGroup("bench", "Measure speed on this machine",
 		newBenchDecodeCommand(),
 		newBenchEncodeCommand(),
 		newBenchSearchCommand(),
-		newBenchSortCommand(),
+		sort,
 		newBenchTransferCommand(),
 	)
 }

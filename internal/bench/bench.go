@@ -1,8 +1,8 @@
 // Package bench holds the workloads and the measurements behind the command blocksort bench.
 //
-// The benchmarks are [Files], which decodes, searches or encodes, [Sort] and [Transfer]. Each checks the result of the work that it
-// times, and gives no figure for a wrong one. The JSON names in the reports are part of the command's output, and must not
-// change.
+// The benchmarks are [Files], which decodes, searches or encodes, [Sort], [Calls] and [Transfer]. Each checks the result of the work
+// that it times, and gives no figure for a wrong one. The JSON names in the reports are part of the command's output, and
+// must not change.
 package bench
 
 import (

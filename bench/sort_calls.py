@@ -1,0 +1,39 @@
+"""The sections of the figures that are about the host's quicksort, top-k, strings and columns."""
+
+import json
+import os
+
+from measure import Bench, Figures, go_benchmark, output
+
+
+def bench_calls(bench: Bench, name: str, power: int, *flags: str) -> Figures:
+    command = ["blocksort", "bench", "sort", "calls", "--json", f"--corpus={bench.corpus}"]
+    result: Figures = json.loads(output([*command, f"--inputs={name}", f"--lengths=2^{power}", *flags]))["results"][0]
+    return result
+
+
+def calls(bench: Bench) -> Figures:
+    """Strings and keys of 16 bytes beside CUB's merge sort, and the first 100 keys beside one read of them all."""
+    cases = []
+    for name, power, peer in [
+        ("words", 24, ["strings", f"{bench.work}/words-{2**24}"]),
+        ("lines", 22, ["strings", f"{bench.work}/lines-{2**22}"]),
+        ("uuids", 26, ["uuids", f"{bench.work}/uuids-{2**26}"]),
+        ("top-uint32", 28, ["read", str(4 * 2**28)]),
+        ("top-uint64", 28, ["read", str(8 * 2**28)]),
+    ]:
+        case = bench_calls(bench, name, power, "--device=gpu", f"--save={bench.work}")
+        cases.append(case | {"cub_seconds": json.loads(output(["cub_calls", *peer]))})
+    return {"ours": cases}
+
+
+def host_calls(bench: Bench) -> Figures:
+    """The same calls on the host, beside Go's standard library."""
+    powers = {"words": 22, "lines": 22, "uuids": 22, "sales": 22, "top-uint32": 26, "top-uint64": 26}
+    return {"ours": [bench_calls(bench, name, power, "--device=host", "--peer") for name, power in powers.items()]}
+
+
+def host_sets(bench: Bench) -> Figures:
+    """The host's quicksort on one thread beside VQSort, by set, type and instruction set."""
+    os.environ["BLOCKSORT_CORPUS"] = str(bench.corpus)
+    return {"ns_per_key": go_benchmark("host", "Sets", unit="ns/key")}
