@@ -191,6 +191,14 @@ func (d *dispatcher) useDevices(crews []*deviceCrew, mayFallBack bool) {
 	})
 }
 
+// divide says whether the devices, the host or both take new work.
+func (d *dispatcher) divide(division schedule.Division) {
+	d.update(func() []result {
+		d.schedule.Divide(division)
+		return nil
+	})
+}
+
 // leaveCrews gives up the Pipeline's quota on each device. The lock must be held.
 func (d *dispatcher) leaveCrews() {
 	for _, crew := range d.crews {

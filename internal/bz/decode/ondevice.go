@@ -12,6 +12,7 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/decode/schedule"
 	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/place"
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
@@ -75,10 +76,26 @@ func (c *deviceCrew) runBatch() {
 	}
 	// A batch serves many callers, so no caller's context may cancel it. Instead a cancelled task reports a Room of 0,
 	// and the engine skips the rest of its span.
+	measured := workload.Load().MeasureGPU(c.engine.Device())
 	fault := c.engine.Decode(context.Background(), spans)
+	measured(inputWorthMeasuring(tasks, plan))
 	for _, task := range tasks {
 		task.finish(fault)
 	}
+}
+
+// inputWorthMeasuring returns how many bytes of input a batch has decoded, or 0 if it was mostly empty. A batch is full
+// when it has all the input or all the output that it can hold.
+func inputWorthMeasuring(tasks []*deviceTask, plan *device.Plan) int64 {
+	var input, output int64
+	for _, task := range tasks {
+		input += (task.decoded.through - task.claim.From) / 8
+		output += task.decoded.output
+	}
+	if input < plan.Input/place.LeastMeasuredPart && output < plan.Capacity/place.LeastMeasuredPart {
+		return 0
+	}
+	return input
 }
 
 // claim takes a task from a Pipeline, or returns nil. `bytes` and `blocks` are the room left in the batch.
@@ -101,6 +118,7 @@ func (c *deviceCrew) claim(d *dispatcher, bytes int64, blocks float64) (*deviceT
 
 	end := d.input.Reach(claim.From, claim.To, device.MaxFalseMagics)
 	task := &deviceTask{dispatcher: d, device: c.engine.Device(), claim: claim, input: d.input.Excerpt(claim.From/8, end)}
+	task.decoded.through = claim.From
 	// A workspace holds one block for each LevelBytes of its capacity, so even a tiny block must count as that much.
 	expected := max(claim.Output, int64(claim.Blocks)*format.LevelBytes)
 	return task, device.Span{Client: task, From: claim.From, To: claim.To, End: end, Expected: expected}
@@ -113,6 +131,7 @@ type deviceTask struct {
 	device     *gpu.Device
 	claim      schedule.DeviceClaim
 	input      input.Excerpt
+	decoded    struct{ through, output int64 } // the bit up to which it has delivered, and the bytes that gave
 }
 
 // CopyInput implements device.Client.
@@ -141,7 +160,9 @@ func (t *deviceTask) Deliver(candidates []device.Result, output *device.Output, 
 			part.To = candidates[0].Start
 		}
 		parts = append(parts, part)
+		t.decoded.output += size
 	}
+	t.decoded.through = through
 	for _, refused := range t.report(parts) {
 		refused.Result.free()
 	}

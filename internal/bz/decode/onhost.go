@@ -28,7 +28,7 @@ func decodeOnHost(in input.Excerpt, start int64, then func(*host.Decoded)) (*hos
 	scratch := scratchPool.Get()
 	defer scratchPool.Put(scratch)
 
-	block := decodedPool.Get()
+	block, measured := decodedPool.Get(), workload.Load().MeasureHost(1)
 	if err := scratch.decoder.Decode(in.Bytes(&scratch.input), int(start%8), block); err != nil {
 		decodedPool.Put(block)
 		return nil, err
@@ -36,6 +36,7 @@ func decodeOnHost(in input.Excerpt, start int64, then func(*host.Decoded)) (*hos
 	if then != nil {
 		then(block)
 	}
+	measured(int64(block.End / 8))
 	return block, nil
 }
 

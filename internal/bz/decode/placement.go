@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/blocksort/blocksort/internal/bz/decode/device"
+	"github.com/blocksort/blocksort/internal/bz/decode/schedule"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/place"
 )
@@ -22,6 +23,7 @@ func init() {
 	threads := int64(runtime.GOMAXPROCS(0))
 	workload.Store(&place.Workload{
 		Prepare: prepare, StartCost: startCost, StartAt: threads * startCost, HalfLife: time.Second, UseAt: threads * leastForGPU,
+		HostRate: 25e6,
 	})
 }
 
@@ -39,8 +41,12 @@ func PreferDeviceFrom(d *gpu.Device, least int64) (undo func()) {
 	return func() { workload.Store(old) }
 }
 
+// PretendSpeedup is for tests, after PreferDevice. The device counts as so many times as fast as the host.
+func PretendSpeedup(speedup float64) { workload.Load().PretendSpeedup(speedup) }
+
 // A placement carries out the policy of package place for one Pipeline, on the consumer's goroutine. An automatic
-// Pipeline starts on the host, may move to the GPU once, and moves back only if that fails.
+// Pipeline starts on the host, and may move to the GPU once. From then on it divides the work as the workload's
+// verdict says, unless the GPU fails.
 type placement struct {
 	config     *Config
 	dispatcher *dispatcher
@@ -48,6 +54,7 @@ type placement struct {
 	chosen    bool
 	automatic bool
 	devices   []*gpu.Device // that were named, or moved to
+	verdict   place.Verdict // that the schedule follows
 	reported  bool          // OnFallback has been called
 
 	backlog    *place.Backlog
@@ -107,10 +114,22 @@ func (p *placement) review(f *feed, offset int64) {
 	d, err := p.backlog.Update(max(f.view.Size-f.start, p.sourceSize), offset-f.start)
 	switch {
 	case len(p.devices) > 0: // it has moved already
+		p.follow(p.backlog.Verdict())
 	case err != nil: // the GPU failed to start
 		p.dispatcher.fallback.Store(new(err))
 	case d != nil:
 		p.moveTo([]*gpu.Device{d})
+	}
+}
+
+var divisions = map[place.Verdict]schedule.Division{
+	place.OnlyGPU: schedule.DevicesAlone, place.Both: schedule.HostBeside, place.OnlyHost: schedule.HostAlone,
+}
+
+func (p *placement) follow(verdict place.Verdict) {
+	if verdict != p.verdict {
+		p.verdict = verdict
+		p.dispatcher.divide(divisions[verdict])
 	}
 }
 
@@ -128,6 +147,7 @@ func (p *placement) requireDevice() error {
 	if p.automatic {
 		p.endAutomatic()
 		p.dispatcher.forbidFallback()
+		p.follow(place.OnlyGPU)
 		if best := place.Devices(gpu.Choice{}); len(p.devices) == 0 && len(best) > 0 {
 			p.moveTo(best)
 		}

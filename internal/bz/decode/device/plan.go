@@ -4,12 +4,12 @@ import "github.com/blocksort/blocksort/internal/bz/format"
 
 // A Plan divides an engine's memory between its workers' workspaces and the output that waits for consumers.
 type Plan struct {
-	Workers int   // how many calls of Decode fit at once
-	Input   int64 // the most bytes that the spans of one batch may have, by Span.Size
-	Blocks  int   // the most candidates that one batch takes
-	Output  int64 // how many bytes of output may wait on the device
+	Workers  int   // how many calls of Decode fit at once
+	Input    int64 // the most bytes that the spans of one batch may have, by Span.Size
+	Blocks   int   // the most candidates that one batch takes
+	Output   int64 // how many bytes of output may wait on the device
+	Capacity int64 // of the largest workspace, in bytes of text
 
-	capacity      int64 // of the largest workspace
 	largestOutput int64 // the most bytes that go into one Output
 }
 
@@ -38,7 +38,7 @@ func (e *Engine) Plan() Plan {
 		Input:         inputFor(capacity),
 		Blocks:        blocksFor(capacity),
 		Output:        forOutput / 2, // newOutput may allocate up to twice the bytes that are used
-		capacity:      capacity,
+		Capacity:      capacity,
 		largestOutput: largestOutput,
 	}
 }
@@ -47,7 +47,7 @@ func (e *Engine) Plan() Plan {
 // come in few sizes, far apart, so that the device's pool of buffers is likely to have the right ones.
 func (p Plan) capacityFor(input, output int64) int64 {
 	const step = 8
-	capacity := p.capacity
+	capacity := p.Capacity
 	for capacity/step >= max(output, leastCapacity) && inputFor(capacity/step) >= input {
 		capacity /= step
 	}

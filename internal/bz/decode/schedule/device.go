@@ -17,6 +17,7 @@ type device struct {
 type deviceState struct {
 	list        []device // empty while work goes to the host
 	density     density
+	division    Division
 	fault       error   // a device's fault, if the host may not take over
 	replacement *device // if set, the only device that may claim the urgent range; see Tick
 }
@@ -45,16 +46,41 @@ func (s *Schedule[Result]) UseDevices(count int) {
 // SetQuota is the event that the Schedule's quota of a device has changed.
 func (s *Schedule[Result]) SetQuota(device int, quota Quota) { s.devices.list[device].Quota = quota }
 
-// OnHost reports whether new work goes to the host.
-func (s *Schedule[Result]) OnHost() bool { return len(s.devices.list) == 0 }
+// A Division says who takes new work while a Schedule has devices.
+type Division int
+
+// The divisions.
+const (
+	DevicesAlone Division = iota
+	HostBeside
+	HostAlone
+)
+
+// Divide is the event that the work is to be divided in another way. With HostAlone the host also takes over the tasks that
+// are running on devices. Results that have arrived stay.
+func (s *Schedule[Result]) Divide(division Division) {
+	s.devices.division = division
+	if division == HostAlone {
+		s.handBackFromDevices()
+	}
+}
+
+func (s *Schedule[Result]) handBackFromDevices() {
+	s.tasks.handBackAll(func(t *task[Result]) bool { return t.state == running && t.device != onHost })
+}
+
+// OnHost reports whether new work goes to the host alone.
+func (s *Schedule[Result]) OnHost() bool { return !s.hasDevices() || s.devices.division == HostAlone }
+
+func (s *Schedule[Result]) hasDevices() bool { return len(s.devices.list) > 0 }
 
 // DeviceFailed is the event of a device's fault. Results that have arrived stay, and no more are accepted from any
 // device. With fallBack the host takes over. Without, the consumer's step is Fail once it has taken those results.
 func (s *Schedule[Result]) DeviceFailed(fault error, fallBack bool) {
-	if s.OnHost() || s.devices.fault != nil {
+	if !s.hasDevices() || s.devices.fault != nil {
 		return
 	}
-	s.tasks.handBackAll(func(t *task[Result]) bool { return t.state == running && t.device != onHost })
+	s.handBackFromDevices()
 	if fallBack {
 		s.devices = deviceState{}
 	} else {
@@ -195,7 +221,7 @@ func (s *Schedule[Result]) DeviceDone(claim *DeviceClaim, now time.Time) {
 	if i := s.tasks.find(&claim.Claim); i >= 0 {
 		s.tasks.handBack(i)
 	}
-	if !s.OnHost() {
+	if s.hasDevices() {
 		s.devices.list[claim.device].pace.finish((claim.To-claim.From)/8, now.Sub(claim.started), claim.delivered == claim.To)
 	}
 }

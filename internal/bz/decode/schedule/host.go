@@ -3,6 +3,8 @@ package schedule
 const (
 	// resultsPerThread keeps the host's threads busy while the consumer waits for a slow block.
 	resultsPerThread = 2
+	// resultsBeside keeps them busy while it waits for a batch of a device of similar speed.
+	resultsBeside = 128
 	// tinyBlock is the size of output below which decoding a block takes less time than waking a worker.
 	tinyBlock = 256
 )
@@ -27,7 +29,14 @@ func (s *Schedule[Result]) WantsHostWorker() bool {
 
 func (s *Schedule[Result]) hostHasRoom(urgent bool) bool {
 	threads, held := s.config.Threads, s.host.busy+int(s.tasks.onHost.done)
-	return s.OnHost() && s.host.busy < threads && (urgent || held <= resultsPerThread*threads)
+	most := resultsPerThread * threads
+	if !s.OnHost() {
+		if s.devices.division != HostBeside {
+			return false
+		}
+		most = max(most, resultsBeside)
+	}
+	return s.host.busy < threads && (urgent || held <= most)
 }
 
 // ClaimForHost claims the input up to the end of the next candidate, if the host has room for one. HostDone must follow.

@@ -37,7 +37,8 @@ type world struct {
 	threads, devices int
 	automatic        bool // the world may move to its devices, and falls back from them
 	moved            bool
-	stuck            int // a device that finishes no batch, or onHost
+	wasBeside        bool // the host has worked beside the device
+	stuck            int  // a device that finishes no batch, or onHost
 	maxQuota         int64
 	mishaps          int // how many more are allowed
 
@@ -118,6 +119,13 @@ func (w *world) accidents() []event {
 	}}}
 	if w.automatic && !w.moved {
 		events = append(events, event{"move", w.moveToDevices})
+	}
+	if w.automatic && w.schedule.hasDevices() {
+		events = append(events, event{"new division", func() {
+			division := []Division{DevicesAlone, HostBeside, HostAlone}[w.random.IntN(3)]
+			w.wasBeside = w.wasBeside || division == HostBeside
+			w.schedule.Divide(division)
+		}})
 	}
 	if !w.schedule.OnHost() {
 		events = append(events, event{"new quotas", w.changeQuotas})
@@ -207,6 +215,9 @@ func (w *world) claimForHost() bool {
 	claim, ok := w.schedule.ClaimForHost()
 	if ok {
 		w.hostClaims = append(w.hostClaims, &claim)
+		if !w.schedule.OnHost() {
+			w.seen["host beside a device"]++
+		}
 	}
 	return ok
 }
@@ -300,7 +311,11 @@ func (w *world) checkMemory() {
 			onDevices[r.device] += r.output
 		}
 	}
-	if len(w.hostClaims) > w.threads || onHostNow > resultsPerThread*w.threads+2 {
+	mostOnHost := resultsPerThread * w.threads
+	if w.wasBeside {
+		mostOnHost = resultsBeside
+	}
+	if len(w.hostClaims) > w.threads || onHostNow > mostOnHost+2 {
 		w.Fatalf("%d threads have %d claims, and %d blocks in all", w.threads, len(w.hostClaims), onHostNow)
 	}
 	for d, output := range onDevices {
@@ -351,7 +366,7 @@ func (w *world) run() {
 		w.Fatalf("it failed with %v, and could have fallen back: %v", w.schedule.Fault(), w.automatic)
 	}
 	w.seen[w.ending]++
-	if w.ending == "finished" && w.moved && w.schedule.OnHost() {
+	if w.ending == "finished" && w.moved && !w.schedule.hasDevices() {
 		w.seen["finished after fallback"]++
 	}
 }
@@ -391,6 +406,7 @@ func TestAnyOrderOfEvents(t *testing.T) {
 	}
 	for _, name := range []string{
 		"finished", "failed", "cancelled", "finished after fallback", "eviction", "wrong result", "takeover", "refused part", "batch cut short",
+		"new division", "host beside a device",
 	} {
 		if seen[name] < 3 && !t.Failed() {
 			t.Errorf("only %d runs or events were of the kind %q: %v", seen[name], name, seen)
