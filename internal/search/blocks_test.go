@@ -128,6 +128,7 @@ func TestAnErrorFollowsTheLinesBeforeIt(t *testing.T) {
 	wrongCRC := *blocks[5]
 	wrongCRC.CRC++
 	damaged := streamOf(slices.Concat(blocks[:5], []*synth.BlockSpec{&wrongCRC}, blocks[6:])...)
+	overTheLevel := synth.NewStream(1).Add(blocks[:5]...).Add(synth.FromData(synth.Text(1, 2*format.LevelBytes))).End().Bytes()
 	start, rest := streamOf(blocks[:5]...), streamOf(blocks[5:]...)
 	wrongStreamCRC := slices.Clone(start)
 	wrongStreamCRC[len(start)-2]++
@@ -140,6 +141,7 @@ func TestAnErrorFollowsTheLinesBeforeIt(t *testing.T) {
 		}{
 			"a block's CRC":  {file: damaged, text: wholeLines(good)},
 			"a stream's CRC": {file: slices.Concat(wrongStreamCRC, rest), text: wholeLines(good)},
+			"over the level": {file: slices.Concat(overTheLevel, rest), text: wholeLines(good)},
 			"cut short":      {file: slices.Concat(start, rest[:30]), text: wholeLines(good)},
 			"trailing data":  {file: slices.Concat(start, []byte("more"), rest), text: good},
 			"limit":          {file: slices.Concat(start, rest), limit: len(good), text: wholeLines(good)},
@@ -162,6 +164,20 @@ func TestAnErrorFollowsTheLinesBeforeIt(t *testing.T) {
 					t.Errorf("%s: %v", name, err)
 				}
 			}
+		}
+	})
+}
+
+// Each block ends far into a line, and the device gives up on that line at once.
+func TestAPatternThatNeverForgets(t *testing.T) {
+	q, tuning := search.Query{Patterns: []string{`a.*b`}}, smallTuning()
+	tuning.MostStretch, tuning.Device.MostRedone = 1, 0
+	filler := strings.Repeat(".", 1000)
+	block := []byte(filler + "b\n" + filler + "b\na" + filler)
+	want := wantedLines(t, q, bytes.Repeat(block, 6))
+	everywhere(t, func(t *testing.T, where bzip2.Option) {
+		if err := agrees(fileOf(bytes.Repeat(synth.Blocks(block), 6), where), compile(t, tuning, q), want, nil); err != nil {
+			t.Error(err)
 		}
 	})
 }

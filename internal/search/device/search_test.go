@@ -143,7 +143,8 @@ func TestKernelsAgreeWithAPlainWalk(t *testing.T) {
 			Automaton: automata[seed%len(automata)], Before: pick(0, 0, 1, 9), After: pick(0, 0, 2, 9), Counting: r.IntN(3) == 0,
 			Tuning: Tuning{MostChunks: 2000, MostLines: 1 << 20, MostRedone: pick(0, 3, 2000)},
 		}
-		text := append(randomLines(r, pick(0, 200), 1000), bytes.Repeat([]byte("b\n"), chunkBytes)...)
+		noHits := bytes.Repeat(append(bytes.Repeat([]byte("b"), 151), '\n'), 12)
+		text := append(randomLines(r, pick(0, 200), 1000), noHits...)
 		text = append(text, randomLines(r, 1+r.IntN(3000), pick(0, 10, 300))...)
 		if seed%4 == 0 { // lines that cross whole tiles
 			text = append(text, randomLines(r, 3*tileBytes, pick(50, 4*tileBytes, 4*tileBytes))...)
