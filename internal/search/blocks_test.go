@@ -303,14 +303,17 @@ func TestSeveralDevices(t *testing.T) {
 	}
 }
 
-func TestOnAnUntrustedDriverTheHostSearches(t *testing.T) {
+func TestAnUntrustedDeviceSearchesOnlyIfItIsNamed(t *testing.T) {
 	q, text, blocks := sample()
-	d, tuning := gputest.Untrusted(t), smallTuning()
-	tuning.AnyDriver = false
-	stop := d.Profile()
-	err := agrees(fileOf(streamOf(blocks...), onDevice(d)), compile(t, tuning, q), wantedLines(t, q, text), nil)
-	if launched := hasSearched(stop()); launched || err != nil {
-		t.Errorf("the device searched: %v; %v", launched, err)
+	d := gputest.Untrusted(t)
+	defer decode.PreferDevice(d)()
+	for named, where := range map[bool][]bzip2.Option{false: nil, true: {onDevice(d)}} {
+		stop, r := d.Profile(), fileOf(bytes.Repeat(streamOf(blocks...), 2), where...)
+		err := agrees(r, compile(t, smallTuning(), q), wantedLines(t, q, bytes.Repeat(text, 2)), nil)
+		profile := stop()
+		if hasSearched(profile) != named || len(profile) == 0 || err != nil {
+			t.Errorf("named: %v, searched: %v, commands: %d, error: %v", named, hasSearched(profile), len(profile), err)
+		}
 	}
 }
 

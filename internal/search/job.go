@@ -35,12 +35,16 @@ func (j *job) run() {
 func (j *job) searchOnDevice() {
 	s := j.stretch
 	defer s.Release()
-	isTrusted := j.tuning.AnyDriver || s.Buffer.Device().Trusted()
-	if !isTrusted || s.Size < j.leastStretch() || !s.Buffer.PreventEviction() {
+	// A missed line cannot be detected, so the host searches for an untrusted device unless the caller has named that.
+	d := s.Buffer.Device()
+	if !d.Trusted() && !s.Named || s.Size < j.leastStretch() || !s.Buffer.PreventEviction() {
 		j.err = device.ErrUnsuited
 		return
 	}
 	defer s.Buffer.AllowEviction()
+	if j.err = passKnownAnswer(d, s.Account); j.err != nil {
+		return
+	}
 	request := device.Request{Automaton: j.automaton, Before: j.before, After: j.after, Counting: j.counting, Tuning: j.tuning.Device}
 	j.found, j.load, j.err = device.Search(s.Account, device.Text{Buffer: s.Buffer, Offset: s.Offset, Size: s.Size}, request)
 }

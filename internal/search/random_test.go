@@ -113,7 +113,7 @@ func (g generator) compress(text []byte) []byte {
 // smallTuning lets a device take the smallest stretches.
 func smallTuning() search.Tuning {
 	t := search.DefaultTuning
-	t.LeastStretch, t.StretchPerEntry, t.AnyDriver = 0, 0, true
+	t.LeastStretch, t.StretchPerEntry = 0, 0
 	return t
 }
 

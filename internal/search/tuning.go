@@ -18,10 +18,6 @@ type Tuning struct {
 	// Stretches is how many are searched at once. Each launch waits behind the decoder's, so one would not keep up.
 	Stretches int
 
-	// AnyDriver lets a device search even if its driver is not trusted. Otherwise the host searches what such a device
-	// decodes, since nothing short of that could show that a line was missed.
-	AnyDriver bool
-
 	// LongestLine is the most bytes of a line that are kept to be yielded, and LongestCounted the most that are kept while
 	// counting, in case the line turns out to be unsure.
 	LongestLine, LongestCounted int64

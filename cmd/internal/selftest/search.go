@@ -65,7 +65,6 @@ func searchSample(seed uint64) (text []byte) {
 func checkSearch(open func() *bzip2.Reader, q search.Query, text []byte) error {
 	tuning := search.DefaultTuning
 	tuning.LeastStretch, tuning.StretchPerEntry, tuning.Table.States = 0, 0, 1000
-	tuning.AnyDriver = true
 	compiled, err := tuning.Compile(q)
 	if err != nil {
 		return err

@@ -53,6 +53,7 @@ type placement struct {
 
 	chosen    bool
 	automatic bool
+	named     bool          // the caller has named the devices
 	devices   []*gpu.Device // that were named, or moved to
 	verdict   place.Verdict // that the schedule follows
 	reported  bool          // OnFallback has been called
@@ -72,8 +73,8 @@ func (p *placement) choose() error {
 		return nil
 	}
 	choice, err := p.config.Choice.OrEnvironment()
-	p.chosen, p.automatic = true, choice.Automatic()
-	if len(choice.Devices) > 0 {
+	p.chosen, p.automatic, p.named = true, choice.Automatic(), len(choice.Devices) > 0
+	if p.named {
 		p.moveTo(choice.Devices)
 	}
 	return err

@@ -19,6 +19,7 @@ type Stretch struct {
 	Offset, Size int
 	Blocks       int
 	Account      *gpu.Account // that the Pipeline's memory limit on that device applies to
+	Named        bool         // the caller has named the device
 
 	output *device.Output
 	end    chain.Chain // just past the last block
@@ -31,7 +32,7 @@ func (s *Stretch) Release() { s.output.Release() }
 // bytes, and unless it is one block, at most `size`. It never waits, and returns nil if no device has the first of those
 // blocks ready.
 func (p *Pipeline) NextStretch(after *Stretch, size int, room int64) *Stretch {
-	s := &Stretch{end: p.chain}
+	s := &Stretch{end: p.chain, Named: p.placement.named}
 	if after != nil {
 		s.end = after.end
 	}
