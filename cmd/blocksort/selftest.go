@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,14 +9,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/blocksort/blocksort/cmd/internal/atomicfile"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/selftest"
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/ocl"
 )
 
 const selftestHelp = `Runs every kernel on generated data, compares its output with that of the same step in Go, and
 prints a line for each. It tests the best GPU, unless --device names others. The first run on a
 device also waits for the kernels to be compiled.
+
+--report also times each kind of job beside the host, and writes it all to a file that you can
+send to the project. The file names your hardware and driver, and nothing else of yours.
 
 The status is 0 if all pass, 1 for wrong usage or no GPU, and 3 for a failure.`
 
@@ -24,6 +30,7 @@ type selftestReport struct {
 	Version string         `json:"version"`
 	Seed    uint64         `json:"seed"`
 	Passed  bool           `json:"passed"`
+	Host    *hostReport    `json:"host,omitempty"`
 	Devices []testedDevice `json:"devices"`
 }
 
@@ -32,22 +39,40 @@ type testedDevice struct {
 	Passed  bool              `json:"passed"`
 	Seconds float64           `json:"seconds"`
 	Results []selftest.Result `json:"results"`
+	Survey  *deviceSurvey     `json:"survey,omitempty"`
+}
+
+// A selftestRun is one run of the command, with its flags.
+type selftestRun struct {
+	seed       uint64
+	asJSON     *bool
+	reportName string
 }
 
 func newSelftestCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use:               "selftest",
-		Short:             "Check every kernel on generated data",
-		Long:              selftestHelp,
-		Example:           "  blocksort selftest\n  blocksort selftest --device gpu --seed 42",
-		Args:              cobra.NoArgs,
+		Use:     "selftest",
+		Short:   "Check every kernel on generated data",
+		Long:    selftestHelp,
+		Example: "  blocksort selftest\n  blocksort selftest --device gpu --seed 42\n  blocksort selftest --report",
+
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	seed := c.Flags().Uint64("seed", 1, "generate the data from this `NUMBER`")
-	deviceFlags, asJSON := addDeviceToCheckFlags(c), addJSONFlag(c)
+	var run selftestRun
+	c.Flags().Uint64Var(&run.seed, "seed", 1, "generate the data from this `NUMBER`")
+	c.Flags().StringVar(&run.reportName, "report", "", "add a short benchmark, and write a report to a new `FILE`")
+	c.Flags().Lookup("report").NoOptDefVal = datedName
+	deviceFlags := addDeviceToCheckFlags(c)
+	run.asJSON = addJSONFlag(c)
 	c.Flags().Lookup("device").Usage = "test this `DEVICE`: gpu or N[,N...] (default $" + gpu.EnvDevice + ", or the best GPU)"
 	cobra.CheckErr(c.Flags().MarkHidden("memory")) // it is refused below
 
+	c.Args = func(c *cobra.Command, args []string) error {
+		if run.reportName == datedName && len(args) == 1 { // --report FILE, with no equals sign
+			run.reportName, args = args[0], nil
+		}
+		return cobra.NoArgs(c, args)
+	}
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		choice, err := chooseDeviceToCheck(deviceFlags)
 		switch {
@@ -58,36 +83,70 @@ func newSelftestCommand() *cobra.Command {
 		case choice.Memory > 0:
 			return errors.New("the self-test takes no --memory")
 		}
-		text := c.OutOrStdout()
-		if *asJSON {
-			text = io.Discard
-		}
-		report := selftestReport{Version: cli.Version(), Seed: *seed, Passed: true}
-		for i, description := range describeDevices(choice.Devices) {
-			tested := testedDevice{Device: description, Passed: true}
-			start := time.Now()
-			fmt.Fprintf(text, "device %s\n", description.title())
-			for result := range selftest.Run(c.Context(), (*gpu.Device)(choice.Devices[i]), *seed) {
-				tested.add(text, result)
-			}
-			tested.Seconds = time.Since(start).Seconds()
-			verdict := "passed"
-			if !tested.Passed {
-				verdict = "FAILED"
-				report.Passed = false
-			}
-			fmt.Fprintf(text, "%s in %.1f s, with seed %d\n", verdict, tested.Seconds, *seed)
-			report.Devices = append(report.Devices, tested)
-		}
-		if *asJSON {
-			err = printJSON(c.OutOrStdout(), report)
-		}
-		if !report.Passed {
+		passed, err := run.testAndWrite(c, choice.Devices)
+		if err == nil && !passed {
 			return cli.WithStatus(cli.Fault, errors.New("the self-test failed"))
 		}
 		return err
 	}
 	return c
+}
+
+// testAndWrite tests the devices, and prints or saves the report as the flags say.
+func (r *selftestRun) testAndWrite(c *cobra.Command, devices []*ocl.Device) (passed bool, err error) {
+	var file *atomicfile.File
+	if r.reportName != "" {
+		if file, r.reportName, err = createReport(r.reportName); err != nil {
+			return false, err
+		}
+		defer file.Discard()
+	}
+	text := c.OutOrStdout()
+	if *r.asJSON {
+		text = io.Discard
+	}
+	report, err := r.test(c.Context(), text, devices)
+	if err == nil && *r.asJSON {
+		err = printJSON(c.OutOrStdout(), report)
+	}
+	if err != nil || file == nil {
+		return report.Passed, err
+	}
+	if err := printJSON(file, report); err != nil {
+		return false, err
+	}
+	if err := file.Commit(false); err != nil {
+		return false, err
+	}
+	fmt.Fprintf(text, "wrote %q\n", r.reportName)
+	return report.Passed, nil
+}
+
+func (r *selftestRun) test(ctx context.Context, text io.Writer, devices []*ocl.Device) (report selftestReport, err error) {
+	report = selftestReport{Version: cli.Version(), Seed: r.seed, Passed: true}
+	for i, description := range describeDevices(devices) {
+		tested := testedDevice{Device: description, Passed: true}
+		start := time.Now()
+		fmt.Fprintf(text, "device %s\n", description.title())
+		for result := range selftest.Run(ctx, (*gpu.Device)(devices[i]), r.seed) {
+			tested.add(text, result)
+		}
+		tested.Seconds = time.Since(start).Seconds()
+		verdict := "passed"
+		if !tested.Passed {
+			verdict = "FAILED"
+			report.Passed = false
+		}
+		fmt.Fprintf(text, "%s in %.1f s, with seed %d\n", verdict, tested.Seconds, r.seed)
+		if r.reportName != "" {
+			report.Host = describeHost()
+			if tested.Survey, err = surveyDevice(text, devices[i], tested.Passed); err != nil {
+				return report, err
+			}
+		}
+		report.Devices = append(report.Devices, tested)
+	}
+	return report, nil
 }
 
 // add records a result, and prints its line to w.
