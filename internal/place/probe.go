@@ -3,6 +3,7 @@ package place
 import (
 	"context"
 	"errors"
+	"math"
 	"runtime"
 	"sync"
 	"time"
@@ -44,10 +45,7 @@ func promisingGPU() (*gpu.Device, error) {
 
 // ScanRate returns how many words a second a device scans. It tries longer and longer scans until one can be timed.
 func ScanRate(d *gpu.Device) (best float64, err error) {
-	const shortest, longest, growth, longEnough = 1 << 15, 1 << 24, 8, 5 * time.Millisecond
-	if _, err := timeScan(d, shortest); err != nil { // this one waits for the compiler
-		return 0, err
-	}
+	const shortest, longest, growth, longEnough = 1 << 15, 1 << 24, 8, 30 * time.Millisecond
 	for words := shortest; words <= longest; words *= growth {
 		took, err := timeScan(d, words)
 		if errors.Is(err, gpu.ErrNoMemory) && best > 0 {
@@ -56,15 +54,15 @@ func ScanRate(d *gpu.Device) (best float64, err error) {
 			return 0, err
 		}
 		best = max(best, measurement{int64(words), took}.rate())
-		// A short scan may take long only because the GPU is waking up.
-		if took >= longEnough && words > shortest*growth {
+		if took >= longEnough {
 			break
 		}
 	}
 	return best, nil
 }
 
-// timeScan scans so many ones, and checks the last sum.
+// timeScan scans so many ones, and checks the last sum. It returns the least time of a few tries, since a driver may compile
+// a kernel at its first launch, and again for later ones.
 func timeScan(d *gpu.Device, words int) (time.Duration, error) {
 	size := int64(words * gpu.SizeOf[uint32]())
 	buffers, err := d.Account(0).Alloc(context.Background(), size, primitive.ScanScratch)
@@ -73,12 +71,17 @@ func timeScan(d *gpu.Device, words int) (time.Duration, error) {
 	}
 	defer buffers.Release()
 	q := d.Queue()
-	q.Fill(buffers[0], 0, size, 1)
-	_ = q.Finish() // the queue keeps its error
-	start, last := time.Now(), []uint32{0}
-	primitive.Scan(q, buffers[0], words, buffers[1])
-	if q.Read(gpu.Bytes(last), buffers[0], size-int64(len(gpu.Bytes(last)))) == nil && int(last[0]) != words-1 {
-		q.Fail(errors.New("a scan gave a wrong sum"))
+	const tries = 3
+	least := time.Duration(math.MaxInt64)
+	for range tries {
+		q.Fill(buffers[0], 0, size, 1)
+		_ = q.Finish() // the queue keeps its error
+		start, last := time.Now(), []uint32{0}
+		primitive.Scan(q, buffers[0], words, buffers[1])
+		if q.Read(gpu.Bytes(last), buffers[0], size-int64(len(gpu.Bytes(last)))) == nil && int(last[0]) != words-1 {
+			q.Fail(errors.New("a scan gave a wrong sum"))
+		}
+		least = min(least, time.Since(start))
 	}
-	return time.Since(start), q.Close()
+	return least, q.Close()
 }
