@@ -11,10 +11,14 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    container:
+      image: golang:1.26-bookworm
+      options: --privileged # .ci/mesa makes a mount namespace
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
+      - uses: mamba-org/setup-micromamba@v2
         with:
-          go-version: "1.26"
-      - run: .ci/run
+          init-shell: none
+          micromamba-binary-path: /usr/local/bin/micromamba
+      - run: git config --global --add safe.directory "$PWD" && .ci/run
