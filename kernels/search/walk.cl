@@ -36,10 +36,12 @@ INLINE void walk_chunk(const Table *table, global const uchar *text, global uint
     uint state = chunk->entry;
     for (uint at = 0; at < SEARCH_CHUNK; at += VECTOR_WORDS * VECTOR_BYTES) {
         // Neighbouring work-items are a cache line apart, so each takes much of its line at once.
-        Vector bytes[VECTOR_WORDS], found;
-        UNROLL for (uint i = 0; i < VECTOR_WORDS; i++) bytes[i] = load_vector(text + at + i * VECTOR_BYTES);
+        // Mesa 25.0 would miscompile an array of Vectors that is filled by load_vector.
+        uint4 bytes[VECTOR_WORDS];
+        UNROLL for (uint i = 0; i < VECTOR_WORDS; i++) bytes[i] = ((global const uint4 *)(text + at))[i];
+        Vector found;
         UNROLL for (uint i = 0; i < VECTOR_WORDS; i++) {
-            found.words[i] = walk_vector(table, bytes[i], &state);
+            found.words[i] = walk_vector(table, vector_from_uint4(bytes[i]), &state);
             uint ends = terminators_in(found.words[i]);
             if (chunk->terminators == 0)
                 chunk->head += popcount(~ends & (ends - 1)) / MARK_BITS;
