@@ -36,6 +36,7 @@ func grepTexts() map[string]string {
 		"crlf":    "one\r\ntwo\r\n\r\nfoo\r\n",
 		"nuls":    "one\ntwo\x00foo\x00\x00three\nfoo\x00last",
 		"latin":   "caf\xe9 au lait\nCAF\xe9S\n\xff\xfe foo\n",
+		"scripts": "हिन्दी\nकि\nक\n٣\nⅫ\nǅ\nª\n2³\ne\u0301\n世界\n",
 		"numbers": numbers.String(),
 		"empty":   "",
 		"plain":   "foo in plain text\nBZh is not first\n",
@@ -110,6 +111,8 @@ grep -E 'a{2,}' a; grep -E '(ab){2}' a; grep -E 'a\+b' a; grep -E '^(foo|the)' a
 grep -o '[]x[]' a; grep -o '[\]' a; grep -o '[^[:alnum:][:space:]]' a; grep -o '[[:upper:]][[:alpha:]]*' a; grep -o '\w*\s\S' a; grep -o '\W\W' a
 grep -o '\<foo\>' a; grep -o '\<.' a; grep -o '.\>' a; grep -o '\<[a-z]*\>' a; grep -o '\<.*ing\>' a; grep -o '\Bing\b' a; grep -c '\<' a
 grep '\<über\>' a; grep 'caf\>' a; grep -io '\bслов.\b' a; grep -wo '\<foo' a; grep -x '\<foo' a; grep -v '\bfoo\b' a; grep -o -e '\<s' -e 'in' a
+grep -w क scripts; grep -wo क scripts; grep -wio -e क -e é scripts; grep 'क\>' scripts; grep -o '\w*' scripts; grep -o '\W' scripts
+for c in alpha alnum upper lower punct graph; do grep -o "[[:$c:]]" scripts; done
 grep '\(' a
 grep -E '(' a
 grep '[a' a

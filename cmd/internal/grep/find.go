@@ -10,25 +10,8 @@ import (
 
 // A finder says where in a line the matches are, for -o and --color. The library says only which lines have one.
 type finder interface {
-	// find returns the leftmost longest match that starts at or after an offset, which is inside the line. It may be empty.
-	find(line []byte, from int) (start, end int, found bool)
-}
-
-// eachMatch calls visit on the matches that are not empty, from left to right.
-func eachMatch(f finder, line []byte, visit func(start, end int)) {
-	for from := 0; from < len(line); {
-		start, end, found := f.find(line, from)
-		if !found {
-			return
-		}
-		if start < end {
-			visit(start, end)
-			from = end
-		} else {
-			_, size := utf8.DecodeRune(line[start:])
-			from = start + size
-		}
-	}
+	// eachMatch visits the leftmost longest match that is not empty, then the first such after it, and so on.
+	eachMatch(line []byte, visit func(start, end int))
 }
 
 func (s *Settings) newFinder(set patternSet) (finder, error) {

@@ -47,6 +47,13 @@ func (f *literalFinder) key(text []byte) []byte {
 	return text
 }
 
+func (f *literalFinder) eachMatch(line []byte, visit func(start, end int)) {
+	for start, end, found := f.find(line, 0); found; start, end, found = f.find(line, end) {
+		visit(start, end)
+	}
+}
+
+// find returns the first match that starts at or after an offset.
 func (f *literalFinder) find(line []byte, from int) (start, end int, found bool) {
 	for start = from; start < len(line); start++ {
 		for _, length := range f.lengths[line[start]] {
@@ -65,8 +72,8 @@ func (f *literalFinder) allows(r rune, size int) bool {
 	kind := posix.OtherChar
 	if size == 0 {
 		kind = posix.Edge
-	} else if (f.isText || r < utf8.RuneSelf) && (r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r)) {
-		kind = posix.WordChar
+	} else if f.isText || r < utf8.RuneSelf {
+		kind = posix.KindOf(r)
 	}
 	return f.neighbours&kind != 0
 }

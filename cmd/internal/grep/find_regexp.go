@@ -1,48 +1,59 @@
 package grep
 
 import (
-	"cmp"
-	"regexp"
+	"bytes"
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/blocksort/blocksort/cmd/internal/grep/posix"
 )
 
+// A regexpFinder finds the matches of some branches. It runs their program itself (scan.go), because package regexp cannot
+// look at a match's neighbours, and takes quadratic time over all the matches of a pattern such as a|a.*z.
+type regexpFinder struct {
+	// In the program, group number i is a match of groups[i], and there are no other groups.
+	program *syntax.Prog
+	groups  []posix.Branch
+	// lazy is set if a repeat is, as in .*? under -P. The longest match would make that pointless, so Perl's is found.
+	lazy bool
+
+	prefix    []byte    // of every match; it may be empty
+	mayStart  [256]bool // a match may start with this byte
+	idleScans sync.Pool
+}
+
 // newRegexpFinder returns the finder of one or more branches.
-func newRegexpFinder(branches []posix.Branch, ignoreCase bool) (finder, error) {
-	merged := mergeByNeighbours(branches)
-	flags, lazy, looksBack := "", false, false
+func newRegexpFinder(branches []posix.Branch, ignoreCase bool) (*regexpFinder, error) {
+	f, flags := &regexpFinder{groups: mergeByNeighbours(branches)}, syntax.Perl
 	if ignoreCase {
-		flags = "(?i)"
+		flags |= syntax.FoldCase
 	}
-	for _, b := range merged {
-		tree, err := syntax.Parse(b.Body, syntax.Perl)
+	union := &syntax.Regexp{Op: syntax.OpAlternate}
+	for i, group := range f.groups {
+		tree, err := syntax.Parse(group.Body, flags)
 		if err != nil {
 			return nil, err
 		}
-		lazy, looksBack = lazy || anyNode(tree, isLazy), looksBack || anyNode(tree, isLookingBack)
+		eachNode(tree, func(re *syntax.Regexp) {
+			f.lazy = f.lazy || re.Flags&syntax.NonGreedy != 0
+			if re.Op == syntax.OpCapture {
+				re.Op = syntax.OpConcat
+			}
+		})
+		union.Sub = append(union.Sub, &syntax.Regexp{Op: syntax.OpCapture, Cap: i, Sub: []*syntax.Regexp{tree}})
 	}
-	// Only -P has lazy repeats, such as .*?, and the longest match would make them pointless.
-	compile := func(expression string) (*regexp.Regexp, error) {
-		re, err := regexp.Compile(flags + expression)
-		if err == nil && !lazy {
-			re.Longest()
-		}
-		return re, err
+	var err error
+	if f.program, err = syntax.Compile(union.Simplify()); err != nil {
+		return nil, err
 	}
-	if len(merged) == 1 && !merged[0].HasConditions() && !looksBack {
-		re, err := compile(merged[0].Body)
-		return plainFinder{re}, err
-	}
-	atStart, later := withNeighbours(merged, lazy)
-	var f neighbourFinder
-	var errs [2]error
-	f.atStart, errs[0] = compile(atStart)
-	f.later, errs[1] = compile(later)
-	return f, cmp.Or(errs[:]...)
+	prefix, _ := f.program.Prefix()
+	f.prefix = []byte(prefix)
+	f.noteFirstBytes(uint32(f.program.Start), map[uint32]bool{})
+	f.idleScans.New = func() any { return newScan(f) }
+	return f, nil
 }
 
 // mergeByNeighbours joins the branches that allow the same neighbours.
@@ -61,78 +72,50 @@ func mergeByNeighbours(branches []posix.Branch) (merged []posix.Branch) {
 	return merged
 }
 
-func anyNode(re *syntax.Regexp, test func(*syntax.Regexp) bool) bool {
-	return test(re) || slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return anyNode(sub, test) })
-}
-
-func isLazy(re *syntax.Regexp) bool { return re.Flags&syntax.NonGreedy != 0 }
-
-func isLookingBack(re *syntax.Regexp) bool {
-	return slices.Contains([]syntax.Op{syntax.OpBeginText, syntax.OpBeginLine, syntax.OpWordBoundary, syntax.OpNoWordBoundary}, re.Op)
-}
-
-// A plainFinder finds an expression to which nothing outside its match matters, except the line's end.
-type plainFinder struct{ re *regexp.Regexp }
-
-func (f plainFinder) find(line []byte, from int) (start, end int, found bool) {
-	match := f.re.FindIndex(line[from:])
-	if match == nil {
-		return 0, 0, false
+func eachNode(re *syntax.Regexp, visit func(*syntax.Regexp)) {
+	visit(re)
+	for _, sub := range re.Sub {
+		eachNode(sub, visit)
 	}
-	return from + match[0], from + match[1], true
 }
 
-// A neighbourFinder finds any branches. Package regexp can neither look at a match's neighbours nor start in the middle of
-// a line. So the expressions here match the character on each side too, and have the real match in a group.
-type neighbourFinder struct {
-	atStart *regexp.Regexp // finds a match at the line's start
-	later   *regexp.Regexp // finds one after the first character of its text
-}
-
-// matchGroup is the name of each group that holds a branch's body.
-const matchGroup = "branch_body"
-
-// withNeighbours returns the expressions of a neighbourFinder.
-//
-// A body that runs to the line's end is as long, with its neighbours, as one that ends a character sooner. Among matches of
-// one length package regexp prefers the earlier alternative, so those that run to the end come first.
-func withNeighbours(branches []posix.Branch, lazy bool) (atStart, later string) {
-	afters := []posix.Neighbour{posix.Edge, posix.WordChar | posix.OtherChar}
-	if lazy {
-		afters = []posix.Neighbour{posix.Anything}
+// noteFirstBytes sets mayStart for what can be read first from an instruction on. It takes every assertion to hold, and
+// every character outside ASCII to be read.
+func (f *regexpFinder) noteFirstBytes(pc uint32, seen map[uint32]bool) {
+	if seen[pc] {
+		return
 	}
-	atStarts, laters := []string{posix.Edge.Class()}, []string(nil)
-	for _, after := range afters {
-		for _, b := range branches {
-			tail := "(?P<" + matchGroup + ">" + b.Body + ")" + (b.After & after).OrEdge("$")
-			laters = append(laters, b.Before.Class()+tail)
-			if b.Before&posix.Edge != 0 {
-				atStarts = append(atStarts, tail)
-			}
+	seen[pc] = true
+	switch in := &f.program.Inst[pc]; in.Op {
+	case syntax.InstMatch, syntax.InstFail:
+	case syntax.InstAlt, syntax.InstAltMatch:
+		f.noteFirstBytes(in.Out, seen)
+		f.noteFirstBytes(in.Arg, seen)
+	case syntax.InstNop, syntax.InstCapture, syntax.InstEmptyWidth:
+		f.noteFirstBytes(in.Out, seen)
+	default:
+		for b := range f.mayStart {
+			f.mayStart[b] = f.mayStart[b] || b >= utf8.RuneSelf || in.MatchRune(rune(b))
 		}
 	}
-	return "^(?:" + strings.Join(atStarts, "|") + ")", strings.Join(laters, "|")
 }
 
-func (f neighbourFinder) find(line []byte, from int) (start, end int, found bool) {
-	if from == 0 {
-		if start, end, found = findBody(f.atStart, line); found {
-			return start, end, true
-		}
+// nextStart returns the first offset, from one on, at which a match may start, or the line's length.
+func (f *regexpFinder) nextStart(line []byte, from int) int {
+	var distance int
+	if len(f.prefix) > 0 {
+		distance = bytes.Index(line[from:], f.prefix)
+	} else {
+		distance = slices.IndexFunc(line[from:], func(b byte) bool { return f.mayStart[b] })
 	}
-	_, size := utf8.DecodeLastRune(line[:from])
-	from -= size
-	start, end, found = findBody(f.later, line[from:])
-	return from + start, from + end, found
+	if distance < 0 {
+		return len(line)
+	}
+	return from + distance
 }
 
-func findBody(re *regexp.Regexp, text []byte) (start, end int, found bool) {
-	if match := re.FindSubmatchIndex(text); match != nil {
-		for group, name := range re.SubexpNames() {
-			if name == matchGroup && match[2*group] >= 0 {
-				return match[2*group], match[2*group+1], true
-			}
-		}
-	}
-	return 0, 0, false
+func (f *regexpFinder) eachMatch(line []byte, visit func(start, end int)) {
+	s := f.idleScans.Get().(*scan)
+	defer f.idleScans.Put(s)
+	s.run(line, visit)
 }

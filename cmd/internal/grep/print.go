@@ -51,7 +51,7 @@ func (p *printer) line(line bzip2.Line) error {
 	lineColor, matchColor := p.colorsOf(line)
 	printed := 0
 	if matchColor != "" && p.hasMatches(line) {
-		eachMatch(p.finder, line.Text, func(start, end int) {
+		p.finder.eachMatch(line.Text, func(start, end int) {
 			p.startColor(lineColor)
 			_, _ = p.out.Write(line.Text[printed:start])
 			p.paint(matchColor, line.Text[start:end])
@@ -68,7 +68,7 @@ func (p *printer) line(line bzip2.Line) error {
 
 func (p *printer) matches(line bzip2.Line) (err error) {
 	if _, matchColor := p.colorsOf(line); p.hasMatches(line) {
-		eachMatch(p.finder, line.Text, func(start, end int) {
+		p.finder.eachMatch(line.Text, func(start, end int) {
 			p.head(line, line.Offset+int64(start))
 			p.paint(matchColor, line.Text[start:end])
 			err = p.endLine(p.terminator())

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/blocksort/blocksort/internal/search/word"
 )
 
 // Patterns says which lines are selected. Package bzip2's Query documents the fields.
@@ -51,7 +53,7 @@ func (p *Patterns) parse(byBytes bool) (*syntax.Regexp, error) {
 	case p.WholeLines:
 		return concat(start, union, end), nil
 	case p.WholeWords:
-		class := `[^\pL\p{Nd}_]`
+		class := `[^` + word.Chars + `]`
 		if byBytes {
 			class = `\W`
 		}

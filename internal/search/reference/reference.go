@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/blocksort/blocksort/internal/search"
+	"github.com/blocksort/blocksort/internal/search/word"
 )
 
 // Lines returns the lines that a search of a text should yield.
@@ -130,7 +131,7 @@ func decorate(pattern string, q search.Query) string {
 	case q.WholeLines:
 		return `^(?:` + pattern + `)$`
 	case q.WholeWords:
-		return `(?:^|[^\pL\p{Nd}_])(?:` + pattern + `)(?:$|[^\pL\p{Nd}_])`
+		return `(?:^|[^` + word.Chars + `])(?:` + pattern + `)(?:$|[^` + word.Chars + `])`
 	}
 	return pattern
 }

@@ -4,8 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"regexp/syntax"
+	"slices"
 	"strings"
+	"sync"
+	"unicode"
 	"unicode/utf8"
+
+	"github.com/blocksort/blocksort/internal/search/word"
 )
 
 // As in the GNU C library, the spaces at which a line must not break do not count as spaces.
@@ -15,10 +21,31 @@ const (
 	graphs = `\pL\pM\pN\pP\pS\p{Cf}\p{Co}\x{A0}\x{2007}\x{202F}`
 )
 
-var classes = map[string]string{
-	"alpha": `\pL`, "upper": `\p{Lu}`, "lower": `\p{Ll}`, "digit": `0-9`, "xdigit": `0-9A-Fa-f`, "alnum": `\pL\p{Nd}`,
-	"blank": blanks, "space": spaces, "punct": `\pP\pS`, "cntrl": `\p{Cc}\x{2028}\x{2029}`, "graph": graphs, "print": graphs + `\p{Zs}`,
+// classes has the members of each class, as the GNU C library defines them. Digits other than ASCII's count as letters there,
+// and a digraph such as U+01C5 is both upper and lower case.
+var classes = sync.OnceValue(func() map[string]string {
+	return map[string]string{
+		"digit": `0-9`, "xdigit": `0-9A-Fa-f`, "alnum": word.Alphanumerics, "alpha": without(word.Alphanumerics, `0-9`),
+		"upper": `\p{Lu}\p{Lt}` + word.Members(unicode.Other_Uppercase),
+		"lower": `\p{Ll}\x{1C5}\x{1C8}\x{1CB}\x{1F2}` + word.Members(unicode.Other_Lowercase),
+		"blank": blanks, "space": spaces, "cntrl": `\p{Cc}\x{2028}\x{2029}`,
+		"graph": graphs, "print": graphs + `\p{Zs}`, "punct": without(graphs, word.Alphanumerics),
+	}
+})
+
+// without returns the members of one class that are not in another.
+func without(members, others string) string { return complement(complement(members) + others) }
+
+func complement(members string) string {
+	class, _ := syntax.Parse(`[^`+members+`]`, syntax.Perl)
+	var ranges strings.Builder
+	for r := range slices.Chunk(class.Rune, 2) {
+		ranges.WriteString(charRange(r[0], r[1]))
+	}
+	return ranges.String()
 }
+
+func charRange(low, high rune) string { return fmt.Sprintf(`\x{%X}-\x{%X}`, low, high) }
 
 var errOpenBracket = errors.New("it has an unmatched [")
 
@@ -57,10 +84,10 @@ func (t *translator) atRangeDash() bool {
 func (t *translator) member() (string, error) {
 	if t.take("[:") {
 		name, err := t.takeUpTo(":]")
-		if err == nil && classes[name] == "" {
+		if err == nil && classes()[name] == "" {
 			err = fmt.Errorf("there is no class [:%s:]", name)
 		}
-		return classes[name], err
+		return classes()[name], err
 	}
 	low, err := t.character()
 	high := low
@@ -71,7 +98,7 @@ func (t *translator) member() (string, error) {
 	if err == nil && low > high {
 		err = fmt.Errorf("the range %c-%c runs backwards", low, high)
 	}
-	return fmt.Sprintf(`\x{%X}-\x{%X}`, low, high), err
+	return charRange(low, high), err
 }
 
 // character takes one, which may be written [.c.] or [=c=].

@@ -9,6 +9,8 @@ import (
 	"regexp/syntax"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/blocksort/blocksort/internal/search/word"
 )
 
 // A Syntax is one of grep's two.
@@ -61,30 +63,36 @@ const (
 	Anything   = Edge | WordChar | OtherChar
 )
 
-const wordChars = `\pL\p{Nd}_`
+// KindOf returns WordChar or OtherChar.
+func KindOf(r rune) Neighbour {
+	if word.IsChar(r) {
+		return WordChar
+	}
+	return OtherChar
+}
 
-// Class returns an expression that matches one character of the set.
-func (n Neighbour) Class() string {
+// class returns an expression that matches one character of the set.
+func (n Neighbour) class() string {
 	switch n &^ Edge {
 	case WordChar:
-		return `[` + wordChars + `]`
+		return `[` + word.Chars + `]`
 	case OtherChar:
-		return `[^` + wordChars + `]`
+		return `[^` + word.Chars + `]`
 	case WordChar | OtherChar:
 		return `(?s:.)`
 	}
 	return `[^\x00-\x{10FFFF}]`
 }
 
-// OrEdge is like Class, but also matches an anchor, ^ or $, if the set has the edge.
-func (n Neighbour) OrEdge(anchor string) string {
+// orEdge is like class, but also matches an anchor, ^ or $, if the set has the edge.
+func (n Neighbour) orEdge(anchor string) string {
 	switch {
 	case n == Edge:
 		return anchor
 	case n&Edge == 0:
-		return n.Class()
+		return n.class()
 	}
-	return `(?:` + anchor + `|` + n.Class() + `)`
+	return `(?:` + anchor + `|` + n.class() + `)`
 }
 
 // A Branch matches where its Body does, if the characters before and after that match are of the right kind.
@@ -101,10 +109,10 @@ func (b Branch) HasConditions() bool { return b.Before&b.After != Anything }
 func (b Branch) String() string {
 	expression := `(?:` + b.Body + `)`
 	if b.Before != Anything {
-		expression = b.Before.OrEdge(`^`) + expression
+		expression = b.Before.orEdge(`^`) + expression
 	}
 	if b.After != Anything {
-		expression += b.After.OrEdge(`$`)
+		expression += b.After.orEdge(`$`)
 	}
 	return expression
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
@@ -67,7 +66,7 @@ func TestMessages(t *testing.T) {
 // some others.
 func ends(re *syntax.Regexp, line []rune, starts []int) (all []int) {
 	isWord := func(i int) bool {
-		return i >= 0 && i < len(line) && (line[i] == '_' || unicode.IsLetter(line[i]) || unicode.IsDigit(line[i]))
+		return i >= 0 && i < len(line) && KindOf(line[i]) == WordChar
 	}
 	switch {
 	case re.Name != "" || len(re.Sub) == 0:

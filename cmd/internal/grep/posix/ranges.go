@@ -24,7 +24,7 @@ func charsOf(re *syntax.Regexp) []rune {
 var charsByKind = sync.OnceValue(func() map[Neighbour][]rune {
 	chars := map[Neighbour][]rune{}
 	for _, kind := range []Neighbour{WordChar, OtherChar} {
-		class, _ := syntax.Parse(kind.Class(), syntax.Perl)
+		class, _ := syntax.Parse(kind.class(), syntax.Perl)
 		chars[kind] = class.Rune
 	}
 	return chars

@@ -18,7 +18,7 @@ const (
 // escapes has what follows a backslash and means the same in both syntaxes. Package regexp has no \< and \>, so groups
 // with names stand for them until removeWordAnchors.
 var escapes = map[rune]string{
-	'w': WordChar.Class(), 'W': OtherChar.Class(), 's': `[` + spaces + `]`, 'S': `[^` + spaces + `]`,
+	'w': WordChar.class(), 'W': OtherChar.class(), 's': `[` + spaces + `]`, 'S': `[^` + spaces + `]`,
 	'`': `^`, '\'': `$`, 'b': `\b`, 'B': `\B`, '<': `(?P<` + wordStart + `>)`, '>': `(?P<` + wordEnd + `>)`,
 }
 
