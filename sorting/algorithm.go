@@ -8,11 +8,11 @@ import (
 )
 
 // An Algorithm is a way to sort. All give the order that the package promises. The zero Algorithm leaves the choice
-// to the library.
+// to the library, which has more than these: a sample sort for long input that is not uniform, and a sort of segments.
 type Algorithm int
 
 const (
-	// Radix is the fastest, and the only one that also runs on the host.
+	// Radix is the fastest of the four, and the only one that also runs on the host.
 	Radix Algorithm = iota + 1
 	// Bitonic sorts keys in place on a device: it needs no memory beside them.
 	Bitonic

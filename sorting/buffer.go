@@ -1,11 +1,15 @@
 package sorting
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/sort/config"
 	"github.com/blocksort/blocksort/internal/sort/device"
+	"github.com/blocksort/blocksort/internal/sort/segment"
 	"github.com/blocksort/blocksort/ocl"
 )
 
@@ -15,7 +19,7 @@ import (
 // If the device fails during the sort, what the buffer holds is undefined. Any other error leaves it as it was.
 func SortBuffer[K Key](b *ocl.Buffer[K], opts ...Option) error {
 	return withBuffer(b, func(keys *gpu.Buffer) error {
-		c, err := newCall(b.Len(), opts)
+		c, err := newBufferCall(opts, (*gpu.Handle)(b))
 		if err != nil {
 			return err
 		}
@@ -35,7 +39,7 @@ func SortBufferPairs[K Key, V any](keys *ocl.Buffer[K], values *ocl.Buffer[V], o
 			case (*gpu.Handle)(keys).Overlaps((*gpu.Handle)(values)):
 				return fmt.Errorf("%w: the keys and the values are the same buffer, or views that overlap", ErrArgument)
 			}
-			c, err := newCall(keys.Len(), opts)
+			c, err := newBufferCall(opts, (*gpu.Handle)(keys), (*gpu.Handle)(values))
 			if err != nil {
 				return err
 			}
@@ -61,6 +65,21 @@ func withBuffer[T any](b *ocl.Buffer[T], use func(*gpu.Buffer) error) (err error
 	return use(memory)
 }
 
+// newBufferCall is newCall for a sort of these buffers. It leaves offsets on the device if the sort can check and use them
+// there. That takes something to sort, and offsets that do not change meanwhile.
+func newBufferCall(opts []Option, data ...*gpu.Handle) (*call, error) {
+	c, err := config.NewForBuffers(data[0].Len(), opts)
+	if err != nil || c.OffsetsBuffer == nil {
+		return (*call)(c), err
+	}
+	offsets := c.OffsetsBuffer
+	lengthsSuit := min(c.Length, offsets.Len()) >= 2 && offsets.Len() <= device.MaxLen
+	if !lengthsSuit || c.Algorithm != device.Auto || offsets.Device() != data[0].Device() || slices.ContainsFunc(data, offsets.Overlaps) {
+		err = c.DownloadOffsets()
+	}
+	return (*call)(c), err
+}
+
 // sortData sorts buffers on their own device.
 func (c *call) sortData(job device.Job, data device.Data) error {
 	d := data.Keys.Device()
@@ -70,17 +89,53 @@ func (c *call) sortData(job device.Job, data device.Data) error {
 	if c.Strategy != 0 {
 		return c.noStrategy("a buffer")
 	}
-	return gpu.RunJob(func() error { return c.planAndSort(job, data) }, d)
+	sort := c.sortWithinBudget
+	if c.OffsetsBuffer != nil {
+		sort = c.sortByOffsetsBuffer
+	}
+	return gpu.RunJob(func() error { return sort(job, data) }, d)
 }
 
-func (c *call) planAndSort(job device.Job, data device.Data) error {
+// sortByOffsetsBuffer sorts segments whose offsets are on the data's device.
+func (c *call) sortByOffsetsBuffer(job device.Job, data device.Data) error {
+	offsets, done, err := c.OffsetsBuffer.Open()
+	if err != nil {
+		return fmt.Errorf("sorting: the segments' offsets: %w", err)
+	}
+	defer func() { _ = done(false) }() // nothing is written back, so this cannot fail
+
+	job.Segments, data.Bounds = &segment.List{Count: c.OffsetsBuffer.Len() - 1}, offsets
+	err = c.sortWithinBudget(job, data)
+	if errors.Is(err, device.ErrBadSegments) {
+		// The host says what is wrong with them. If nothing is, the device is at fault.
+		return cmp.Or((*config.Config)(c).DownloadOffsets(), err)
+	}
+	return err
+}
+
+// sortWithinBudget sorts with the algorithm that was named, or else with the fastest that has room.
+func (c *call) sortWithinBudget(job device.Job, data device.Data) error {
 	d := data.Keys.Device()
 	account := d.Account(c.MemoryLimit)
+	var leaner []device.Job
+	if c.Algorithm == device.Auto {
+		leaner = append(leaner, job.Lean())
+	}
+	// The bitonic sort needs the least scratch, and for keys alone it also takes any length. It does not check offsets.
+	if c.Algorithm == device.Auto && data.Values == nil && data.Bounds == nil {
+		bitonic := job
+		bitonic.Algorithm = device.Bitonic
+		leaner = append(leaner, bitonic)
+	}
+
 	plan, err := job.Plan(d)
-	// The bitonic sort needs the least scratch, and for keys alone it also takes any length.
-	if c.Algorithm == 0 && data.Values == nil && (err != nil || plan.Scratch.Total() > account.Room()) {
-		job.Algorithm = device.Bitonic
-		plan, err = job.Plan(d)
+	for _, other := range leaner {
+		if err == nil && plan.Scratch.Total() <= account.Room() {
+			break
+		}
+		if next, nextErr := other.Plan(d); err != nil || nextErr == nil && next.Scratch.Total() < plan.Scratch.Total() {
+			plan, err = next, nextErr
+		}
 	}
 	if err != nil {
 		return c.explain(err)

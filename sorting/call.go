@@ -1,7 +1,6 @@
 package sorting
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -26,7 +25,7 @@ func (c *call) algorithm() Algorithm { return Algorithm(c.Algorithm) }
 
 func keyJob[K Key](c *call) device.Job {
 	return device.Job{
-		Algorithm: cmp.Or(c.Algorithm, device.Radix),
+		Algorithm: c.Algorithm,
 		Len:       c.Length,
 		Order:     key.OrderOf[K](c.Descending),
 		Segments:  c.Segments,
@@ -39,24 +38,32 @@ func numbered(job device.Job) device.Job {
 	return job
 }
 
+func (c *call) workers() *workers.Team { return workers.NewTeam(c.Context, c.Threads) }
+
+// hostJob leaves out the gaps between segments; see withoutGaps.
 func (c *call) hostJob() host.Job {
-	return host.Job{Workers: workers.NewTeam(c.Context, c.Threads), Descending: c.Descending, Segments: c.Segments}
+	return host.Job{Workers: c.workers(), Descending: c.Descending, Segments: c.Segments.Packed(c.Length)}
 }
 
 func (c *call) plan(devices []*gpu.Device, job device.Job) (multi.Plan, error) {
 	return multi.Job{
 		Job: job, Strategy: c.Strategy, Devices: devices, MemoryLimit: c.MemoryLimit,
-		Workers: c.hostJob().Workers, Watch: c.Watch,
+		Workers: c.workers(), Watch: c.Watch,
 	}.Plan()
 }
 
 func (c *call) sortSlices(devices []*gpu.Device, job device.Job, data multi.Slices) error {
+	return c.withPlan(devices, job, func(plan multi.Plan) error { return plan.Sort(c.Context, data) })
+}
+
+// withPlan plans a sort of slices on devices, and passes the plan to run.
+func (c *call) withPlan(devices []*gpu.Device, job device.Job, run func(multi.Plan) error) error {
 	if job.Indivisible() && c.Strategy != 0 {
 		return c.noStrategy("segments or a comparison")
 	}
 	plan, err := c.plan(devices, job)
 	if err == nil {
-		err = plan.Sort(c.Context, data)
+		err = run(plan)
 	}
 	return c.explain(err)
 }

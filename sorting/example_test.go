@@ -66,6 +66,20 @@ func ExampleArgsort() {
 	// Output: [1 3 0 2] [70 95 70 80]
 }
 
+func ExampleWithSegmentWidth() {
+	matrix := []int{3, 1, 2, 9, 8, 7}
+	check(sorting.Sort(matrix, sorting.WithSegmentWidth(3)))
+	fmt.Println(matrix)
+	// Output: [1 2 3 7 8 9]
+}
+
+func ExampleWithSegmentRanges() {
+	rows := []int{3, 1, 2, -1, 9, 8, -1, -1} // rows of four, which are not full
+	check(sorting.Sort(rows, sorting.WithSegmentRanges([]sorting.Range{{Start: 0, End: 3}, {Start: 4, End: 6}})))
+	fmt.Println(rows)
+	// Output: [1 2 3 -1 8 9 -1 -1]
+}
+
 func ExampleWithSegments() {
 	rows := []int32{3, 1, 2, 9, 8, 5, 7, 6}
 	if err := sorting.Sort(rows, sorting.WithSegments([]int{0, 3, 5, 8})); err != nil {
@@ -157,6 +171,21 @@ func ExampleSortBufferPairs() {
 	check(values.Download(weights))
 	fmt.Println(weights)
 	// Output: [0.1 0.2 0.3]
+}
+
+func ExampleWithSegmentsBuffer() {
+	device, rows := firstDevice(), []uint32{3, 1, 2, 9, 8}
+	keys, err := ocl.Upload(device, rows)
+	check(err)
+	defer keys.Close()
+	offsets, err := ocl.Upload(device, []uint32{0, 3, 5})
+	check(err)
+	defer offsets.Close()
+
+	check(sorting.SortBuffer(keys, sorting.WithSegmentsBuffer(offsets)))
+	check(keys.Download(rows))
+	fmt.Println(rows)
+	// Output: [1 2 3 8 9]
 }
 
 func ExampleSortStructs() {

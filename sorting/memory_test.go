@@ -11,6 +11,7 @@ import (
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
+	"github.com/blocksort/blocksort/internal/sort/device"
 	"github.com/blocksort/blocksort/internal/sort/input"
 	"github.com/blocksort/blocksort/ocl"
 )
@@ -121,5 +122,33 @@ func TestConcurrentSortsShareTheBudget(t *testing.T) {
 	must(t, errors.Join(errs...))
 	if peak := (*gpu.Device)(d).Peak(); peak > budget {
 		t.Errorf("the peak was %d bytes, over the budget of %d", peak, budget)
+	}
+}
+
+// The sample sort needs more scratch than the radix sort. Input that leaves room only for the latter still gets it.
+func TestWhatFitsTheRadixSortIsSortedWhole(t *testing.T) {
+	d := testDevice(t)
+	n := device.SampledFrom((*gpu.Device)(d))
+	keys := make([]uint64, n)
+	for i := range keys {
+		keys[i] = uint64(i) * 0x9e3779b97f4a7c15 >> (i % 32)
+	}
+	c, err := newCall(n, []Option{WithAlgorithm(Radix)})
+	must(t, err)
+	radix, err := keyJob[uint64](c).Plan((*gpu.Device)(d))
+	must(t, err)
+
+	c, err = newCall(n, []Option{WithDeviceMemoryLimit(int64(8*n) + radix.Scratch.Total() + 64)}) // no values still take a buffer
+	must(t, err)
+	if plan, err := c.plan([]*gpu.Device{(*gpu.Device)(d)}, keyJob[uint64](c)); err != nil || plan.Chunks != 1 {
+		t.Errorf("a slice gets %d chunks, or the error %v", plan.Chunks, err)
+	}
+
+	buffer := upload(t, d, keys)
+	stop := (*gpu.Device)(d).Profile()
+	must(t, SortBuffer(buffer, WithDeviceMemoryLimit(radix.Scratch.Total())))
+	swept := slices.ContainsFunc(stop(), func(timing gpu.Timing) bool { return timing.Name == "sweep" })
+	if !swept || !slices.IsSorted(download(t, buffer)) {
+		t.Errorf("the buffer is not sorted, or not by the radix sort")
 	}
 }

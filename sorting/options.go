@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/sort/config"
@@ -20,26 +19,6 @@ type setter = config.Setter
 func Descending() Option {
 	return Option{func(c *config.Config) error {
 		c.Descending = true
-		return nil
-	}}
-}
-
-// WithSegments sorts many segments in one call, each on its own. Segment i runs from offsets[i] up to offsets[i+1].
-// The offsets start at 0, never decrease, and end at the length of the data.
-func WithSegments(offsets []int) Option {
-	return Option{func(c *config.Config) error {
-		if len(offsets) == 0 || offsets[0] != 0 {
-			return errors.New("the segments' offsets must start with 0")
-		}
-		for i, offset := range offsets[1:] {
-			if offset < offsets[i] {
-				return fmt.Errorf("segment %d ends at %d, before its start at %d", i, offset, offsets[i])
-			}
-		}
-		if end := offsets[len(offsets)-1]; end != c.Length {
-			return fmt.Errorf("the segments' offsets must end with the length of the data, %d, and not with %d", c.Length, end)
-		}
-		c.Segments = slices.Clone(offsets)
 		return nil
 	}}
 }

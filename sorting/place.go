@@ -12,6 +12,7 @@ import (
 	"github.com/blocksort/blocksort/internal/sort/host"
 	"github.com/blocksort/blocksort/internal/sort/key"
 	"github.com/blocksort/blocksort/internal/sort/multi"
+	"github.com/blocksort/blocksort/internal/sort/segment"
 )
 
 // Variables, so that tests can lower them.
@@ -31,7 +32,7 @@ func placeSort[K Key](c *call, job device.Job, keys []K, onDevices func([]*gpu.D
 	if err != nil {
 		return c.explain(err)
 	}
-	if job.Algorithm != device.Radix || c.Strategy != 0 { // the host has neither
+	if job.Algorithm != device.Auto && job.Algorithm != device.Radix || c.Strategy != 0 { // the host has neither
 		work := fmt.Sprint("the algorithm ", c.algorithm())
 		if c.Strategy != 0 {
 			work = fmt.Sprint("the strategy ", Strategy(c.Strategy))
@@ -41,7 +42,7 @@ func placeSort[K Key](c *call, job device.Job, keys []K, onDevices func([]*gpu.D
 		}
 	}
 	pickGPU := func() (*gpu.Device, error) {
-		if job.Len < warmFrom || job.Segments != nil || monotonic(keys) {
+		if job.Len < warmFrom || monotonic(keys) {
 			return nil, nil
 		}
 		d, err := workloadOf(job).GPUFor(int64(job.Len), min(c.Threads, runtime.GOMAXPROCS(0), usefulThreads))
@@ -75,14 +76,20 @@ type shape struct {
 	valueSize  int
 	lengthBits int
 	numbered   bool
+	segmented  bool
+	algorithm  device.Algorithm
 }
 
 var workloads sync.Map // from shape to *place.Workload, whose unit of work is a key
 
 func workloadOf(job device.Job) *place.Workload {
-	s := shape{job.Order, job.ValueSize, bits.Len(uint(job.Len)), job.Numbered}
+	s := shape{job.Order, job.ValueSize, bits.Len(uint(job.Len)), job.Numbered, !job.Segments.Whole(), job.Algorithm}
 	found, ok := workloads.Load(s)
 	if !ok {
+		job.Segments = nil // the workload is kept for good, and must not keep the caller's bounds
+		if s.segmented {
+			job.Segments = segment.OfWidth(1, job.Len)
+		}
 		found, _ = workloads.LoadOrStore(s, &place.Workload{
 			Prepare: job.BuildRadix, StartCost: int64(coldFrom), StartAt: int64(coldFrom), UseAt: int64(warmFrom),
 		})

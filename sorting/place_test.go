@@ -54,6 +54,7 @@ func TestAutomaticChoice(t *testing.T) {
 		{"long and sorted", slices.Sorted(slices.Values(tied(coldFrom))), nil, false},
 		{"long, on the host", tied(coldFrom), []Option{HostOnly()}, false},
 		{"too long for the device", tied(coldFrom), []Option{WithDeviceMemoryLimit(1000)}, false},
+		{"long, in segments", tied(coldFrom), []Option{WithSegments([]int{0, 0, coldFrom})}, true},
 		{"a named algorithm", tied(2), []Option{WithAlgorithm(Bitonic)}, true},
 	} {
 		if got := usesDevice(t, d, c.keys, append(c.opts, WithConcurrency(1))...); got != c.want {

@@ -19,7 +19,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"golang.org/x/exp/constraints"
 
@@ -56,7 +55,7 @@ func Sort[K Key](keys []K, opts ...Option) error {
 	job := keyJob[K](c)
 	return placeSort(c, job, keys,
 		func(on []*gpu.Device) error { return c.sortSlices(on, job, multi.Slices{Keys: gpu.Bytes(keys)}) },
-		func() error { return host.Sort(c.hostJob(), keys) })
+		func() error { return sortOnHost(c, keys) })
 }
 
 // SortPairs sorts keys, and puts values in the same order. The two must have the same length, and must not overlap.
@@ -103,22 +102,16 @@ func Argsort[K Key](keys []K, opts ...Option) ([]int, error) {
 		return nil, err
 	}
 	var order []int
-	err = placeSort(c, numbered(keyJob[K](c)), keys,
+	job := numbered(keyJob[K](c))
+	err = placeSort(c, job, keys,
 		func(on []*gpu.Device) error {
-			positions, err := positionsOn(on, c, keys, false)
-			if err != nil {
+			return c.withPlan(on, job, func(plan multi.Plan) (err error) {
+				order, err = plan.Argsort(c.Context, gpu.Bytes(keys))
 				return err
-			}
-			order = make([]int, len(positions))
-			c.hostJob().Workers.EachChunk(len(positions), func(_, start, end int) {
-				for i := start; i < end; i++ {
-					order[i] = int(positions[i])
-				}
 			})
-			return nil
 		},
 		func() (err error) {
-			order, err = host.SortWithPositions(c.hostJob(), slices.Clone(keys))
+			order, err = argsortOnHost(c, keys)
 			return err
 		})
 	if err != nil {
@@ -141,12 +134,12 @@ func sortPairs[K Key, V any](c *call, keys []K, values []V, keysWanted bool) err
 		onDevices = func(on []*gpu.Device) error {
 			positions, err := positionsOn(on, c, keys, keysWanted)
 			if err == nil {
-				host.Permute(c.hostJob().Workers, values, positions)
+				host.Permute(c.workers(), values, positions)
 			}
 			return err
 		}
 	}
-	return placeSort(c, job, keys, onDevices, func() error { return host.SortPairs(c.hostJob(), keys, values) })
+	return placeSort(c, job, keys, onDevices, func() error { return sortPairsOnHost(c, keys, values) })
 }
 
 // positionsOn has devices find the positions of keys in sorted order. It overwrites keys with the sorted keys only if

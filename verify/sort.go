@@ -9,6 +9,7 @@ import (
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/sort/config"
+	"github.com/blocksort/blocksort/internal/sort/segment"
 	"github.com/blocksort/blocksort/ocl"
 	"github.com/blocksort/blocksort/sorting"
 )
@@ -60,27 +61,41 @@ func Sort[K sorting.Key](keys []K, opts ...sorting.Option) error {
 // A sortReference is an input, and what slices.Sort makes of each of its segments.
 type sortReference[K sorting.Key] struct {
 	input, sorted []K
-	offsets       []int
+	segments      *segment.List
 }
 
 func newSortReference[K sorting.Key](keys []K, c *config.Config) sortReference[K] {
 	r := sortReference[K]{keys, slices.Clone(keys), c.Segments}
-	if r.offsets == nil {
-		r.offsets = []int{0, len(keys)}
-	}
-	for i, end := range r.offsets[1:] {
-		segment := r.sorted[r.offsets[i]:end]
-		if slices.Sort(segment); c.Descending {
-			slices.Reverse(segment)
+	for start, end := range r.segments.All(len(keys)) {
+		if slices.Sort(r.sorted[start:end]); c.Descending {
+			slices.Reverse(r.sorted[start:end])
 		}
 	}
 	return r
 }
 
+// ranges yields the start and the end of each segment. An element in a gap counts as a segment of its own.
+func (r sortReference[K]) ranges(yield func(start, end int) bool) {
+	next := 0
+	singlesUpTo := func(end int) bool {
+		for next < end && yield(next, next+1) {
+			next++
+		}
+		return next == end
+	}
+	for start, end := range r.segments.All(len(r.input)) {
+		if !singlesUpTo(start) || !yield(start, end) {
+			return
+		}
+		next = end
+	}
+	singlesUpTo(len(r.input))
+}
+
 func (r sortReference[K]) checkKeys(got []K) error {
-	for segment, end := range r.offsets[1:] {
+	for start, end := range r.ranges {
 		var surplus map[string]int // for each bit pattern of a NaN or a zero, its count in got less that in sorted
-		for i := r.offsets[segment]; i < end; i++ {
+		for i := start; i < end; i++ {
 			if cmp.Compare(got[i], r.sorted[i]) != 0 {
 				return fmt.Errorf("wrong order or wrong keys: element %d is %v, and should be %v", i, got[i], r.sorted[i])
 			}
@@ -102,8 +117,7 @@ func (r sortReference[K]) checkKeys(got []K) error {
 // checkPositions checks that each position is its key's, and that positions rise among equal keys. If the keys are in
 // order, it follows that no position occurs twice.
 func (r sortReference[K]) checkPositions(got []K, positions []uint32) error {
-	for segment, end := range r.offsets[1:] {
-		start := r.offsets[segment]
+	for start, end := range r.ranges {
 		for i := start; i < end; i++ {
 			from := int(positions[i])
 			if from < start || from >= end || !sameBits(got[i:], r.input[from:]) {

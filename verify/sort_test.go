@@ -11,6 +11,7 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/internal/sort/config"
+	"github.com/blocksort/blocksort/internal/sort/segment"
 	"github.com/blocksort/blocksort/ocl"
 	"github.com/blocksort/blocksort/sorting"
 )
@@ -19,6 +20,18 @@ func ExampleSort() {
 	// Leave out HostOnly to check the best GPU.
 	fmt.Println(Sort([]float32{2, -1, 2, 0}, sorting.HostOnly(), sorting.Descending()))
 	// Output: <nil>
+}
+
+func TestSortReferenceKeepsGapsInPlace(t *testing.T) {
+	reference := newSortReference([]int{9, 8, 7, 6, 5, 4}, &config.Config{Segments: segment.Ranges([]int{2, 4})})
+	if err := reference.checkKeys([]int{9, 8, 6, 7, 5, 4}); err != nil {
+		t.Error(err)
+	}
+	for _, moved := range [][]int{{8, 9, 6, 7, 5, 4}, {9, 8, 6, 7, 4, 5}} {
+		if reference.checkKeys(moved) == nil {
+			t.Errorf("%v passes", moved)
+		}
+	}
 }
 
 func TestSortPasses(t *testing.T) {
@@ -41,7 +54,7 @@ func TestSortNeverChecksTheHostQuietly(t *testing.T) {
 
 func TestSortReferenceNamesEachFault(t *testing.T) {
 	minusZero := math.Copysign(0, -1)
-	reference := newSortReference([]float64{5, 0, minusZero, 5, 5}, &config.Config{Segments: []int{0, 4, 5}})
+	reference := newSortReference([]float64{5, 0, minusZero, 5, 5}, &config.Config{Segments: segment.Offsets([]int{0, 4, 5})})
 	right := []float64{0, minusZero, 5, 5, 5}
 	for _, c := range []struct {
 		keys      []float64

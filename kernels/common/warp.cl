@@ -149,3 +149,15 @@ INLINE uint warp_match_byte(local uint *scratch, uint value) {
 }
 
 #endif
+
+// Ranks a byte of each lane stably. Lanes that pass the same byte take its next ranks, from next_ranks[byte]
+// on, in the order of the lanes. The last of them advances that counter, which belongs to the warp.
+INLINE uint warp_rank_byte(local uint *scratch, local uint *next_ranks, uint byte) {
+    uint peers = warp_match_byte(scratch, byte);
+    uint rank = next_ranks[byte] + popcount(peers & lanes_below());
+    warp_sync();
+    if ((peers & lanes_above()) == 0)
+        next_ranks[byte] = rank + 1;
+    warp_sync();
+    return rank;
+}

@@ -11,25 +11,15 @@
 // The last tile is padded with GREATEST_CODE. The sort is stable, so the padding ranks behind every real key,
 // and is never written.
 //
-// If keys have values, define VALUE_WORD and VALUE_WORDS too: a value is that many words of that type.
 // SWEEP_TILES_AHEAD is the distance to the tile that a work-group prefetches, or 0 for no prefetching.
 //
 // Needs: SWEEP_PARTS, SWEEP_TILES_AHEAD
 
 #include "sorting/tile_places.cl"
+#include "sorting/value.cl"
 
 #define SWEEP_WARPS (SWEEP_GROUP_SIZE / WARP)
 #define SWEEP_PART (SWEEP_TILE / SWEEP_PARTS)
-
-#ifdef VALUE_WORD
-typedef struct {
-    VALUE_WORD words[VALUE_WORDS];
-} Value;
-#define WITH_VALUES(statement) statement
-#else
-typedef uchar Value;
-#define WITH_VALUES(statement)
-#endif
 
 // A work-group's local memory.
 typedef struct {
@@ -75,19 +65,12 @@ INLINE uint2 scan_warp_counts(local SweepLocal *shared, global uint *counters, u
     return (uint2)(first_rank, count);
 }
 
-// Ranks the warp's keys, 32 at a time. Lanes whose keys have the same digit take that digit's next ranks in
-// the order of the lanes, which keeps the sort stable. The last of those lanes advances the digit's counter.
+// Ranks the warp's keys, 32 at a time.
 INLINE void rank_held_keys(local SweepLocal *shared, SweepHeld *held, Key flip, uint pass) {
     local uint *next_rank = shared->phase.counts[warp_id()];
 #pragma unroll
     for (uint i = 0; i < SWEEP_PER_ITEM; i++) {
-        uint digit = sweep_digit(held->codes[i], flip, pass);
-        uint peers = warp_match_byte(shared->scratch, digit);
-        uint rank = next_rank[digit] + popcount(peers & lanes_below());
-        warp_sync();
-        if ((peers & lanes_above()) == 0)
-            next_rank[digit] = rank + 1;
-        warp_sync();
+        uint rank = warp_rank_byte(shared->scratch, next_rank, sweep_digit(held->codes[i], flip, pass));
         held->ranks[i / 2] = i % 2 == 0 ? rank : held->ranks[i / 2] | rank << 16;
     }
 }

@@ -1,6 +1,8 @@
 // Kernels for sorts that put the elements' positions in order first, and then move each element once. In each
 // kernel, the work-items of the whole launch take the `count` positions in turn.
 
+#include "sorting/segments.cl"
+
 // Writes 0, 1, 2 and so on.
 kernel void number(global uint *positions, uint count) {
     for (ulong i = get_global_id(0); i < count; i += get_global_size(0))
@@ -23,19 +25,27 @@ kernel void gather(global const uchar *in, global uchar *out, uint count, uint s
     }
 }
 
-// Writes to labels[i] the number of the segment that holds positions[i]. Segment s starts at offsets[s], so a
-// binary search finds the last segment that starts at or before the position.
-kernel void label_segments(global const uint *positions, uint count, global const uint *offsets,
-                           uint segments, global uint *labels) {
-    for (ulong i = get_global_id(0); i < count; i += get_global_size(0)) {
-        uint position = positions[i], low = 0, high = segments;
-        while (high - low > 1) {
-            uint middle = low + (high - low) / 2;
-            if (offsets[middle] <= position)
-                low = middle;
-            else
-                high = middle;
-        }
-        labels[i] = low;
+// Returns how many segments start at or before a position.
+INLINE uint segments_up_to(Segments segments, uint position) {
+    uint low = 0, high = segments.count;
+    while (low < high) {
+        uint middle = low + (high - low) / 2;
+        if (segment_bounds(segments, middle).x <= position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+// Labels each of `positions` so that a stable sort by labels takes it back to its segment. The label is the
+// segment's number, which needs the fewest passes. If there are gaps it is the segment's start, and a
+// position in a gap is its own label.
+kernel void label_segments(SEGMENT_PARAMETERS, global const uint *positions, global uint *labels) {
+    Segments segments = GIVEN_SEGMENTS;
+    for (ulong i = get_global_id(0); i < segments.keys; i += get_global_size(0)) {
+        uint position = positions[i], earlier = segments_up_to(segments, position);
+        uint2 last = earlier > 0 ? segment_bounds(segments, earlier - 1) : 0;
+        labels[i] = !segments.has_gaps ? earlier - 1 : position < last.y ? last.x : position;
     }
 }

@@ -10,21 +10,23 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/sort/device"
 	"github.com/blocksort/blocksort/internal/sort/multi"
+	"github.com/blocksort/blocksort/internal/sort/segment"
 )
 
 // A Config is the settings of one sort.
 type Config struct {
-	Context     context.Context
-	Length      int
-	Algorithm   device.Algorithm // 0 leaves the choice to the library
-	Strategy    multi.Strategy   // 0 leaves the choice to the library
-	Descending  bool
-	Segments    []int
-	Choice      gpu.Choice
-	Threads     int
-	MemoryLimit int64
-	OnFallback  func(reason error)
-	Watch       multi.Watch // only Watching sets it
+	Context       context.Context
+	Length        int
+	Algorithm     device.Algorithm // 0 leaves the choice to the library
+	Strategy      multi.Strategy   // 0 leaves the choice to the library
+	Descending    bool
+	Segments      *segment.List // nil if there are none, or if they are still in OffsetsBuffer
+	OffsetsBuffer *gpu.Handle   // only NewForBuffers leaves it set
+	Choice        gpu.Choice
+	Threads       int
+	MemoryLimit   int64
+	OnFallback    func(reason error)
+	Watch         multi.Watch // only Watching sets it
 }
 
 // ErrOption matches the error for an option that is bad, or does not go with the call.
@@ -47,6 +49,15 @@ func (set *Setter) replace(other Setter) { *set = other }
 
 // New applies options to a sort of so many elements. It fails too if their context has ended.
 func New[Option interface{ apply(*Config) error }](length int, options []Option) (*Config, error) {
+	c, err := NewForBuffers(length, options)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.DownloadOffsets()
+}
+
+// NewForBuffers is like New, but leaves offsets that are on a device there, unchecked.
+func NewForBuffers[Option interface{ apply(*Config) error }](length int, options []Option) (*Config, error) {
 	c := &Config{Context: context.Background(), Length: length, Threads: runtime.GOMAXPROCS(0)}
 	for _, option := range options {
 		if err := option.apply(c); err != nil {
@@ -54,6 +65,36 @@ func New[Option interface{ apply(*Config) error }](length int, options []Option)
 		}
 	}
 	return c, c.Context.Err()
+}
+
+// SetBounds sets segments whose bounds the host has, and checks them.
+func (c *Config) SetBounds(list *segment.List) error {
+	c.Segments, c.OffsetsBuffer = list, nil
+	return list.Check(c.Length)
+}
+
+// DownloadOffsets replaces OffsetsBuffer, if there is one, with the Segments that it describes.
+func (c *Config) DownloadOffsets() error {
+	if c.OffsetsBuffer == nil {
+		return nil
+	}
+	buffer, start, done, err := c.OffsetsBuffer.Borrow()
+	if err != nil {
+		return fmt.Errorf("sorting: the segments' offsets: %w", err)
+	}
+	defer done()
+	words := make([]uint32, c.OffsetsBuffer.Len())
+	if err := buffer.Download(context.Background(), gpu.Bytes(words), start); err != nil {
+		return fmt.Errorf("sorting: the segments' offsets: %w", err)
+	}
+	offsets := make([]int, len(words))
+	for i, word := range words {
+		offsets[i] = int(word)
+	}
+	if err := c.SetBounds(segment.Offsets(offsets)); err != nil {
+		return fmt.Errorf("%w: %w", ErrOption, err)
+	}
+	return nil
 }
 
 // Watching returns an option that passes each step of a sort on devices to watch. A sort on the host has no steps. Call

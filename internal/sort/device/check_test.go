@@ -14,7 +14,7 @@ import (
 	"github.com/blocksort/blocksort/internal/sort/key"
 )
 
-var algorithms = map[Algorithm]string{Radix: "radix", Bitonic: "bitonic", Quick: "quick", Bucket: "bucket"}
+var algorithms = map[Algorithm]string{Auto: "auto", Radix: "radix", Bitonic: "bitonic", Quick: "quick", Bucket: "bucket"}
 
 // testTuning returns a tuning under which short inputs take every path. On a GPU that is its own, so that the kernels
 // under test are the ones that users get.
@@ -24,6 +24,9 @@ func testTuning(d *gpu.Device) *Tuning {
 	}
 	tuning := tunings[d.Class()]
 	tuning.SurveyFrom, tuning.ShortBelow = 4*tuning.SamplePairs, 0
+	for _, row := range sampleRows(&tuning) {
+		row.FromLen, row.FromPasses = 0, shrunkenSample.FromPasses
+	}
 	return &tuning
 }
 
@@ -50,12 +53,8 @@ func stableOrder(n int, job Job, compare func(a, b int) int) []int {
 	for i := range order {
 		order[i] = i
 	}
-	offsets := job.Segments
-	if offsets == nil {
-		offsets = []int{0, n}
-	}
-	for i, end := range offsets[1:] {
-		slices.SortStableFunc(order[offsets[i]:end], func(a, b int) int {
+	for start, end := range job.Segments.All(n) {
+		slices.SortStableFunc(order[start:end], func(a, b int) int {
 			if job.Order.Descending {
 				a, b = b, a
 			}
@@ -95,7 +94,7 @@ func run(t *testing.T, d *gpu.Device, job Job, keys, values []byte) result {
 		t.Fatal(err)
 	}
 	defer buffers.Release()
-	data, got := Data{buffers[0], buffers[1]}, result{make([]byte, len(keys)), make([]byte, len(values))}
+	data, got := Data{Keys: buffers[0], Values: buffers[1]}, result{make([]byte, len(keys)), make([]byte, len(values))}
 	err = errors.Join(data.Keys.Upload(ctx, 0, keys), data.Values.Upload(ctx, 0, values), plan.Sort(ctx, account, data),
 		data.Keys.Download(ctx, got.Keys, 0), data.Values.Download(ctx, got.Values, 0))
 	if err != nil {

@@ -66,7 +66,7 @@ func TestFillScanAndTwoSortsShareAQueue(t *testing.T) {
 			waited := waits(func() {
 				q.Fill(keys, 0, wordBytes(n), factor)
 				primitive.Scan(q, keys, n, chunkSums)
-				pairs.Enqueue(q, Data{keys, values}, scratch)
+				pairs.Enqueue(q, Data{Keys: keys, Values: values}, scratch)
 				alone.Enqueue(q, Data{Keys: values}, scratch)
 			})
 			gotKeys, gotValues := readWords(q, keys, n), readWords(q, values, n)

@@ -9,6 +9,7 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/internal/sort/input"
 	"github.com/blocksort/blocksort/internal/sort/key"
+	"github.com/blocksort/blocksort/internal/sort/segment"
 )
 
 // These tests imitate a compiler that gets a kernel wrong, by redefining one of OpenCL's built-in functions.
@@ -87,6 +88,32 @@ func TestASampleOfImpossibleCodesIsADeviceError(t *testing.T) {
 		}`}
 		s.takeSample(q, s.program(q, faulty), keys, scratch.Sample)
 	})
+}
+
+func TestImpossibleListsOfSegmentsAreDeviceErrors(t *testing.T) {
+	const n = 1000
+	job := keysSorter(t, Auto, n)
+	job.Segments = segment.Offsets([]int{0, 500, n})
+	s := newSegmentSorter(job)
+	wantFault(t, job, "listed 3 segments", func(q *gpu.Queue, _ *gpu.Buffer, scratch Scratch) {
+		q.Write(scratch.Outcome, 0, gpu.Bytes([]uint32{0, 0, 0, 3}))
+		s.readListLengths(q, scratch.Outcome)
+	})
+	wantFault(t, job, "a long segment of 500 keys at 501", func(q *gpu.Queue, _ *gpu.Buffer, scratch Scratch) {
+		q.Write(scratch.SegmentLists, s.layout.byteOffset(longList), gpu.Bytes([]keyRange{{501, 500}}))
+		s.readLong(q, scratch.SegmentLists, 1)
+	})
+}
+
+func TestImpossibleLeftoversAreADeviceError(t *testing.T) {
+	const n, slots = 1000, 10
+	s := newSampleSorter(keysSorter(t, Auto, n))
+	for _, counts := range [][]uint32{{0, 0, 0, 0}, {slots + 1, 0, 0, 0}, {5, 6, 0, 0}, {5, 0, 6, n}, {5, 0, 2, n + 1}} {
+		wantFault(t, s.sorter, "in at most 10 tiles counted", func(q *gpu.Queue, _ *gpu.Buffer, scratch Scratch) {
+			q.Write(scratch.Outcome, 0, gpu.Bytes(counts))
+			s.readLeftovers(q, scratch.Outcome, slots)
+		})
+	}
 }
 
 func TestWrongTotalsSkipNoPass(t *testing.T) {

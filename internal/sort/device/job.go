@@ -10,6 +10,7 @@ import (
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/sort/key"
+	"github.com/blocksort/blocksort/internal/sort/segment"
 )
 
 // An Algorithm is a way to sort.
@@ -17,7 +18,9 @@ type Algorithm int
 
 // The algorithms.
 const (
-	Radix Algorithm = iota + 1
+	// Auto is Radix, or the sample sort where that is faster. See [Job.Lean] for its scratch.
+	Auto Algorithm = iota
+	Radix
 	Bitonic
 	Quick
 	Bucket
@@ -43,14 +46,14 @@ var ErrTooLong = errors.New("too many elements for one device")
 type Job struct {
 	Algorithm   Algorithm
 	Len         int
-	Order       key.Order // for structs, only their size and the direction
-	Less        string    // for structs, the OpenCL C source that defines Item and less
-	ValueSize   int       // in bytes; 0 for keys alone. A sort with values is stable.
-	Numbered    bool      // the values are the keys' positions, which the sort writes before it starts
-	EmptyValues bool      // the values have a type of size 0. Nothing moves with the keys, but the sort is stable.
-	Segments    []int     // the offsets of segments that are each sorted on their own, from 0 to Len; or nil
-	NoSurvey    bool      // do not sample long input, which would wait for the queue; see [Plan.Enqueue]
-	Tuning      *Tuning   // nil for the tuning of the device's class
+	Order       key.Order     // for structs, only their size and the direction
+	Less        string        // for structs, the OpenCL C source that defines Item and less
+	ValueSize   int           // in bytes; 0 for keys alone. A sort with values is stable.
+	Numbered    bool          // the values are the keys' positions, which the sort writes before it starts
+	EmptyValues bool          // the values have a type of size 0. Nothing moves with the keys, but the sort is stable.
+	Segments    *segment.List // the ranges that are each sorted on their own; or nil
+	NoSurvey    bool          // do not sample long input, which would wait for the queue; see [Plan.Enqueue]
+	Tuning      *Tuning       // nil for the tuning of the device's class
 }
 
 func (j Job) structs() bool     { return j.Less != "" }
@@ -64,5 +67,18 @@ func (j Job) bytes(elementSize int) int64 { return int64(j.Len) * int64(elementS
 // Indivisible reports whether the job must run on one device, without being cut into chunks.
 func (j Job) Indivisible() bool { return j.Segments != nil || j.structs() }
 
+// Lean returns the job with Radix in place of Auto, if that may need less scratch.
+func (j Job) Lean() Job {
+	if j.Algorithm == Auto && j.Segments.Whole() {
+		j.Algorithm = Radix
+	}
+	return j
+}
+
 // Data is what a job sorts. Values may be nil for keys alone.
-type Data struct{ Keys, Values *gpu.Buffer }
+type Data struct {
+	Keys, Values *gpu.Buffer
+	// Bounds has the bounds of the job's segments if they are on the device, and is only read. Auto checks them, and fails
+	// with ErrBadSegments. The other algorithms do not, but lose no element whatever the bounds are.
+	Bounds *gpu.Buffer
+}

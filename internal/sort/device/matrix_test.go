@@ -48,12 +48,12 @@ func matrix[K key.Key](t *testing.T, d *gpu.Device, turn int) {
 			for variant := range 4 {
 				job := Job{Order: key.OrderOf[K](variant%2 == 1), ValueSize: variant / 2 * wordSize, Tuning: testTuning(d)}
 				for j, n := range edges(sorter{job, d}) {
-					with := []Algorithm{Radix, Bitonic, Quick, Bucket}
+					with := []Algorithm{Auto, Radix, Bitonic, Quick, Bucket}
 					if !gputest.Full() {
 						if (turn+i+j)%4 != variant {
 							continue
 						}
-						with = with[(i+j/4)%4:][:1]
+						with = with[(i+j/4)%len(with):][:1]
 					}
 					keys := input.Make[K](distribution, n, uint64(variant))
 					if (i+j)%3 == 0 {
@@ -113,12 +113,14 @@ func TestProgramsCompileForNVIDIA(t *testing.T) {
 	pairs.Order, pairs.ValueSize = key.OrderOf[float64](true), 12
 	msd := msdSorter{sorter: keys, tuning: h100.MSD4}
 	count, partition, finish := msd.recipes()
-	for _, source := range []gpu.Source{
+	sampled := pairs
+	sampled.ValueSize = wordSize
+	for _, source := range append(newSampleSorter(sampled).sources(sampleLists, sampleSplit, sampleFinish, sampleRanges, shortSegments),
 		newSweepSorter(keys).recipe().Source(), newSweepSorter(pairs).recipe().Source(),
 		count.Source(), partition.Source(), finish.Source(),
 		newEntrySorter(keys).bitonicSource(), newEntrySorter(pairs).bitonicTileSource(),
 		newEntrySorter(pairs).quickSource(), newEntrySorter(keys).bucketSource(),
-	} {
+	) {
 		gputest.CompileForNVIDIA(t, source)
 	}
 }

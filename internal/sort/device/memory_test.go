@@ -7,21 +7,28 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/internal/sort/input"
 	"github.com/blocksort/blocksort/internal/sort/key"
+	"github.com/blocksort/blocksort/internal/sort/segment"
 )
 
 // documentedScratch is the bound on a job's scratch that docs/sorting.md states, under "Device memory", in its letters.
 func documentedScratch(job Job) float64 {
+	const shortInput = 48 << 10
 	n, k, v := float64(job.Len), float64(job.Order.Size), float64(job.ValueSize)
 	switch {
 	case job.EmptyValues:
 		job.EmptyValues, job.ValueSize = false, 4
 		return 4*n + documentedScratch(job)
+	case job.Segments != nil && job.Algorithm == Auto && job.ValueSize > 8:
+		job.ValueSize = 4
+		return n*(4+v) + documentedScratch(job)
+	case job.Segments != nil && job.Algorithm == Auto:
+		return n*(1.1*(k+v)+1.5) + 4*float64(len(job.Segments.Bounds)) + shortInput
 	case job.Segments != nil:
 		pairs := Job{Algorithm: job.Algorithm, Len: job.Len, Order: key.Order{Size: max(job.Order.Size, 4)}, ValueSize: 4}
 		if job.structs() {
 			pairs.Order, pairs.Less = job.Order, job.Less
 		}
-		return n*(4+max(k, v, 4)) + 4*float64(len(job.Segments)) + documentedScratch(pairs)
+		return n*(4+max(k, v, 4)) + 4*float64(len(job.Segments.Bounds)) + documentedScratch(pairs)
 	}
 
 	d, e, lists := n*(k+v), 8.0, 0.03
@@ -31,8 +38,11 @@ func documentedScratch(job Job) float64 {
 	case k == 8:
 		e = 16
 	}
-	const shortInput = 48 << 10
 	switch {
+	case job.Algorithm == Auto && job.Len >= 1<<21:
+		return 1.25 * d
+	case job.Algorithm == Auto:
+		return documentedScratch(job.Lean())
 	case job.Algorithm == Radix && job.Len < 1<<19:
 		return 1.2*d + shortInput
 	case job.Algorithm == Radix:
@@ -49,7 +59,7 @@ func documentedScratch(job Job) float64 {
 
 // eachKindOfJob calls do with jobs of every algorithm and form, and of many sizes of element.
 func eachKindOfJob(n int, do func(Job)) {
-	for _, segments := range [][]int{nil, {0, 1, n / 2, n}} {
+	for _, segments := range []*segment.List{nil, segment.Offsets([]int{0, 1, n / 2, n})} {
 		for algorithm := range algorithms {
 			for _, keySize := range []int{1, 2, 4, 8} {
 				job := Job{Algorithm: algorithm, Len: n, Order: key.Order{Size: keySize}, Segments: segments}
@@ -83,7 +93,24 @@ func TestScratchIsWithinTheDocumentedBounds(t *testing.T) {
 	}
 }
 
-// The test above would prove nothing if a sort allocated more than its plan says.
+// Lean leaves segments to Auto, so Auto must fit wherever Radix does.
+func TestSegmentsNeedTheLeastScratchWithAuto(t *testing.T) {
+	d := gputest.Device(t)
+	for class := range tunings {
+		for _, n := range []int{2, 100, 3300, 6000, 10_000, 1 << 19, 1 << 28} {
+			eachKindOfJob(n, func(job Job) {
+				job.Tuning = &tunings[class]
+				radix := job
+				radix.Algorithm = Radix
+				if job.Algorithm == Auto && mustPlan(t, d, job.Lean()).Scratch.Total() > mustPlan(t, d, radix).Scratch.Total() {
+					t.Errorf("class %d: %d keys of %d bytes with values of %d need more than with Radix", class, n, job.Order.Size, job.ValueSize)
+				}
+			})
+		}
+	}
+}
+
+// The first test above would prove nothing if a sort allocated more than its plan says.
 func TestASortNeedsOnlyThePlannedScratch(t *testing.T) {
 	d := gputest.Device(t)
 	keys := gpu.Bytes(input.Make[uint32](input.Uniform, 700, 1))

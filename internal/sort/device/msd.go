@@ -134,7 +134,8 @@ func (m msdSorter) chooseBucketBits(codes sample) (bitField, bool) {
 		if bucketBits > m.leastBits { // The keys are uneven, and probably more so than the sample shows. Allow a margin.
 			bucketBits = min(bucketBits+1, mostBits)
 		}
-		return top(bucketBits), !codes.clumped(top(min(m.tuning.ClumpBits, bucketBits)))
+		uneven := codes.clumped(top(min(m.tuning.ClumpBits, bucketBits))) || codes.repeats(top(bucketBits+lowBits))
+		return top(bucketBits), !uneven
 	}
 	return bitField{}, false
 }
@@ -148,6 +149,26 @@ func (codes sample) denserThan(times float64, field bitField) bool {
 	}
 	allowed := times * float64(len(codes)/2) / float64(len(counts))
 	return float64(slices.Max(counts)) > allowed+4*math.Sqrt(allowed)+5
+}
+
+// repeats reports whether keys that are far apart in the input agree in a field far more often than by chance. Then
+// some values of the field are common, even if none is common enough for denserThan to notice.
+func (codes sample) repeats(field bitField) bool {
+	// The table keeps the last value that fell into each of its places. So it misses a few repeats, and invents none.
+	const tableBits = 12
+	var seen [1 << tableBits]uint32
+	repeats := 0
+	for i := 0; i < len(codes); i += 2 {
+		value := uint32(field.of(codes[i]))
+		place := &seen[value%uint32(len(seen))]
+		if *place == value+1 {
+			repeats++
+		}
+		*place = value + 1
+	}
+	keys := float64(len(codes) / 2)
+	byChance := keys * keys / 2 / float64(int(1)<<bits.OnesCount64(field.of(codes.varyingBits())))
+	return float64(repeats) > byChance+4*math.Sqrt(byChance)+2
 }
 
 // clumped reports whether over three quarters of neighbouring keys agree in a field. The lanes of a warp would then
@@ -192,6 +213,9 @@ func (r msdRecipe) Source() gpu.Source {
 		macros := defines{"MSD_PARTITION_GROUP_SIZE": t.Partition.GroupSize, "MSD_PARTITION_PER_ITEM": t.Partition.PerItem, "MSD_DIGIT_BITS": t.DigitBits}
 		return withRegisterLimit(r.keys.source(macros, "sorting/msd_partition.cl"), t.Partition.Registers)
 	}
-	macros := defines{"MSD_FINISH_GROUP_SIZE": t.Finish.GroupSize, "MSD_FINISH_PER_ITEM": t.Finish.PerItem, "MSD_BINS_PER_ITEM": t.BinsPerItem}
+	macros := defines{
+		"MSD_FINISH_GROUP_SIZE": t.Finish.GroupSize, "MSD_FINISH_PER_ITEM": t.Finish.PerItem, "MSD_BINS_PER_ITEM": t.BinsPerItem,
+		"RUN_WORD": unsignedTypes[r.keys.order.Size],
+	}
 	return withRegisterLimit(r.keys.source(macros, "sorting/msd_finish.cl"), t.Finish.Registers)
 }

@@ -46,7 +46,7 @@ func (s sweepSorter) sort(q *gpu.Queue, data Data, codes sample, scratch Scratch
 	program, flip := s.programOf(q, s.recipe()), s.Order.Flip()
 	grid := gpu.Groups(s.tiles(), s.tuning.GroupSize)
 
-	from, to := data, Data{scratch.SpareKeys, scratch.SpareValues}
+	from, to := data, Data{Keys: scratch.SpareKeys, Values: scratch.SpareValues}
 	for passesDone, pass := range s.countDigits(q, program, data.Keys, codes, scratch.Counters) {
 		if !s.looksBack() {
 			q.Run(program, "count_tile_digits", grid, from.Keys, s.Len, flip, pass, scratch.Counters)
@@ -120,10 +120,6 @@ func (r sweepRecipe) Source() gpu.Source {
 	if t.LookBack > 0 {
 		macros["SWEEP_LOOK_BACK"] = t.LookBack
 	}
-	if size := r.valueSize; size > 0 {
-		word := min(size&-size, 8) // the widest type whose size divides the value's
-		macros["VALUE_WORD"] = unsignedTypes[word]
-		macros["VALUE_WORDS"] = size / word
-	}
+	defineValue(macros, r.valueSize)
 	return withRegisterLimit(r.keys.source(macros, "sorting/onesweep.cl"), t.Registers)
 }

@@ -32,9 +32,11 @@ func (j Job) Plan(d *gpu.Device) (Plan, error) {
 //     reads back whether it succeeded, and the stable radix sort reads back its counts if it may skip a pass.
 //   - The quicksort and the bucket sort upload their first range, and after each round read back how many ranges are
 //     left. A quicksort of structs that goes too deep also reads back those ranges.
-//   - A job with several segments uploads their offsets.
+//   - The sample sort, which Auto may choose after a survey, uploads its roots and reads back how many leaves it has.
+//   - A job with segments uploads their bounds, if the host has them. With Auto it reads back how many there are of each
+//     length, and the long ones get the sample sort.
 //
-// So without segments, the bitonic sort never waits, and neither does the radix sort of short input or with NoSurvey.
+// So without segments, the bitonic sort never waits, and neither does Radix or Auto with short input or NoSurvey.
 func (p Plan) Enqueue(q *gpu.Queue, data Data, scratch Scratch) { p.enqueue(q, data, scratch) }
 
 // Run sorts the data on a queue of its own, and waits for it.
@@ -82,14 +84,16 @@ func (s sorter) plan() Plan {
 		return planEmptyValues(s)
 	case s.Numbered:
 		return planNumbered(s)
-	case s.Len < 2:
+	case s.Len < 2 || s.Segments != nil && s.Segments.Count == 0:
 		return Plan{enqueue: func(*gpu.Queue, Data, Scratch) {}}
-	case len(s.Segments) > 2:
+	case !s.Segments.Whole() && s.Algorithm != Auto:
+		return planSegmentsByLabels(s)
+	case !s.Segments.Whole() && s.ValueSize <= maxSampleValueSize:
 		return planSegments(s)
-	case s.Algorithm == Radix && s.Order.Size+s.ValueSize > MaxPairSize:
+	case s.Algorithm != Auto && s.Algorithm != Radix:
+		return newEntrySorter(s).plan()
+	case !s.Segments.Whole() || s.Order.Size+s.ValueSize > MaxPairSize:
 		return planLargeValues(s)
-	case s.Algorithm == Radix:
-		return planRadix(s)
 	}
-	return newEntrySorter(s).plan()
+	return planRadix(s)
 }

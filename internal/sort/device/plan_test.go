@@ -21,24 +21,7 @@ func TestValueSizes(t *testing.T) {
 		sizes = append(sizes, 1, 2, 8, 12, 17)
 	}
 	for _, size := range sizes {
-		check(t, d, Job{ValueSize: size}, tied(3*testTuning(d).SurveyFrom/2), "tied", Radix, Bitonic)
-	}
-}
-
-func TestSegments(t *testing.T) {
-	d := gputest.Device(t)
-	const n = 700
-	many := []int{0}
-	for length := 0; many[len(many)-1] < n; length++ {
-		many = append(many, min(many[len(many)-1]+length%7, n))
-	}
-	for _, offsets := range [][]int{{0, 0, 1, 300, 300, n, n}, many} {
-		job := Job{Segments: offsets, ValueSize: wordSize}
-		check(t, d, job, tied(n), "segmented", Radix, Quick)
-		if !gputest.Simulated() {
-			job = Job{Segments: offsets, Order: key.Order{Descending: true}}
-			check(t, d, job, withExtremes(input.Make[float64](input.Uniform, n, 1)), "segmented", Radix, Bitonic, Bucket)
-		}
+		check(t, d, Job{ValueSize: size}, tied(3*testTuning(d).SurveyFrom/2), "tied", Auto, Radix, Bitonic)
 	}
 }
 

@@ -26,12 +26,11 @@ func (s sorter) permute(q *gpu.Queue, elements *gpu.Buffer, size int, order perm
 	q.Copy(elements, 0, spare, 0, s.bytes(size))
 }
 
-// withPositions returns the job of sorting the same keys, as one segment, with their positions as values.
+// withPositions returns the job of sorting the same keys with their positions as values.
 func (s sorter) withPositions() sorter {
 	s.ValueSize = wordSize
 	s.Numbered = true
 	s.EmptyValues = false
-	s.Segments = nil
 	return s
 }
 
@@ -48,12 +47,12 @@ func planNumbered(s sorter) Plan {
 // planEmptyValues sorts keys stably. Only a sort of pairs is stable, so the keys get values that are then thrown away.
 func planEmptyValues(s sorter) Plan {
 	pairs := s.withPositions()
-	pairs.Segments = s.Segments
 	inner := pairs.plan()
 	sizes := inner.Scratch
 	sizes.StandInValues = pairs.valueBytes()
 	return Plan{sizes, func(q *gpu.Queue, data Data, scratch Scratch) {
-		inner.Enqueue(q, Data{data.Keys, scratch.StandInValues}, scratch)
+		data.Values = scratch.StandInValues
+		inner.Enqueue(q, data, scratch)
 	}}
 }
 
@@ -62,15 +61,17 @@ func planLargeValues(s sorter) Plan {
 	inner := s.withPositions().plan()
 	sizes := inner.Scratch.Max(ScratchSizes{Positions: s.bytes(wordSize), SpareValues: s.valueBytes()})
 	return Plan{sizes, func(q *gpu.Queue, data Data, scratch Scratch) {
-		inner.Enqueue(q, Data{data.Keys, scratch.Positions}, scratch)
+		inner.Enqueue(q, Data{Keys: data.Keys, Values: scratch.Positions, Bounds: data.Bounds}, scratch)
 		s.permute(q, data.Values, s.ValueSize, permutation{scratch.Positions, wordSize}, scratch.SpareValues)
 	}}
 }
 
-// planSegments sorts all positions by their keys, then stably by their segments, and moves the data once. So its time
-// depends neither on how many segments there are nor on how their lengths vary.
-func planSegments(s sorter) Plan {
-	byKey := s.withPositions().plan()
+// planSegmentsByLabels sorts segments with an algorithm that knows nothing of them. It sorts all positions by their keys,
+// then stably by their segments, and moves the data once.
+func planSegmentsByLabels(s sorter) Plan {
+	whole := s.withPositions()
+	whole.Segments = nil
+	byKey := whole.plan()
 	bySegment := Job{
 		Algorithm: s.Algorithm, Len: s.Len, Order: key.OrderOf[uint32](false), ValueSize: wordSize,
 		NoSurvey: s.NoSurvey, Tuning: s.Tuning,
@@ -79,19 +80,13 @@ func planSegments(s sorter) Plan {
 	sizes := byKey.Scratch.Max(bySegment.Scratch)
 	sizes.Positions = s.bytes(wordSize)
 	sizes.SegmentKeys = s.bytes(max(s.Order.Size, s.ValueSize, wordSize)) // in the end the data is gathered into it
-	sizes.SegmentOffsets = wordBytes(len(s.Segments))
+	sizes.SegmentBounds = wordBytes(len(s.Segments.Bounds))
 	return Plan{sizes, func(q *gpu.Queue, data Data, scratch Scratch) {
-		offsets := make([]uint32, len(s.Segments))
-		for i, offset := range s.Segments {
-			offsets[i] = uint32(offset)
-		}
-		q.Write(scratch.SegmentOffsets, 0, gpu.Bytes(offsets))
-
-		pairs := Data{scratch.SegmentKeys, scratch.Positions}
+		segments := s.segmentArguments(q, data, scratch)
+		pairs := Data{Keys: scratch.SegmentKeys, Values: scratch.Positions}
 		q.Copy(pairs.Keys, 0, data.Keys, 0, s.keyBytes())
 		byKey.Enqueue(q, pairs, scratch)
-		q.Run(s.program(q, positionSource), "label_segments", s.elementGrid(),
-			scratch.Positions, s.Len, scratch.SegmentOffsets, len(offsets)-1, pairs.Keys)
+		q.Run(s.program(q, positionSource), "label_segments", s.elementGrid(), append(segments, scratch.Positions, pairs.Keys)...)
 		bySegment.Enqueue(q, pairs, scratch)
 
 		order := permutation{scratch.Positions, wordSize}

@@ -33,6 +33,15 @@ func (k keyKind) source(macros defines, files ...string) gpu.Source {
 	return gpu.Source{Defines: macros, Files: files}
 }
 
+// defineValue adds the macros of value.cl, for values of a size.
+func defineValue(macros defines, size int) {
+	if size > 0 {
+		word := min(size&-size, 8) // the widest type whose size divides the value's
+		macros["VALUE_WORD"] = unsignedTypes[word]
+		macros["VALUE_WORDS"] = size / word
+	}
+}
+
 // withRegisterLimit limits the registers of each work-item, so that more work-groups run at once. Only NVIDIA's
 // compiler has this option, and it applies to a whole program. A limit of 0 is none.
 func withRegisterLimit(source gpu.Source, registers int) gpu.Source {
@@ -63,11 +72,17 @@ func lookUpProgram[From any](q *gpu.Queue, lookUp func(From) (*gpu.Program, erro
 	return program
 }
 
-// BuildRadix builds, ahead of time, every program that the radix sort may need for a job without segments.
+// BuildRadix builds, ahead of time, every program that a job may need with Radix or Auto.
 func (j Job) BuildRadix(d *gpu.Device) error {
 	s := j.on(d)
+	if !s.Segments.Whole() && s.Algorithm == Auto {
+		return build(d, segmentSources(s)...)
+	}
 	sources := []gpu.Source{
 		surveyRecipe(s.keyKind()).Source(), newSweepSorter(s).recipe().Source(), positionSource, primitive.ScanSource,
+	}
+	if s.maySample() {
+		sources = append(sources, newSampleSorter(s).wholeSources()...)
 	}
 	if msd, ok := newMSDSorter(s); ok {
 		count, partition, finish := msd.recipes()

@@ -2,8 +2,11 @@ package device
 
 import "github.com/blocksort/blocksort/internal/gpu"
 
-// planRadix chooses between two radix sorts. The MSD sort of msd.go is the faster, but takes only long input of evenly
-// spread keys without values. The stable sort of onesweep.go takes everything else, and whatever the first fails on.
+// planRadix chooses among the three sorts of long input, by what the survey finds.
+//
+//   - The MSD radix sort of msd.go is the fastest, but takes only evenly spread keys without values.
+//   - The sample sort of sample.go takes about as long whatever the keys are. Only Auto may choose it.
+//   - The stable radix sort of onesweep.go takes everything else. It needs a pass for each byte that varies.
 func planRadix(s sorter) Plan {
 	sweep := newSweepSorter(s)
 	sizes := s.surveyScratch().Max(sweep.scratch())
@@ -11,13 +14,25 @@ func planRadix(s sorter) Plan {
 	if msdPossible {
 		sizes = sizes.Max(msd.scratch())
 	}
+	samples, samplesPossible := newSampleSorter(s), s.maySample()
+	if samplesPossible {
+		sizes = sizes.Max(samples.wholeScratch())
+	}
 	return Plan{sizes, func(q *gpu.Queue, data Data, scratch Scratch) {
 		codes, done := s.survey(q, data.Keys, scratch)
-		if !done && msdPossible {
-			done = msd.trySort(q, data.Keys, codes, scratch)
-		}
-		if !done {
+		switch {
+		case done:
+		case msdPossible && msd.trySort(q, data.Keys, codes, scratch):
+		case samplesPossible && codes.varyingBytes() >= samples.tuning.FromPasses:
+			samples.sortWhole(q, data, scratch)
+		default:
 			sweep.sort(q, data, codes, scratch)
 		}
 	}}
+}
+
+// maySample reports whether the sample sort is the better choice for some keys of the job.
+func (s sorter) maySample() bool {
+	t := s.Tuning.sampleFor(s.Order.Size, s.ValueSize)
+	return s.Algorithm == Auto && s.surveyed() && s.ValueSize <= maxSampleValueSize && s.Len >= t.FromLen && s.Order.Size >= t.FromPasses
 }

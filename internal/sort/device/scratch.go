@@ -7,38 +7,49 @@ import "github.com/blocksort/blocksort/internal/gpu"
 // A sort that runs another sort must not keep anything in the other's buffers meanwhile. So the fields come in two
 // groups: those of the outer sorts, and those of the algorithms that they run.
 type scratchOf[T any] struct {
-	// The outer sorts of positions.go.
-	StandInValues  T // positions that take the place of values of size 0
-	Positions      T // where each element came from
-	SegmentKeys    T // a copy of the keys, and then each key's segment number
-	SegmentOffsets T
+	// The outer sorts of positions.go and segments.go.
+	StandInValues T // positions that take the place of values of size 0
+	Positions     T // where each element came from
+	SegmentKeys   T // a copy of the keys, and then each key's segment number
+	SegmentBounds T // if they come from the host
+	SegmentLists  T // the segments that are not short, by their length
 
 	// Any algorithm.
 	SpareKeys   T // the second buffer that keys, or entries, move back and forth between
 	SpareValues T // the same for values; elements are also gathered into it when they are put in a known order
 	Sample      T // what the survey reads back
 	Counters    T // for digits, buckets, slices or the sides of pivots; the algorithm's kernels give the layout
-	Outcome     T // the few words that the host reads back after the MSD radix sort, or after a round
+	Outcome     T // the few words that the host reads back to learn how to go on
+	Leaves      T // ranges that one work-group each is to sort
+	ScanSums    T // primitive.Scan's scratch
 
-	// The radix sorts.
+	// The MSD radix sort.
 	Reservations T // how much room the MSD partition has taken in each child range
-	ScanSums     T // primitive.Scan's scratch
+
+	// The sample sort. strips.cl describes the lists.
+	SplitterSample, Splitters T
+	Roots, Strips             T
+	StripEnds                 T // where the strips of each tile end, until they are listed
+	NodeStarts, ChildStarts   T
+	SlotTiles, OrderedTiles   T
+	Pieces                    T // of leaves that are too long
 
 	// The bitonic sort, the quicksort and the bucket sort. ranges.cl describes the lists.
 	Entries                  T // keys with their positions, for a stable sort
 	Ranges, NextRanges       T
 	TileOwners, TileExtremes T
-	Leaves                   T
 }
 
-const scratchFields = 17
+const scratchFields = 28
 
 func (s *scratchOf[T]) fields() [scratchFields]*T {
 	return [...]*T{
-		&s.StandInValues, &s.Positions, &s.SegmentKeys, &s.SegmentOffsets,
-		&s.SpareKeys, &s.SpareValues, &s.Sample, &s.Counters, &s.Outcome,
-		&s.Reservations, &s.ScanSums,
-		&s.Entries, &s.Ranges, &s.NextRanges, &s.TileOwners, &s.TileExtremes, &s.Leaves,
+		&s.StandInValues, &s.Positions, &s.SegmentKeys, &s.SegmentBounds, &s.SegmentLists,
+		&s.SpareKeys, &s.SpareValues, &s.Sample, &s.Counters, &s.Outcome, &s.Leaves, &s.ScanSums,
+		&s.Reservations,
+		&s.SplitterSample, &s.Splitters, &s.Roots, &s.Strips, &s.StripEnds, &s.NodeStarts, &s.ChildStarts,
+		&s.SlotTiles, &s.OrderedTiles, &s.Pieces,
+		&s.Entries, &s.Ranges, &s.NextRanges, &s.TileOwners, &s.TileExtremes,
 	}
 }
 

@@ -94,6 +94,16 @@ func (codes sample) varyingBits() (mask uint64) {
 	return mask
 }
 
+// varyingBytes returns how many bytes are not the same in all codes.
+func (codes sample) varyingBytes() (count int) {
+	for mask := codes.varyingBits(); mask != 0; mask >>= 8 {
+		if uint8(mask) != 0 {
+			count++
+		}
+	}
+	return count
+}
+
 // descending reports whether no code is greater than the one before it.
 func (codes sample) descending() bool {
 	for i := 1; i < len(codes); i++ {

@@ -22,6 +22,8 @@ type Tuning struct {
 
 	MSD4, MSD8 msdTuning // for keys of 4 bytes and of 8
 
+	Sample sampleTable // for the sample sort and for segments
+
 	Entries     entryTuning // for entries of up to 4 bytes; forSize derives the others
 	DepthFactor int         // the quicksort of structs may take this many times the rounds that even splits need
 }
@@ -82,6 +84,43 @@ func (t msdTuning) meanBucketLen() int {
 	return t.bucketCapacity() - int(5*math.Sqrt(float64(t.bucketCapacity())))
 }
 
+// A sampleTable has a row for keys alone and for pairs, by the size in bytes of the key or of the value.
+type sampleTable struct{ KeysUpTo4, KeysOf8, ValuesUpTo4, ValuesUpTo8 sampleTuning }
+
+type sampleTuning struct {
+	// The sample sort takes the place of the stable radix sort if there are this many keys, and that sort would need this
+	// many passes.
+	FromLen, FromPasses int
+
+	LeafLen       int // the mean that the splitters aim for; well below a tile of Leaf, since leaves vary by chance
+	MostLeafLen   int // the mean may rise to this if that saves a level
+	SamplePerLeaf int
+
+	Split         tileShape // PerItem is at most 32
+	MostWays      int       // a power of two from 4 to 256, and at most Split.GroupSize
+	TilesPerBlock int       // even; see sample_lists.cl
+
+	Leaf           localSortShape
+	MergeGroupSize int
+
+	SplitAhead, FinishAhead int // how far ahead of its own tile a work-group prefetches; 0 for not at all
+
+	ShortLen  int            // the longest segment that is sorted by counting; at most a tile of Short
+	Short     tileShape      // GroupSize is at most 256
+	SmallLeaf localSortShape // for segments that would leave most of a work-group of Leaf idle
+}
+
+func (t sampleTuning) blockLen() int { return t.TilesPerBlock * t.Split.tileLen() }
+
+// A localSortShape is a tuning of local_sort.cl. PerItem is odd and below 32, a tile is shorter than 2^13, and there
+// are more bins than a warp has lanes.
+type localSortShape struct {
+	GroupSize, PerItem, BinsPerItem int
+	Registers                       int // as in tileShape
+}
+
+func (t localSortShape) tileLen() int { return t.GroupSize * t.PerItem }
+
 type entryTuning struct {
 	TileBits      int // a tile of the bitonic sort, which is also the longest leaf, has 2^TileBits entries
 	TileDegree    int // how many steps of the network a work-item makes between loading from local memory and storing
@@ -138,6 +177,33 @@ var h100 = Tuning{
 		Finish: tileShape{GroupSize: 256, PerItem: 19, Registers: 64}, BinsPerItem: 7,
 	},
 
+	Sample: sampleTable{
+		KeysUpTo4: sampleTuning{
+			FromLen: 1 << 25, FromPasses: 4, LeafLen: 4096, MostLeafLen: 5000, SamplePerLeaf: 64,
+			Split: tileShape{512, 16, 40}, MostWays: 256, TilesPerBlock: 16,
+			Leaf: localSortShape{192, 31, 9, 56}, MergeGroupSize: 512,
+			ShortLen: 96, Short: tileShape{256, 8, 0}, SmallLeaf: localSortShape{64, 19, 7, 48},
+		},
+		KeysOf8: sampleTuning{
+			FromLen: 1 << 23, FromPasses: 4, LeafLen: 4096, MostLeafLen: 4700, SamplePerLeaf: 64,
+			Split: tileShape{256, 18, 64}, MostWays: 256, TilesPerBlock: 16,
+			Leaf: localSortShape{256, 21, 5, 64}, MergeGroupSize: 512, FinishAhead: 132,
+			ShortLen: 96, Short: tileShape{256, 8, 0}, SmallLeaf: localSortShape{64, 19, 7, 64},
+		},
+		ValuesUpTo4: sampleTuning{
+			FromLen: 1 << 23, FromPasses: 5, LeafLen: 4096, MostLeafLen: 4700, SamplePerLeaf: 64,
+			Split: tileShape{256, 16, 80}, MostWays: 256, TilesPerBlock: 16,
+			Leaf: localSortShape{256, 21, 5, 64}, MergeGroupSize: 512,
+			ShortLen: 96, Short: tileShape{256, 8, 0}, SmallLeaf: localSortShape{64, 19, 7, 64},
+		},
+		ValuesUpTo8: sampleTuning{
+			FromLen: 1 << 23, FromPasses: 5, LeafLen: 4096, MostLeafLen: 4700, SamplePerLeaf: 64,
+			Split: tileShape{256, 18, 128}, MostWays: 256, TilesPerBlock: 16,
+			Leaf: localSortShape{256, 21, 5, 80}, MergeGroupSize: 512,
+			ShortLen: 96, Short: tileShape{256, 8, 0}, SmallLeaf: localSortShape{64, 19, 7, 80},
+		},
+	},
+
 	Entries: entryTuning{
 		TileBits: 13, TileDegree: 5, TileRegisters: 128,
 		GlobalDegree: 7, GlobalGroupSize: 128,
@@ -176,6 +242,8 @@ var portable = Tuning{
 		Finish: tileShape{GroupSize: 192, PerItem: 13}, BinsPerItem: 9,
 	},
 
+	Sample: sampleTable{portableSample, portableSample, portableSample, portableSample},
+
 	Entries: entryTuning{
 		TileBits: 12, TileDegree: 4,
 		GlobalDegree: 4, GlobalGroupSize: 256,
@@ -183,6 +251,14 @@ var portable = Tuning{
 		Bucket: tileShape{GroupSize: 256, PerItem: 8}, SlicesPerLeaf: 4,
 	},
 	DepthFactor: 3,
+}
+
+var portableSample = sampleTuning{
+	FromLen: 1 << 21, FromPasses: 4, LeafLen: 2048, MostLeafLen: 2400, SamplePerLeaf: 32,
+	Split: tileShape{GroupSize: 256, PerItem: 12}, MostWays: 128, TilesPerBlock: 8,
+	Leaf: localSortShape{GroupSize: 192, PerItem: 17, BinsPerItem: 5}, MergeGroupSize: 256,
+	ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
+	SmallLeaf: localSortShape{GroupSize: 64, PerItem: 11, BinsPerItem: 5},
 }
 
 // sweepFor picks the stable radix sort's row for a length, and for keys and values of these sizes.
@@ -214,6 +290,18 @@ func (t *Tuning) msdFor(keySize int) msdTuning {
 		return t.MSD8
 	}
 	return t.MSD4
+}
+
+func (t *Tuning) sampleFor(keySize, valueSize int) sampleTuning {
+	switch {
+	case valueSize > 4:
+		return t.Sample.ValuesUpTo8
+	case valueSize > 0:
+		return t.Sample.ValuesUpTo4
+	case keySize == 8:
+		return t.Sample.KeysOf8
+	}
+	return t.Sample.KeysUpTo4
 }
 
 // forSize returns the tuning for entries of a size. For each doubling of the size beyond a word it halves the tiles and

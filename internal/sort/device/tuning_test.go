@@ -18,6 +18,8 @@ var shrunken = Tuning{
 	MSD4: shrunkenMSD,
 	MSD8: shrunkenMSD,
 
+	Sample: sampleTable{shrunkenSample, shrunkenSample, shrunkenSample, shrunkenSample},
+
 	Entries: entryTuning{
 		TileBits: 7, TileDegree: 3,
 		GlobalDegree: 3, GlobalGroupSize: 32,
@@ -25,6 +27,15 @@ var shrunken = Tuning{
 		Bucket: tileShape{GroupSize: 32, PerItem: 4}, SlicesPerLeaf: 4,
 	},
 	DepthFactor: 3,
+}
+
+var shrunkenSample = sampleTuning{
+	FromPasses: 3, LeafLen: 128, MostLeafLen: 140, SamplePerLeaf: 8,
+	Split: tileShape{GroupSize: 64, PerItem: 3}, MostWays: 8, TilesPerBlock: 2,
+	Leaf: localSortShape{GroupSize: 64, PerItem: 3, BinsPerItem: 3}, MergeGroupSize: 32,
+	SplitAhead: 1, FinishAhead: 1,
+	ShortLen: 12, Short: tileShape{GroupSize: 32, PerItem: 2},
+	SmallLeaf: localSortShape{GroupSize: 32, PerItem: 1, BinsPerItem: 2},
 }
 
 var shrunkenMSD = msdTuning{

@@ -125,3 +125,23 @@ func keyAt[K key.Key](fraction uint64, order key.Order, lowBits int) K {
 	}
 	return K(fraction>>(64-8*order.Size) ^ order.Flip())
 }
+
+// PowerLaw stands for segments of many lengths, where a width is expected. One in x of them has at least x keys, and none
+// has over 2^20.
+const PowerLaw = 0
+
+// Offsets cuts n keys into segments of one width, or of PowerLaw. It returns each one's start, and then n. bench/cub.cu
+// makes the same.
+func Offsets(width, n int) []int {
+	const longestBits = 20
+	offsets := []int{0}
+	for start := 0; start < n; {
+		length := width
+		if width == PowerLaw {
+			length = 1 << longestBits / int(scramble(uint64(len(offsets)))>>(64-longestBits)+1)
+		}
+		start += min(length, n-start)
+		offsets = append(offsets, start)
+	}
+	return offsets
+}

@@ -45,19 +45,30 @@ func (j Job) Plan() (Plan, error) {
 	if j.Numbered && int64(j.Len) > math.MaxUint32 {
 		return Plan{}, fmt.Errorf("%w: positions have 32 bits, and there are %d", device.ErrTooLong, j.Len)
 	}
-	if j.Indivisible() {
-		j.Strategy = P2P
-		whole := Plan{j, 1}
-		_, err := whole.layOut(j.Devices[0], 1)
-		return whole, err
-	}
-	if j.Strategy != Heterogeneous {
-		p, err := j.planP2P()
-		if err == nil || j.Strategy == P2P {
+	mustBeResident := j.Indivisible() || j.Strategy == P2P
+	if mustBeResident || j.Strategy == 0 {
+		p, err := j.planResident()
+		if err != nil && j.Lean().Algorithm != j.Algorithm {
+			j.Job = j.Lean()
+			p, err = j.planResident()
+		}
+		if err == nil || mustBeResident {
 			return p, err
 		}
 	}
+	j.Job = j.Lean() // the transfers hide the sorts, so it matters only that the chunks are few
 	return j.planHeterogeneous()
+}
+
+// planResident plans a sort in which the devices hold all the data at once.
+func (j Job) planResident() (Plan, error) {
+	if !j.Indivisible() {
+		return j.planP2P()
+	}
+	j.Strategy = P2P
+	whole := Plan{j, 1}
+	_, err := whole.layOut(j.Devices[0], 1)
+	return whole, err
 }
 
 // Sort sorts the data. Any error but ErrDataLost leaves the caller's slices as they were.

@@ -87,19 +87,22 @@ func (p p2pSort) run(ctx context.Context, data Slices) error {
 		return err
 	}
 	defer shards.release()
-	err = shards.each(ctx, func(ctx context.Context, s shard) error {
-		if err := p.upload(ctx, s.Data, p.chunkOf(data.input(), s.chunk)); err != nil {
-			return err
-		}
-		return p.sortShard(ctx, Sort, s)
-	})
-	if err != nil {
+	if err := p.uploadAndSort(ctx, shards, data); err != nil {
 		return err
 	}
 	if err := p.mergeEach(ctx, shards); err != nil {
 		return err
 	}
 	return p.deliver(ctx, shards, data.output())
+}
+
+func (p p2pSort) uploadAndSort(ctx context.Context, shards row, data Slices) error {
+	return shards.each(ctx, func(ctx context.Context, s shard) error {
+		if err := p.upload(ctx, s.Data, p.chunkOf(data.input(), s.chunk)); err != nil {
+			return err
+		}
+		return p.sortShard(ctx, Sort, s)
+	})
 }
 
 // allocating lets only one call at a time take memory on several devices. Otherwise two calls could each hold one

@@ -41,8 +41,12 @@ func (p Plan) checkPositions(values []byte) error {
 		}
 		greatest[chunk] = most
 	})
-	if most := slices.Max(greatest); count > 0 && int64(most) >= int64(p.Len) {
-		return fmt.Errorf("%w: a sort of %d keys returned the position %d", gpu.ErrDevice, p.Len, most)
+	return p.checkPosition(slices.Max(greatest))
+}
+
+func (p Plan) checkPosition(position uint32) error {
+	if p.Len > 0 && int64(position) >= int64(p.Len) {
+		return fmt.Errorf("%w: a sort of %d keys returned the position %d", gpu.ErrDevice, p.Len, position)
 	}
 	return nil
 }

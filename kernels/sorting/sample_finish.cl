@@ -1,0 +1,86 @@
+// The last level of the sample sort: a work-group gathers one tile of a leaf, sorts it, and writes it to the
+// leaf's final place. Nearly every leaf is a single tile. sample_leftovers.cl lists what is left to do for
+// the others, and for tiles that this kernel only gathers.
+//
+// FINISH_TILES_AHEAD is the distance to the tile that a work-group prefetches, or 0.
+//
+// Needs: FINISH_TILES_AHEAD
+
+#include "sorting/permute.cl"
+#include "sorting/strips.cl"
+#include "sorting/value.cl"
+
+typedef union {
+    struct {
+        uint heads[LOCAL_SORT_CAPACITY / WARP], shifts[LOCAL_SORT_CAPACITY];
+    } loading;
+    LocalSort sort;
+    Value values[LOCAL_SORT_CAPACITY];
+} LeafLocal;
+
+#ifdef VALUE_WORD
+
+// Copies a tile's values to its place in the output. They wait there to be reordered, since the registers are
+// needed for the keys meanwhile.
+INLINE void gather_values(StripMap map, NodeTile tile, global const Value *in, global Value *out) {
+    Value held[LOCAL_SORT_PER_ITEM];
+    UNROLL for (uint i = 0; i < LOCAL_SORT_PER_ITEM; i++) held[i] = (Value){0};
+    FOR_GATHERED(i, real, position, map, tile, LOCAL_SORT_PER_ITEM, held[i] = in[position]);
+    FOR_SORTED(i, tile.length, HELD(out, i) = held[i]);
+}
+
+// Sorts the codes that the work-group holds, and writes their keys. It reorders `values` to match.
+INLINE void sort_leaf(local LeafLocal *shared, Word *held, uint length, LeafBounds bounds, Key flip,
+                      global Key *keys, global Value *values) {
+    FOR_SORTED(i, length, held[i] = stable_word(held[i] - bounds.least, held_at(i)));
+    sort_locally(&shared->sort, held, length, 0,
+                 stable_word(bounds.greatest - bounds.least, STABLE_POSITION_MASK));
+    SortedPositions positions = {0};
+    FOR_SORTED(i, length, {
+        Word word = HELD(shared->sort.words, i);
+        keep_position(&positions, i, word);
+        HELD(keys, i) = decode_key((word >> STABLE_POSITION_BITS) + bounds.least, flip);
+    });
+    PERMUTE_SORTED(Value, values, shared->values, &positions, length);
+}
+
+#else
+
+INLINE void sort_leaf(local LeafLocal *shared, Word *held, uint length, LeafBounds bounds, Key flip,
+                      global Key *keys, global Value *values) {
+    sort_locally(&shared->sort, held, length, bounds.least, bounds.greatest);
+    FOR_SORTED(i, length, HELD(keys, i) = decode_key(HELD(shared->sort.words, i), flip));
+}
+
+#endif
+
+// Work-group t finishes tiles[t]. It reads codes, and writes keys.
+kernel void finish_leaves(global const Key *restrict in, global const Value *restrict values_in,
+                          global Key *restrict out, global Value *restrict values_out, ulong flip,
+                          global const NodeTile *tiles, global const Strip *strips,
+                          global const Key *splitters, uint leaves_per_root) {
+    local LeafLocal shared;
+    NodeTile tile = tiles[get_group_id(0)], later = tile_ahead(tiles, FINISH_TILES_AHEAD);
+    LeafBounds bounds = leaf_bounds(splitters, tile.node, leaves_per_root);
+    StripMap map = {shared.loading.heads, shared.loading.shifts, LOCAL_SORT_CAPACITY / WARP};
+    map_strips(map, tile, strips, LOCAL_SORT_GROUP_SIZE);
+
+    WITH_VALUES(gather_values(map, tile, values_in, values_out + tile.place));
+    bool all_equal = bounds.least == bounds.greatest;
+    bool only_gathered = HAS_VALUES && !words_hold_keys(bounds.least, bounds.greatest, flip);
+    Word held[LOCAL_SORT_PER_ITEM];
+    UNROLL for (uint i = 0; i < LOCAL_SORT_PER_ITEM; i++) held[i] = bounds.least;
+    if (!all_equal || only_gathered)
+        FOR_GATHERED(i, real, position, map, tile, LOCAL_SORT_PER_ITEM, held[i] = in[position]);
+    if (!all_equal)
+        prefetch_tile(later, strips, in, (global const uchar *)values_in, HAS_VALUES * sizeof(Value),
+                      LOCAL_SORT_GROUP_SIZE);
+
+    bool needs_sort = !all_equal && !only_gathered;
+    if (!needs_sort)
+        FOR_SORTED(i, tile.length, HELD(out + tile.place, i) = decode_key(held[i], flip));
+    if (MAY_SKIP_BARRIERS && !needs_sort)
+        return;
+    sort_leaf(&shared, held, needs_sort ? tile.length : 0, bounds, flip, out + tile.place,
+              values_out + tile.place);
+}

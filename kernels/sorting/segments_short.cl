@@ -1,0 +1,159 @@
+// The first two steps of sorting segments. list_segments checks them, and lists all but the short ones by
+// their length. sort_short_segments sorts the short ones, in one pass over the data.
+//
+// PACKED_GROUP_SIZE is at most 256, and a short segment has at most PACKED_TILE keys.
+//
+// Needs: PACKED_GROUP_SIZE, PACKED_PER_ITEM
+
+#include "common/scan.cl"
+#include "common/tile.cl"
+#include "sorting/key.cl"
+#include "sorting/segments.cl"
+#include "sorting/value.cl"
+
+#define PACKED_TILE (PACKED_GROUP_SIZE * PACKED_PER_ITEM)
+
+// There is a list for each of two sizes of work-group that sort_ranges.cl runs in, and one for the sample
+// sort.
+#define SEGMENT_LISTS 3
+
+// List t has the segments that have more than above[t] keys and belong to no later list. All lists are in one
+// buffer, where list t has the room from starts[t] up to starts[t + 1].
+typedef struct {
+    uint above[SEGMENT_LISTS], starts[SEGMENT_LISTS + 1];
+} SegmentListLayout;
+
+// The host sets this to zero, and reads it afterwards.
+typedef struct {
+    uint invalid; // not 0 if any segment breaks the rules. Nothing is then sorted.
+    uint lengths[SEGMENT_LISTS];
+} SegmentListCounts;
+
+// Segments come in order, do not overlap, and lie within the keys. Unless there may be gaps, they cover them.
+INLINE bool segment_is_valid(Segments segments, uint number, uint2 own) {
+    bool is_last = number + 1 == segments.count;
+    if (own.x > own.y || own.y > segments.keys)
+        return false;
+    if (segments.has_gaps)
+        return is_last || own.y <= segment_bounds(segments, number + 1).x;
+    return (number > 0 || own.x == 0) && (!is_last || own.y == segments.keys);
+}
+
+// Work-item s checks segment s, and adds it to its list unless it is short. Only segments that overlap can
+// make a list outgrow its room.
+kernel void list_segments(SEGMENT_PARAMETERS, SegmentListLayout layout, global KeyRange *lists,
+                          global SegmentListCounts *counts) {
+    Segments segments = GIVEN_SEGMENTS;
+    uint number = get_global_id(0);
+    if (number >= segments.count)
+        return;
+    uint2 own = segment_bounds(segments, number);
+    if (!segment_is_valid(segments, number, own)) {
+        atomic_or(&counts->invalid, 1);
+        return;
+    }
+    KeyRange range = {own.x, own.y - own.x};
+    UNROLL for (int list = SEGMENT_LISTS - 1; list >= 0; list--) {
+        if (range.length > layout.above[list]) {
+            uint at = layout.starts[list] + atomic_inc(&counts->lengths[list]);
+            if (at < layout.starts[list + 1])
+                lists[at] = range;
+            return;
+        }
+    }
+}
+
+// A short segment that has been packed into a tile.
+typedef struct __attribute__((aligned(8))) {
+    uint start;           // in the buffer
+    ushort first, length; // in the tile
+} PackedSegment;
+
+// A work-group's local memory.
+typedef struct {
+    Key codes[PACKED_TILE];    // canonical
+    uchar owners[PACKED_TILE]; // for each key, the work-item that owns its segment
+    PackedSegment segments[PACKED_GROUP_SIZE];
+    uint scratch[SCRATCH_WORDS(PACKED_GROUP_SIZE)];
+    uint tile_length;
+} PackedLocal;
+
+// Packs as many segments into the tile as fit, and returns how many keys they have. The work-item's own
+// segment follows `before` keys of others that are still unsorted, of `left` in all. For a segment that has
+// been sorted, `before` is negative.
+INLINE uint pack_short_segments(local PackedLocal *shared, KeyRange own, int before, uint left) {
+    uint room = min(left, (uint)PACKED_TILE), end = before + own.length;
+    if (own.length > 0 && before >= 0 && before < room) {
+        if (end <= room) {
+            shared->segments[item_id()] = (PackedSegment){own.start, before, own.length};
+            for (uint at = before; at < end; at++)
+                shared->owners[at] = item_id();
+        }
+        if (end >= room)
+            shared->tile_length = end == room ? end : before;
+    }
+    group_sync();
+    return room > 0 ? shared->tile_length : 0;
+}
+
+// Returns how many keys of a segment go before its key `number`: those that are less, and the equal ones to
+// its left.
+INLINE uint rank_in_segment(local const Key *codes, uint length, uint number) {
+    Key own = codes[number];
+    uint rank = 0;
+    UNROLL_BY_4 for (uint other = 0; other < length; other++) {
+        if (KEY_BITS <= 32)
+            rank += upsample((uint)codes[other], other) < upsample((uint)own, number);
+        else
+            rank += (codes[other] < own) | ((codes[other] == own) & (other < number));
+    }
+    return rank;
+}
+
+// Sorts the segments in the tile. The work-items take its keys in turn, and each finds its key's rank by
+// comparing it with the whole segment.
+INLINE void sort_packed_segments(local PackedLocal *shared, uint length, global Key *keys,
+                                 global Value *values, Key flip) {
+    uint held_count = count_held(item_id(), PACKED_GROUP_SIZE, length, PACKED_PER_ITEM);
+    Key held[PACKED_PER_ITEM];
+    WITH_VALUES(Value held_values[PACKED_PER_ITEM]);
+    FOR_HELD(i, held_count, PACKED_PER_ITEM, {
+        uint at = i * PACKED_GROUP_SIZE + item_id();
+        PackedSegment segment = shared->segments[shared->owners[at]];
+        held[i] = keys[segment.start + (at - segment.first)];
+        WITH_VALUES(held_values[i] = values[segment.start + (at - segment.first)]);
+    });
+    FOR_HELD(i, held_count, PACKED_PER_ITEM,
+             shared->codes[i * PACKED_GROUP_SIZE + item_id()] = canonical_code_of_key(held[i], flip));
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    UNROLL for (uint i = 0; i < PACKED_PER_ITEM; i++) {
+        uint at = i * PACKED_GROUP_SIZE + item_id();
+        if (i < held_count) {
+            PackedSegment segment = shared->segments[shared->owners[at]];
+            uint place = segment.start +
+                         rank_in_segment(shared->codes + segment.first, segment.length, at - segment.first);
+            keys[place] = held[i];
+            WITH_VALUES(values[place] = held_values[i]);
+        }
+    }
+    group_sync();
+}
+
+// Work-item s owns segment s. The work-group packs those of its segments that have from 2 to `longest` keys
+// into tiles, and sorts one tile after another.
+kernel void sort_short_segments(SEGMENT_PARAMETERS, uint longest, global const SegmentListCounts *counts,
+                                global Key *keys, global Value *values, ulong flip) {
+    local PackedLocal shared;
+    Segments segments = GIVEN_SEGMENTS;
+    uint2 bounds_of_own = get_global_id(0) < segments.count ? segment_bounds(segments, get_global_id(0)) : 0;
+    KeyRange own = {bounds_of_own.x, bounds_of_own.y - bounds_of_own.x};
+    if (own.length < 2 || own.length > longest || bounds_of_own.y > segments.keys || counts->invalid)
+        own.length = 0;
+    GroupSum packed = group_sum(shared.scratch, own.length, PACKED_GROUP_SIZE);
+    uint done = 0;
+    do {
+        uint length = pack_short_segments(&shared, own, packed.before - done, packed.total - done);
+        sort_packed_segments(&shared, length, keys, values, flip);
+        done += length;
+    } while (done < packed.total);
+}
