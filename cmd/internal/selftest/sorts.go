@@ -23,7 +23,7 @@ const sortLength = 70_001
 func sorts(ctx context.Context, d *gpu.Device, seed uint64) []Result {
 	var ways, kernels []Result
 	opts := []sorting.Option{sorting.WithDevices((*ocl.Device)(d)), sorting.WithContext(ctx)}
-	for _, c := range slices.Concat(algorithmCases(seed), specialCases(d, seed), orderCases(seed)) {
+	for _, c := range slices.Concat(algorithmCases(seed), specialCases(d, seed), sampleCases(d, seed), orderCases(seed)) {
 		stop := d.Profile()
 		err := c.run(slices.Concat(opts, c.opts)...)
 		resultFor(&ways, "sorting", c.way).note(c.name, err)
@@ -70,20 +70,48 @@ func specialCases(d *gpu.Device, seed uint64) []sortCase {
 		narrow[i] &^= 0xff00
 	}
 
-	floats := input.Make[float64](input.Uniform, sortLength, seed)
+	radix := sorting.WithAlgorithm(sorting.Radix)
+	return []sortCase{
+		keysCase(longInput, "uniform", long, radix),
+		keysCase(longInput, "reversed", slices.Sorted(slices.Values(long)), radix, sorting.Descending()),
+		keysCase(longInput, "with a byte that never varies", narrow, radix),
+		keysCase(longInput, "uniform, of 8 bytes", input.Make[uint64](input.Uniform, device.SurveyedFrom(d)/2+1, seed), radix),
+		keysCase("floats", "NaNs and zeros", awkwardFloats(sortLength, seed)),
+		keysCase("segments", "uneven, by radix", long[:sortLength], radix, sorting.WithSegments([]int{0, 1, 1, 40, sortLength / 2, sortLength})),
+		{way: "structs", name: "by one field", run: func(opts ...sorting.Option) error { return sortStructs(seed, opts) }},
+	}
+}
+
+// awkwardFloats returns uniform floats among which are NaNs, infinities and zeros of both signs.
+func awkwardFloats(n int, seed uint64) []float64 {
+	floats := input.Make[float64](input.Uniform, n, seed)
 	special := []float64{math.NaN(), 0, math.Inf(-1), math.Copysign(0, -1), -math.NaN(), math.Inf(1)}
-	for i := 0; i < len(floats); i += 7 {
+	for i := 0; i < n; i += 7 {
 		floats[i] = special[i%len(special)]
 	}
+	return floats
+}
 
+// sampleCases launch the kernels of the sample sort and of segments, which run only if no algorithm is named. They all sort
+// one type of key, since each type needs programs of its own.
+func sampleCases(d *gpu.Device, seed uint64) []sortCase {
+	floats := awkwardFloats(device.SampledFrom(d), seed)
+	for i := 1; i < len(floats); i += 2 { // clumps that are far narrower than a leaf
+		floats[i] = math.Round(floats[i]*1000) + floats[i-1]*1e-9
+	}
+
+	// The longest segment has a sample that is sorted in several pieces.
+	const longest = 1 << 19
+	var ranges []sorting.Range
+	end := 0
+	for length := longest; length > 0; length = length * 2 / 5 {
+		ranges = append(ranges, sorting.Range{Start: end + 1, End: end + 1 + length})
+		end += 1 + length
+	}
 	return []sortCase{
-		keysCase(longInput, "uniform", long),
-		keysCase(longInput, "reversed", slices.Sorted(slices.Values(long)), sorting.Descending()),
-		keysCase(longInput, "with a byte that never varies", narrow),
-		keysCase(longInput, "uniform, of 8 bytes", input.Make[uint64](input.Uniform, device.SurveyedFrom(d)/2+1, seed)),
-		keysCase("floats", "NaNs and zeros", floats),
-		keysCase("segments", "uneven", long[:sortLength], sorting.WithSegments([]int{0, 1, 1, 40, sortLength / 2, sortLength})),
-		{way: "structs", name: "by one field", run: func(opts ...sorting.Option) error { return sortStructs(seed, opts) }},
+		keysCase("sample sort", "clumped floats", floats),
+		keysCase("segments", "of all lengths, with gaps", floats[:end], sorting.WithSegmentRanges(ranges), sorting.Descending()),
+		keysCase("segments", "of one width", floats[:sortLength], sorting.WithSegmentWidth(16)),
 	}
 }
 
