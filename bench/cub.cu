@@ -2,11 +2,18 @@
 // each case.
 //
 //     nvcc -O3 -arch=native -o cub bench/cub.cu
-//     ./cub TYPE[,TYPE...] LOG2_LENGTH[,...] DISTRIBUTION[,...]|all [pairs] [slices]
+//     ./cub TYPE[,TYPE...] LOG2_LENGTH[,...] INPUT[,...]|all [pairs] [slices] [segments=WIDTH[,...]]
 //
+// An input is a distribution, or a file that `blocksort bench sort --save` wrote. Segments get CUB's segmented sort.
 // With `pairs` each key has a uint32 value. With `slices` the time includes cudaMemcpy from ordinary memory and back.
 
 #include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_segmented_sort.cuh>
+#include <cub/thread/thread_search.cuh>
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -14,6 +21,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <sstream>
 #include <string>
 #include <type_traits>
@@ -46,7 +54,7 @@ static const std::vector<std::string> distributions = {
     "bucketed", "staggered", "zipf", "few-distinct", "narrow",   "low-entropy"};
 enum { UNIFORM, GAUSSIAN, ZERO, SORTED, REVERSED, NEARLY, BUCKETED, STAGGERED, ZIPF, FEW, NARROW };
 
-__device__ uint64_t scramble(uint64_t x) {
+__host__ __device__ uint64_t scramble(uint64_t x) {
     x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
     x = (x ^ x >> 27) * 0x94d049bb133111eb;
     return x ^ x >> 31;
@@ -95,12 +103,52 @@ template <typename Key> __device__ Key key_at(int distribution, size_t i, size_t
         return Key(f >> (64 - 8 * sizeof(Key)));
 }
 
-template <typename Key> __global__ void make_input(int distribution, Key *keys, uint32_t *values, size_t n) {
+template <typename Key> __global__ void make_input(int distribution, Key *keys, size_t n) {
     size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-    if (i < n) {
+    if (i < n)
         keys[i] = key_at<Key>(distribution, i, n);
+}
+
+__global__ void number(uint32_t *values, size_t n) {
+    size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+    if (i < n)
         values[i] = i;
+}
+
+static unsigned blocks_for(size_t n) {
+    return (n + 255) / 256;
+}
+
+// Fills keys from a distribution, or else from the file of that name.
+template <typename Key> static void load_input(const std::string &name, Key *keys, size_t n) {
+    auto found = std::find(distributions.begin(), distributions.end(), name);
+    if (found != distributions.end()) {
+        make_input<<<blocks_for(n), 256>>>(found - distributions.begin(), keys, n);
+        return;
     }
+    size_t size = n * sizeof(Key);
+    int file = open(name.c_str(), O_RDONLY);
+    if (file < 0 || lseek(file, 0, SEEK_END) != off_t(size))
+        fail(name + " is neither a distribution nor a file of " + std::to_string(size) + " bytes");
+    void *contents = mmap(nullptr, size, PROT_READ, MAP_SHARED | MAP_POPULATE, file, 0);
+    if (contents == MAP_FAILED)
+        fail(name + " cannot be mapped");
+    check(cudaMemcpy(keys, contents, size, cudaMemcpyHostToDevice));
+    munmap(contents, size);
+    close(file);
+}
+
+// The offsets of internal/sort/input's Offsets, for a width or "power-law". For "" there is one segment.
+static std::vector<int> offsets_for(const std::string &segments, int n) {
+    int width = segments.empty() ? n : std::atoi(segments.c_str());
+    if (width < 1 && segments != "power-law")
+        fail("want segments of a width or power-law, not " + segments);
+    std::vector<int> offsets = {0};
+    while (offsets.back() < n) {
+        int length = width > 0 ? width : (1 << 20) / ((scramble(offsets.size()) >> 44) + 1);
+        offsets.push_back(offsets.back() + std::min(length, n - offsets.back()));
+    }
+    return offsets;
 }
 
 // Both stay 0 if the result is right.
@@ -117,31 +165,56 @@ template <typename Key> __device__ uint64_t hash_of(Key key) {
 
 // Checks the sorted keys in a grid-stride loop. Each thread adds what it finds to the verdict.
 template <typename Key>
-__global__ void check_result(int distribution, const Key *keys, const uint32_t *values, size_t n, Verdict *verdict) {
+__global__ void check_result(const Key *input, const Key *keys, const uint32_t *values, size_t n, const int *offsets,
+                             int segments, Verdict *verdict) {
     uint64_t faults = 0, hash_difference = 0;
     for (size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x; i < n; i += size_t(gridDim.x) * blockDim.x) {
-        faults += (i > 0 && keys[i] < keys[i - 1]) || (values && keys[i] != key_at<Key>(distribution, values[i], n));
-        hash_difference += hash_of(keys[i]) - hash_of(key_at<Key>(distribution, i, n));
+        int segment = cub::UpperBound(offsets, segments, int(i)) - 1;
+        faults += (i > offsets[segment] && keys[i] < keys[i - 1]) || (values && keys[i] != input[values[i]]);
+        hash_difference += (hash_of(keys[i]) - hash_of(input[i])) * (2 * segment + 1);
     }
     atomicAdd(&verdict->faults, faults);
     atomicAdd(&verdict->hash_difference, hash_difference);
 }
 
 struct Case {
-    int distribution, length;
+    std::string input, segments;
+    int length;
     bool pairs, slices;
 };
 
+// Each type makes the segmented sort take far longer to compile, so only one has it.
+template <typename Key, typename... Segments>
+static cudaError_t sort_segments(void *scratch, size_t &scratch_size, cub::DoubleBuffer<Key> &keys,
+                                 cub::DoubleBuffer<uint32_t> *values, Segments... segments) {
+    if constexpr (std::is_same_v<Key, uint32_t>)
+        return values ? cub::DeviceSegmentedSort::StableSortPairs(scratch, scratch_size, keys, *values, segments...)
+                      : cub::DeviceSegmentedSort::SortKeys(scratch, scratch_size, keys, segments...);
+    else
+        fail("segments need the type uint32");
+}
+
 // The median of three runs after one to warm up, by the wall clock. Scratch memory is allocated beforehand.
-template <typename Key> static double seconds_for(Case c) {
+template <typename Key> static double seconds_for(const Case &c) {
     size_t n = c.length, scratch_size = 0;
-    DeviceArray<Key> keys_a(n), keys_b(n);
+    DeviceArray<Key> input(n), keys_a(n), keys_b(n);
     DeviceArray<uint32_t> values_a(n), values_b(n);
+    load_input(c.input, input.data, n);
+    std::vector<int> host_offsets = offsets_for(c.segments, c.length);
+    int segments = host_offsets.size() - 1;
+    DeviceArray<int> offsets(segments + 1);
+    check(cudaMemcpy(offsets.data, host_offsets.data(), (segments + 1) * sizeof(int), cudaMemcpyHostToDevice));
+
     cub::DoubleBuffer<Key> keys(keys_a.data, keys_b.data);
     cub::DoubleBuffer<uint32_t> values(values_a.data, values_b.data);
     auto sort = [&](void *scratch) {
-        check(c.pairs ? cub::DeviceRadixSort::SortPairs(scratch, scratch_size, keys, values, c.length)
-                      : cub::DeviceRadixSort::SortKeys(scratch, scratch_size, keys, c.length));
+        if (!c.segments.empty())
+            check(sort_segments(scratch, scratch_size, keys, c.pairs ? &values : nullptr, c.length, segments,
+                                offsets.data, offsets.data + 1));
+        else if (c.pairs)
+            check(cub::DeviceRadixSort::SortPairs(scratch, scratch_size, keys, values, c.length));
+        else
+            check(cub::DeviceRadixSort::SortKeys(scratch, scratch_size, keys, c.length));
     };
     sort(nullptr);
     DeviceArray<char> scratch(scratch_size);
@@ -160,9 +233,9 @@ template <typename Key> static double seconds_for(Case c) {
     };
 
     std::vector<double> times;
-    unsigned blocks = (n + 255) / 256;
     for (int run = 0; run < 4; run++) {
-        make_input<<<blocks, 256>>>(c.distribution, keys.Current(), values.Current(), n);
+        check(cudaMemcpy(keys.Current(), input.data, n * sizeof(Key), cudaMemcpyDeviceToDevice));
+        number<<<blocks_for(n), 256>>>(values.Current(), n);
         transfer(cudaMemcpyDeviceToHost);
         auto start = std::chrono::steady_clock::now();
         if (c.slices)
@@ -175,8 +248,8 @@ template <typename Key> static double seconds_for(Case c) {
     Verdict verdict;
     DeviceArray<Verdict> on_device(1);
     check(cudaMemset(on_device.data, 0, sizeof verdict));
-    check_result<<<1024, 256>>>(c.distribution, keys.Current(), c.pairs ? values.Current() : nullptr, n,
-                                on_device.data);
+    check_result<<<1024, 256>>>(input.data, keys.Current(), c.pairs ? values.Current() : nullptr, n, offsets.data,
+                                segments, on_device.data);
     check(cudaGetLastError());
     check(cudaMemcpy(&verdict, on_device.data, sizeof verdict, cudaMemcpyDeviceToHost));
     if (verdict.faults != 0 || verdict.hash_difference != 0)
@@ -185,7 +258,7 @@ template <typename Key> static double seconds_for(Case c) {
     return times[2];
 }
 
-static double seconds_for(const std::string &type, Case c) {
+static double seconds_for(const std::string &type, const Case &c) {
     if (type == "uint32")
         return seconds_for<uint32_t>(c);
     if (type == "uint64")
@@ -205,28 +278,43 @@ static std::vector<std::string> split(const std::string &list) {
     return words;
 }
 
+static void report(const char *device, const std::string &type, const Case &c) {
+    double seconds = seconds_for(type, c);
+    std::printf("{\"device\":\"%s\",\"algorithm\":\"cub-%d.%d\",\"type\":\"%s\",\"pairs\":%s,\"slices\":%s,"
+                "\"distribution\":\"%s\",\"segments\":\"%s\",\"length\":%d,\"median_seconds\":%.7f,"
+                "\"gkeys_per_s\":%.3f}\n",
+                device, CUB_MAJOR_VERSION, CUB_MINOR_VERSION, type.c_str(), c.pairs ? "true" : "false",
+                c.slices ? "true" : "false", std::filesystem::path(c.input).stem().c_str(), c.segments.c_str(), c.length,
+                seconds, c.length / seconds / 1e9);
+}
+
 int main(int count, char **words) {
-    std::vector<std::string> args(words + 1, words + count);
-    auto has = [&](const char *word) { return std::count(args.begin(), args.end(), word) > 0; };
-    bool pairs = has("pairs"), slices = has("slices");
-    if (args.size() != 3u + pairs + slices)
-        fail("usage: cub TYPE[,...] LOG2_LENGTH[,...] DISTRIBUTION[,...]|all [pairs] [slices]");
+    const char *usage = "usage: cub TYPE[,...] LOG2_LENGTH[,...] INPUT[,...]|all [pairs] [slices] [segments=WIDTH[,...]]";
+    std::vector<std::string> args(words + 1, words + count), widths = {""};
+    bool pairs = false, slices = false;
+    if (args.size() < 3)
+        fail(usage);
+    for (auto word = args.begin() + 3; word != args.end(); word++) {
+        if (*word == "pairs")
+            pairs = true;
+        else if (*word == "slices")
+            slices = true;
+        else if (word->rfind("segments=", 0) == 0)
+            widths = split(word->substr(word->find('=') + 1));
+        else
+            fail(usage);
+    }
     cudaDeviceProp device;
     check(cudaGetDeviceProperties(&device, 0));
 
     for (const auto &type : split(args[0])) {
         for (const auto &power : split(args[1])) {
-            for (const auto &name : args[2] == "all" ? distributions : split(args[2])) {
-                auto found = std::find(distributions.begin(), distributions.end(), name);
-                int log2 = std::atoi(power.c_str());
-                if (found == distributions.end() || log2 < 1 || log2 > 30)
-                    fail("want a known distribution and a power from 1 to 30, not " + name + " and " + power);
-                Case c = {int(found - distributions.begin()), 1 << log2, pairs, slices};
-                double seconds = seconds_for(type, c);
-                std::printf("{\"device\":\"%s\",\"algorithm\":\"cub-%d.%d\",\"type\":\"%s\",\"pairs\":%s,\"slices\":%s,"
-                            "\"distribution\":\"%s\",\"length\":%d,\"median_seconds\":%.7f,\"gkeys_per_s\":%.3f}\n",
-                            device.name, CUB_MAJOR_VERSION, CUB_MINOR_VERSION, type.c_str(), pairs ? "true" : "false",
-                            slices ? "true" : "false", name.c_str(), c.length, seconds, c.length / seconds / 1e9);
+            int log2 = std::atoi(power.c_str());
+            if (log2 < 1 || log2 > 30)
+                fail("want a power from 1 to 30, not " + power);
+            for (const auto &input : args[2] == "all" ? distributions : split(args[2])) {
+                for (const auto &width : widths)
+                    report(device.name, type, {input, width, 1 << log2, pairs, slices});
             }
         }
     }

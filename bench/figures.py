@@ -24,7 +24,10 @@ from measure import Bench, Figures
 
 Section = Callable[[Bench], Figures]
 
-BESIDE_CUB: list[Section] = [sorts.radix, sorts.distributions, sorts.key_types, sort_calls.calls]
+BESIDE_CUB: list[Section] = [
+    *[sorts.real_keys, sorts.long_uniform, sorts.segments],
+    *[sorts.radix, sorts.distributions, sorts.key_types, sort_calls.calls],
+]
 ENCODE_GPU: list[Section] = [
     *[encoding.encode_corpus, encoding.encode_modes, encoding.encode_cliffs, encoding.encode_command],
     encoding_host.encode_all_cores,
@@ -38,7 +41,7 @@ GROUPS: dict[str, list[Section]] = {
         *[decoding.corpus, decoding_host.all_cores, decoding.cliffs, decoding.command, decoding.startup, decoding.memory],
         *[decoding.records, searching.search, grep.grep_command],
         *ENCODE_GPU,
-        *[*BESIDE_CUB, sorts.large_sorts, sorts.large_pairs],
+        *[*BESIDE_CUB, sorts.argsort, sorts.large_sorts, sorts.large_pairs],
     ],
     "small": [
         *[decoding_host.few_cores, decoding_host.small_streams, decoding_host.false_magics, decoding_host.archives],

@@ -10,6 +10,7 @@ RADIX_CASES: list[tuple[str, str, str, list[str]]] = [
     ("uint32", "20,24,28", "uniform", ["pairs"]),
     ("uint32", "28", "uniform", ["slices"]),
 ]
+ALONE_AND_PAIRS: list[list[str]] = [[], ["pairs"]]
 
 
 def bench_sort(*flags: str) -> list[Figures]:
@@ -36,13 +37,57 @@ def radix(_: Bench) -> Figures:
 
 def distributions(_: Bench) -> Figures:
     """Each algorithm on each distribution."""
-    return {"ours": ours("all", "uint32", "28", "all", []), "cub": cub("uint32", "28", "all", [])}
+    return {"ours": ours("radix,bitonic,quick,bucket", "uint32", "28", "all", []), "cub": cub("uint32", "28", "all", [])}
 
 
 def key_types(_: Bench) -> Figures:
     """The radix sort of other keys on each distribution."""
     case = ("uint64,float32,float64", "28", "all")
     return {"ours": ours("radix", *case, []), "cub": cub(*case, [])}
+
+
+# The realistic sets, by the type of key that they are sorted as.
+SETS = {
+    "uint64": "kmers,text,source,times,morton,edges,ids",
+    "float64": "prices,normal",
+    "uint32": "morton,edges,ids",
+    "float32": "prices,normal",
+}
+
+
+def real_keys(bench: Bench) -> Figures:
+    """The default sort of the realistic sets, alone and as pairs. CUB sorts the files that ours saves."""
+    figures: Figures = {"ours": [], "cub": []}
+    for key_type, sets in SETS.items():
+        flags = ["--device=gpu", "--algorithms=auto", "--lengths=2^28", f"--types={key_type}", f"--sets={sets}"]
+        flags.append(f"--corpus={bench.corpus}")
+        figures["ours"] += bench_sort(*flags, f"--save={bench.work}") + bench_sort(*flags, "--pairs")
+        files = [bench.work / f"{name}.{key_type}" for name in sets.split(",")]
+        for extras in ALONE_AND_PAIRS:
+            figures["cub"] += cub(key_type, "28", ",".join(map(str, files)), extras)
+        for file in files:
+            file.unlink()
+    return figures
+
+
+def long_uniform(_: Bench) -> Figures:
+    """The default sort of uniform keys, on both sides of the MSD radix sort's limit."""
+    case = ("uint32,uint64", "28,29,30", "uniform")
+    return {"ours": ours("auto", *case, []), "cub": cub(*case, [])}
+
+
+def segments(_: Bench) -> Figures:
+    """Segments whose offsets are on the device, beside CUB's segmented sort."""
+    cases = [("uint32", "26", "uniform", ["segments=16,1000,100000,power-law", *extras]) for extras in ALONE_AND_PAIRS]
+    return {
+        "ours": [result for case in cases for result in ours("auto", *case)],
+        "cub": [result for case in cases for result in cub(*case)],
+    }
+
+
+def argsort(_: Bench) -> Figures:
+    """Argsort of a Go slice."""
+    return {"ours": bench_sort("--device=gpu", "--algorithms=auto", "--types=uint64", "--lengths=2^26", "--sets=normal", "--argsort")}
 
 
 def once(length: int, *flags: str) -> list[Figures]:

@@ -292,6 +292,56 @@ def key_types(figures: Figures) -> Rows:
         yield [name, *(beside_cub(section, distribution=name, type=key) for key in types)]
 
 
+def milliseconds(cases: list[Figures], **wanted: object) -> float:
+    """The time of the case that has these fields, or 0."""
+    return next((case["length"] / case["gkeys_per_s"] / 1e6 for case in cases if wanted.items() <= case.items()), 0)
+
+
+def lead_over_cub(section: Figures, **wanted: object) -> float:
+    return milliseconds(section["cub"], **wanted) / milliseconds(section["ours"], **wanted)
+
+
+def times_beside_cub(section: Figures, **wanted: object) -> str:
+    ours, cub = milliseconds(section["ours"], **wanted), milliseconds(section["cub"], **wanted)
+    return f"{digits(ours)} ({digits(cub)}), {cub / ours:.2f}×"
+
+
+def real_keys(figures: Figures) -> Rows:
+    section = figures["real_keys"]
+    yield ["ms (CUB's)", "distinct", "keys alone", "pairs"]
+    for bits in ["64", "32"]:
+        cases = [case for case in section["ours"] if case["type"].endswith(bits) and not case["pairs"]]
+        sets = [{"distribution": case["distribution"], "type": case["type"]} for case in cases]
+        for case, wanted in zip(cases, sets):
+            cells = [times_beside_cub(section, pairs=pairs, **wanted) for pairs in [False, True]]
+            yield [f"{case['distribution']}, `{case['type']}`", f"{100 * case['distinct']:.3g}%", *cells]
+        leads = [[lead_over_cub(section, pairs=pairs, **wanted) for wanted in sets] for pairs in [False, True]]
+        means = [statistics.geometric_mean(column) for column in leads]
+        yield [f"geometric mean, {bits} bits", "", *(f"**{mean:.2f}×**" for mean in means)]
+
+
+def long_uniform(figures: Figures) -> Rows:
+    section, powers = figures["long_uniform"], [28, 29, 30]
+    yield ["ms (CUB's)", *(f"2^{power}" for power in powers)]
+    for name in each("type", section["ours"]):
+        yield [f"`{name}`", *(times_beside_cub(section, type=name, length=2**power) for power in powers)]
+
+
+def segments(figures: Figures) -> Rows:
+    section = figures["segments"]
+    yield ["ms (CUB's)", "keys alone", "pairs"]
+    for width in each("segments", section["ours"]):
+        title = f"segments of {int(width):,}" if width.isdigit() else f"{width} lengths"
+        yield [title, *(times_beside_cub(section, segments=width, pairs=pairs) for pairs in [False, True])]
+
+
+def argsort(figures: Figures) -> Rows:
+    (case,) = figures["argsort"]["ours"]
+    phases = ["upload", "sort", "download"]
+    yield ["ms", "in all", *phases]
+    yield ["`Argsort`", digits(milliseconds([case])), *(digits(1000 * case["phase_seconds"][phase]) for phase in phases)]
+
+
 def large_sorts(figures: Figures) -> Rows:
     yield ["input", "strategy", "taken by", "seconds", "of which the merge", "Gkeys/s"]
     for case in figures["large_sorts"]["ours"] + figures.get("large_pairs", {}).get("ours", []):
@@ -357,6 +407,7 @@ TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
         *[records, search, search_host, search_growth, grep_command],
         *[encode_corpus, encode_modes, encode_cliffs, encode_command],
         *[encode_few_cores, encode_host_cliffs, encode_sizes, small_writers],
+        *[real_keys, long_uniform, segments, argsort],
         *[radix, distributions, key_types, large_sorts, host_sort, host_merge, host_sets, host_calls, calls],
     ]
 } | {

@@ -15,9 +15,10 @@ import (
 	"github.com/blocksort/blocksort/sorting"
 )
 
-const benchSortHelp = `Times each combination of the algorithms, types, lengths and distributions given. A figure is
+const benchSortHelp = `Times each combination of the algorithms, types, lengths and inputs given. A figure is
 the median of several runs after a warm-up, and the last run's result is checked. On a device
-the keys are there already, unless --slices is given. The algorithm "std" is Go's slices.Sort.
+the keys are there already, unless --slices is given. The algorithm "auto" is the library's
+choice, and "std" is Go's slices.Sort.
 
 Each list has commas between its words, or is the word "all".
 
@@ -35,18 +36,26 @@ func newBenchSortCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "sort",
 		Short: "Measure sorting, in Gkeys/s",
-		Long:  benchSortHelp + "The distributions:\n  " + strings.Join(bench.DistributionNames(), " "),
+		Long: benchSortHelp + "The distributions:\n  " + strings.Join(bench.DistributionNames(), " ") +
+			"\nThe realistic sets:\n  " + strings.Join(bench.SetNames(), " "),
 		Example: `  blocksort bench sort --types uint32,uint64 --lengths 2^20,2^24,2^28
   blocksort bench sort --algorithms radix --distributions all --pairs
+  blocksort bench sort --algorithms auto --types uint64 --sets all --corpus corpus
+  blocksort bench sort --algorithms auto --segments 16,1000,power-law
   blocksort bench sort --device host --algorithms radix,std
   blocksort bench sort --device 0,1 --strategy p2p,heterogeneous,host --lengths 2^30`,
 		Args: cobra.NoArgs,
 	}
 	flags := c.Flags()
-	flags.StringSliceVar(&b.Algorithms, "algorithms", nil, "time these `NAMES`: radix, bitonic, quick, bucket, std (default all on a device, else radix)")
+	flags.StringSliceVar(&b.Algorithms, "algorithms", nil, "time these `NAMES`: auto, radix, bitonic, quick, bucket, std (default all on a device, else radix)")
 	flags.StringSliceVar(&b.Types, "types", []string{"uint32"}, "sort keys of these `TYPES`, from int8 and uint8 to float64")
 	flags.StringSliceVar(&b.lengthWords, "lengths", []string{"2^24"}, "sort this many keys: `NUMBERS` such as 1000000 or 2^28")
 	flags.StringSliceVar(&b.Distributions, "distributions", []string{"uniform"}, "draw the keys from these `NAMES`")
+	flags.StringSliceVar(&b.Sets, "sets", nil, "take the keys of these realistic `SETS` instead, for each type that they have")
+	flags.StringVar(&b.Corpus, "corpus", "", "read the files for the sets kmers, text and source from `DIR`, which bench/corpus makes")
+	flags.StringVar(&b.SaveTo, "save", "", "write each input to `DIR`/NAME.TYPE, for other programs to sort")
+	flags.StringSliceVar(&b.Segments, "segments", nil, "sort segments of each of these `WIDTHS`, or of many for the word power-law")
+	flags.BoolVar(&b.Argsort, "argsort", false, "time Argsort of a Go slice")
 	flags.BoolVar(&b.Pairs, "pairs", false, "give each key a uint32 value, and sort stably")
 	flags.BoolVar(&b.inSlices, "slices", false, "sort Go slices, so that the time includes the transfers")
 	flags.StringSliceVar(&b.Strategies, "strategy", nil, "sort slices in these `WAYS`: p2p, heterogeneous, host, or auto for the library's choice")
@@ -55,6 +64,7 @@ func newBenchSortCommand() *cobra.Command {
 	completeWith(c, "strategy", append(strategyNames(), bench.HostStrategy)...)
 	completeWith(c, "types", bench.TypeNames()...)
 	completeWith(c, "distributions", bench.DistributionNames()...)
+	completeWith(c, "sets", bench.SetNames()...)
 	deviceFlags, contexts, asJSON := addDeviceFlags(c), addContextsFlag(c), addJSONFlag(c)
 
 	c.RunE = func(c *cobra.Command, _ []string) error {
@@ -64,6 +74,12 @@ func newBenchSortCommand() *cobra.Command {
 		}
 		// With no device named, the benchmark names one itself, so that the report says where the figures come from.
 		placed := bestGPUOrHost(choice)
+		if len(b.Sets) > 0 && !flags.Changed("distributions") {
+			b.Distributions = nil
+		}
+		if b.Argsort {
+			b.Pairs, b.inSlices = true, true
+		}
 		if err := b.checkFlags(placed.Host); err != nil {
 			return err
 		}
@@ -111,36 +127,52 @@ func (b *sortBench) checkFlags(onHost bool) error {
 		b.Algorithms = available
 	}
 	for _, name := range b.Algorithms {
-		if slices.Contains(bench.AlgorithmNames(), name) && !slices.Contains(available, name) {
+		if slices.Contains(bench.AlgorithmNames(), name) && name != bench.AutoAlgorithm && !slices.Contains(available, name) {
 			return fmt.Errorf("--algorithms: %s runs only on a device, and the host is to sort", name)
 		}
 	}
 	err := errors.Join(
-		expand("--algorithms", &b.Algorithms, available, bench.StdAlgorithm),
+		expand("--algorithms", &b.Algorithms, available, bench.AutoAlgorithm, bench.StdAlgorithm),
 		expand("--strategy", &b.Strategies, strategyNames(), bench.HostStrategy),
 		expand("--types", &b.Types, bench.TypeNames()),
 		expand("--distributions", &b.Distributions, bench.DistributionNames()),
+		expand("--sets", &b.Sets, bench.SetNames()),
+		b.checkSegments(),
 	)
 	if err != nil {
 		return err
 	}
 	for _, word := range b.lengthWords {
 		length, ok := parseLength(word)
-		if !ok || b.Pairs && int64(length) > math.MaxUint32 {
-			return fmt.Errorf("--lengths: want a number from 1 to 2^36, or below 2^32 with --pairs, not %q", word)
+		if !ok || (b.Pairs || len(b.Segments) > 0) && int64(length) > math.MaxUint32 {
+			return fmt.Errorf("--lengths: want a number from 1 to 2^36, or below 2^32 with --pairs or --segments, not %q", word)
 		}
 		b.Lengths = append(b.Lengths, length)
 	}
 	usesDevices := func(name string) bool { return name != autoStrategy && name != bench.HostStrategy }
 	switch {
-	case len(b.Types) == 0 || len(b.Lengths) == 0 || len(b.Distributions) == 0:
+	case len(b.Types) == 0 || len(b.Lengths) == 0 || len(b.Distributions)+len(b.Sets) == 0:
 		return errors.New("there is nothing to measure: --types, --lengths and --distributions must not be empty")
+	case !slices.ContainsFunc(b.Types, func(name string) bool { return len(b.InputsOf(name)) > 0 }):
+		return errors.New("--sets: none of these has keys of the types given; every set has uint64")
 	case b.Runs < 1:
 		return errNoRuns
 	case onHost && slices.ContainsFunc(b.Strategies, usesDevices):
 		return needsDevice("--strategy p2p or heterogeneous")
 	case b.Pairs && slices.Contains(b.Algorithms, bench.StdAlgorithm):
-		return errors.New("--pairs does not go with the algorithm std, since slices.Sort takes only keys")
+		return errors.New("--pairs and --argsort do not go with the algorithm std, since slices.Sort takes only keys")
+	}
+	return nil
+}
+
+func (b *sortBench) checkSegments() error {
+	for _, word := range b.Segments {
+		if _, ok := bench.SegmentWidth(word); !ok {
+			return fmt.Errorf("--segments: want a width of at least 1, or %s, not %q", bench.PowerLawSegments, word)
+		}
+	}
+	if len(b.Segments) > 0 && (len(b.Strategies) > 0 || slices.Contains(b.Algorithms, bench.StdAlgorithm)) {
+		return errors.New("--segments goes neither with --strategy nor with the algorithm std")
 	}
 	return nil
 }

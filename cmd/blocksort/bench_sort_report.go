@@ -19,7 +19,7 @@ type sortReport struct {
 func (r *sortReport) print(w io.Writer) error {
 	table := newTable(w)
 	r.printMachine(table)
-	header := "algorithm\tkeys\tlength\tdistribution\tdata\tms\tGkeys/s"
+	header := "algorithm\tkeys\tlength\tinput\tdistinct\tdata\tms\tGkeys/s"
 	withPhases := slices.ContainsFunc(r.Results, func(result bench.SortResult) bool { return result.Phases != nil || result.Strategy != "" })
 	if withPhases {
 		header += "\tstrategy\ttook\tchunks\twarm-up ms\tupload\tsort\tmerge\tdownload"
@@ -27,14 +27,19 @@ func (r *sortReport) print(w io.Writer) error {
 	fmt.Fprintln(table, header)
 	for _, result := range r.Results {
 		keys, where := result.Type, "on the device"
-		if result.Pairs {
+		if result.Argsort {
+			keys += " argsort"
+		} else if result.Pairs {
 			keys += " pairs"
+		}
+		if result.Segments != "" {
+			keys += " in segments of " + result.Segments
 		}
 		if result.Slices {
 			where = "in slices"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\t%s", result.Algorithm, keys, result.Length, result.Distribution, where,
-			figure(1000*bench.Median(result.Seconds)), figure(result.Rate))
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s%%\t%s\t%s\t%s", result.Algorithm, keys, result.Length, result.Distribution,
+			figure(100*result.Distinct), where, figure(1000*bench.Median(result.Seconds)), figure(result.Rate))
 		if withPhases {
 			printPhases(table, result)
 		}

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"encoding/binary"
+	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -30,6 +34,32 @@ func TestBenchSortOnADevice(t *testing.T) {
 	wantText(t, stdout, "in slices")
 }
 
+func TestBenchSortOfSets(t *testing.T) {
+	folder := t.TempDir()
+	if err := os.WriteFile(filepath.Join(folder, "linux"), []byte(strings.Repeat("0123456789", 101)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	line := strings.Fields("bench sort --device host --algorithms auto --types uint32,uint64 --sets source,edges --lengths 1000")
+	report := blocksortJSON[sortReport](t, append(line, "--corpus", folder, "--save", folder)...)
+	if len(report.Results) != 3 || report.Results[1].Distribution != "source" || math.Abs(report.Results[1].Distinct-0.01) > 1e-9 {
+		t.Errorf("want edges in two widths, and ten distinct keys of source: %+v", report.Results)
+	}
+	saved, err := os.ReadFile(filepath.Join(folder, "source.uint64"))
+	if err != nil || len(saved) != 8000 || binary.NativeEndian.Uint64(saved) != binary.BigEndian.Uint64([]byte("01234567")) {
+		t.Errorf("%d bytes were saved, or wrong ones; error %v", len(saved), err)
+	}
+	_, stderr := blocksort(t, cli.Trouble, line...)
+	wantText(t, stderr, "a corpus with the file linux")
+}
+
+func TestBenchSortOfSegments(t *testing.T) {
+	line := "bench sort --algorithms auto --segments 7,power-law --lengths 500 --runs 1 --device "
+	for _, rest := range []string{"host", "host --argsort", gputest.Number(gputest.Device(t)) + " --pairs"} {
+		stdout, _ := blocksort(t, cli.Done, strings.Fields(line+rest)...)
+		wantText(t, stdout, "in segments of 7", "in segments of power-law")
+	}
+}
+
 func TestBenchSortStrategies(t *testing.T) {
 	line := "bench sort --strategy p2p,heterogeneous,auto,host --lengths 5000 --pairs --runs 1 --contexts 2 --device "
 	report := blocksortJSON[sortReport](t, strings.Fields(line+gputest.Number(gputest.Device(t)))...)
@@ -48,6 +78,7 @@ func TestBenchSortRefusesMistakes(t *testing.T) {
 		"--algorithms bitonic", "--types string", "--distributions normal", "--runs 0",
 		"--lengths 0", "--lengths 2^99", "--lengths many", "--pairs --algorithms std",
 		"--strategy best", "--strategy p2p", "--types=", "--lengths=", "--distributions=",
+		"--sets uniform", "--sets kmers", "--segments 0", "--segments 9 --algorithms std", "--argsort --algorithms std",
 	} {
 		_, stderr := blocksort(t, cli.Trouble, strings.Fields("bench sort --device host "+flag)...)
 		wantText(t, stderr, strings.TrimSuffix(strings.Fields(flag)[0], "="))

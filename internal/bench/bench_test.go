@@ -74,16 +74,22 @@ func TestTheOriginalOutputHasALimit(t *testing.T) {
 func TestSortSeesWrongResults(t *testing.T) {
 	input := []float32{0.5, 0.25, 0.5}
 	for name, c := range map[string]struct {
-		keys   []float32
-		values []uint32
+		keys    []float32
+		values  []uint32
+		offsets []int
 	}{
-		"out of order":  {keys: []float32{0.5, 0.25, 0.5}},
-		"another key":   {keys: []float32{0.25, 0.25, 0.5}},
-		"unstable":      {keys: []float32{0.25, 0.5, 0.5}, values: []uint32{1, 2, 0}},
-		"another value": {keys: []float32{0.25, 0.5, 0.5}, values: []uint32{0, 1, 2}},
+		"another segment's key":   {keys: []float32{0.25, 0.5, 0.5}, offsets: []int{0, 1, 3}},
+		"another segment's value": {keys: []float32{0.5, 0.25, 0.5}, values: []uint32{2, 1, 0}, offsets: []int{0, 1, 3}},
+		"out of order":            {keys: []float32{0.5, 0.25, 0.5}},
+		"another key":             {keys: []float32{0.25, 0.25, 0.5}},
+		"unstable":                {keys: []float32{0.25, 0.5, 0.5}, values: []uint32{1, 2, 0}},
+		"another value":           {keys: []float32{0.25, 0.5, 0.5}, values: []uint32{0, 1, 2}},
 	} {
-		w := sortWorkload[float32]{column[float32]{input: input, sorted: c.keys}, column[uint32]{sorted: c.values}}
-		if !errors.Is(w.check(), ErrFault) {
+		w := sortWorkload[float32]{keys: column[float32]{input: input, sorted: c.keys}, values: column[uint32]{sorted: c.values}, offsets: c.offsets}
+		if c.offsets == nil {
+			w.offsets = []int{0, len(input)}
+		}
+		if _, err := w.check(); !errors.Is(err, ErrFault) {
 			t.Errorf("%s passes the check", name)
 		}
 	}

@@ -5,32 +5,38 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/hostmem"
 	"github.com/blocksort/blocksort/internal/sort/input"
+	"github.com/blocksort/blocksort/internal/sort/key"
 	"github.com/blocksort/blocksort/ocl"
 	"github.com/blocksort/blocksort/sorting"
 )
 
 const (
+	// AutoAlgorithm stands for naming no algorithm.
+	AutoAlgorithm = "auto"
 	// StdAlgorithm stands for slices.Sort, with which the host's sort is compared.
 	StdAlgorithm = "std"
 	// HostStrategy stands for sorting on the host, where the name of a strategy is expected.
 	HostStrategy = "host"
+	// PowerLawSegments stands for segments of many lengths, where a width is expected.
+	PowerLawSegments = "power-law"
 )
 
 var algorithms = map[string]sorting.Algorithm{
-	"radix": sorting.Radix, "bitonic": sorting.Bitonic, "quick": sorting.Quick, "bucket": sorting.Bucket,
+	AutoAlgorithm: 0, "radix": sorting.Radix, "bitonic": sorting.Bitonic, "quick": sorting.Quick, "bucket": sorting.Bucket,
 }
 
 // A keyType is what the benchmark needs of one type of key.
 type keyType struct {
-	size    int
-	measure func(*Sort, input.Distribution, int) ([]SortResult, error)
+	order   key.Order
+	measure func(b *Sort, inputName string, length int) ([]SortResult, error)
 }
 
-func typeOf[K sorting.Key]() keyType { return keyType{gpu.SizeOf[K](), measureSorts[K]} }
+func typeOf[K sorting.Key]() keyType { return keyType{key.OrderOf[K](false), measureSorts[K]} }
 
 var keyTypes = map[string]keyType{
 	"uint8": typeOf[uint8](), "uint16": typeOf[uint16](), "uint32": typeOf[uint32](), "uint64": typeOf[uint64](),
@@ -44,20 +50,18 @@ func AlgorithmNames() []string { return slices.Sorted(maps.Keys(algorithms)) }
 // TypeNames returns the names of the types of key.
 func TypeNames() []string { return slices.Sorted(maps.Keys(keyTypes)) }
 
-// DistributionNames returns the names of the kinds of input, with the uniform one first.
-func DistributionNames() (names []string) {
-	for _, d := range input.Distributions {
-		names = append(names, d.Name)
-	}
-	return names
-}
-
 // Sort is the settings of the sorting benchmark, which times every combination of its lists.
 type Sort struct {
-	Algorithms, Types, Distributions []string
-	Lengths                          []int
-	Pairs                            bool // each key has a uint32 value
-	Runs                             int
+	Algorithms, Types   []string
+	Distributions, Sets []string // the inputs
+	Segments            []string // widths, or PowerLawSegments; none to sort all keys together
+	Lengths             []int
+	Pairs               bool // each key has a uint32 value
+	Argsort             bool // time Argsort; it needs Pairs, and no Device
+	Runs                int
+
+	Corpus string // the folder of the files that some sets are drawn from, or ""
+	SaveTo string // a folder to write each input to, as NAME.TYPE, or ""
 
 	// Device holds the data before, during and after each sort. If it is nil, Go slices are sorted.
 	Device *ocl.Device
@@ -72,8 +76,11 @@ type SortResult struct {
 	Algorithm    string    `json:"algorithm"`
 	Type         string    `json:"type"`
 	Pairs        bool      `json:"pairs"`
+	Argsort      bool      `json:"argsort,omitempty"`
+	Segments     string    `json:"segments,omitempty"`
 	Slices       bool      `json:"slices"`
-	Distribution string    `json:"distribution"`
+	Distribution string    `json:"distribution"` // or the name of a set
+	Distinct     float64   `json:"distinct"`     // the share of the keys that equal none before them in their segment
 	Length       int       `json:"length"`
 	Rate         float64   `json:"gkeys_per_s"`
 	Seconds      []float64 `json:"seconds"` // of each run
@@ -94,15 +101,14 @@ func (b *Sort) Run(log io.Writer) ([]SortResult, error) {
 	var all []SortResult
 	for _, typeName := range b.Types {
 		for _, length := range b.Lengths {
-			for _, name := range b.Distributions {
+			for _, name := range b.InputsOf(typeName) {
 				fmt.Fprintf(log, "measuring %d %s %s\n", length, name, typeName)
-				distribution := input.Distributions[slices.Index(DistributionNames(), name)]
-				results, err := keyTypes[typeName].measure(b, distribution, length)
+				results, err := keyTypes[typeName].measure(b, name, length)
 				if err != nil {
 					return nil, err
 				}
 				for _, r := range results {
-					r.Type, r.Pairs, r.Distribution, r.Length = typeName, b.Pairs, name, length
+					r.Type, r.Pairs, r.Argsort, r.Distribution, r.Length = typeName, b.Pairs, b.Argsort, name, length
 					r.Rate = float64(length) / 1e9 / Median(r.Seconds)
 					all = append(all, r)
 				}
@@ -110,6 +116,37 @@ func (b *Sort) Run(log io.Writer) ([]SortResult, error) {
 		}
 	}
 	return all, nil
+}
+
+// cases returns a result to fill in for each way to sort one input.
+func (b *Sort) cases() (cases []SortResult) {
+	orEmpty := func(names []string) []string {
+		if len(names) == 0 {
+			return []string{""}
+		}
+		return names
+	}
+	for _, segments := range orEmpty(b.Segments) {
+		for _, algorithm := range b.Algorithms {
+			if algorithm == StdAlgorithm {
+				cases = append(cases, SortResult{Algorithm: algorithm, Slices: true})
+				continue
+			}
+			for _, strategy := range orEmpty(b.Strategies) {
+				cases = append(cases, SortResult{Algorithm: algorithm, Segments: segments, Strategy: strategy, Slices: b.Device == nil})
+			}
+		}
+	}
+	return cases
+}
+
+// SegmentWidth reads a word of Sort.Segments, as a width for input.Offsets.
+func SegmentWidth(word string) (width int, ok bool) {
+	if word == PowerLawSegments {
+		return input.PowerLaw, true
+	}
+	width, err := strconv.Atoi(word)
+	return width, err == nil && width > 0
 }
 
 // checkMemory refuses a benchmark whose largest input does not fit the host.
@@ -123,9 +160,12 @@ func (b *Sort) checkMemory() error {
 	}
 	length := slices.Max(b.Lengths)
 	for _, name := range b.Types {
-		entrySize := keyTypes[name].size
+		entrySize := keyTypes[name].order.Size
 		if b.Pairs {
 			entrySize += gpu.SizeOf[uint32]()
+		}
+		if b.Argsort {
+			entrySize += gpu.SizeOf[int]()
 		}
 		if err := hostmem.Check(float64(length) * float64(entrySize*copies)); err != nil {
 			return fmt.Errorf("timing a sort of %d %s keys %w", length, name, err)
