@@ -58,7 +58,7 @@ type Batch struct {
 // [WithDeviceMemoryLimit].
 func (r *Reader) Batches() iter.Seq2[Batch, error] {
 	return sequence(func() (Batch, error) {
-		r.rest = nil
+		r.startWholeBlocks()
 		r.pipeline.Load().Eager()
 		inner, err := r.pipeline.Load().NextBatch()
 		if err != nil {
@@ -85,9 +85,19 @@ func (r *Reader) Check() (size int64, err error) {
 	}
 }
 
+// startWholeBlocks forgets that a part of the current block has been delivered. A checkpoint may say that all of it has,
+// which shows only once the block is decoded. fill then moves on to the next one.
+func (r *Reader) startWholeBlocks() {
+	if r.resumedInBlock {
+		r.resumedInBlock = false
+		_ = r.fill() // the pipeline keeps any error
+	}
+	r.rest = nil
+}
+
 // nextWhole peeks at the next block, unless the limit on the output would cut it.
 func (r *Reader) nextWhole(withData bool) (decode.Block, error) {
-	r.rest = nil
+	r.startWholeBlocks()
 	p := r.pipeline.Load()
 	block, err := p.Peek(withData)
 	if err == nil && !r.config.Allows(block) {

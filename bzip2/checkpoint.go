@@ -40,6 +40,7 @@ func Resume(r io.Reader, from Checkpoint, opts ...Option) *Reader {
 	resumed.From, resumed.Resumed = from.at.Block, from != Checkpoint{}
 	z.start(r, resumed)
 	z.taken.Store(from.OutputOffset())
+	z.resumedInBlock = from.at.Skip > 0
 	if from.OutputOffset() > z.config.MaxOutput {
 		z.pipeline.Load().Abort(ErrMaxOutput)
 	}

@@ -88,6 +88,13 @@ func (r *PartReader) Close() error {
 	return nil
 }
 
+// requireWhole ends the PartReader with an error unless it holds only whole records that end with a delimiter.
+func (r *PartReader) requireWhole(delimiter string) {
+	if r.decoder.MayCut(delimiter) {
+		r.abort(fmt.Errorf("%w: the part could start or end inside a record; set its Delimiter to %q", ErrOption, delimiter))
+	}
+}
+
 func (r *PartReader) abort(err error) {
 	r.rest = nil
 	r.decoder.Abort(err)

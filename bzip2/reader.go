@@ -53,6 +53,8 @@ type Reader struct {
 	rest  []byte         // the bytes of the current block that have not been delivered
 	taken atomic.Int64   // the offset in the output just past the last byte that Read or WriteTo delivered
 	cut   bool           // the limit on the output ends the current block early
+
+	resumedInBlock bool // it started from a checkpoint that is past the start of a block
 }
 
 // NewReader returns a Reader of r. It reads nothing yet. A bad option is the error of the first call that would.
@@ -66,6 +68,7 @@ func (r *Reader) start(source io.Reader, config decode.Config) {
 		p.Abort(r.configErr)
 	}
 	r.taken.Store(0)
+	r.resumedInBlock = false
 	r.pipeline.Store(p)
 }
 

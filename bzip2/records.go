@@ -42,14 +42,15 @@ type ChunkResult[T any] struct {
 // in no chunk. If work panics or calls [runtime.Goexit], the loop's goroutine does the same in the error's place.
 //
 // However the loop ends, it waits for the calls of work that are running, and r can be read no further. Inside the loop,
-// use no method of r but Stats. An empty delimiter, or a negative number of workers, matches [ErrOption].
+// use no method of r but Stats. An empty delimiter, or a negative number of workers, matches [ErrOption]. So does a
+// [Part] that could cut a record in two: give it the same Delimiter, or Lines for a newline.
 func MapRecords[T any, R *Reader | *PartReader](r R, delimiter string, workers int, work func(Chunk) (T, error)) iter.Seq2[ChunkResult[T], error] {
 	return func(yield func(ChunkResult[T], error) bool) {
 		if err := checkRecordJob(delimiter, workers); err != nil {
 			yield(ChunkResult[T]{}, err)
 			return
 		}
-		source := openViews(r)
+		source := openViews(r, delimiter)
 		defer source.close()
 		job := record.Job[T]{
 			Context: source.context(), Source: source, Delimiter: delimiter, MaxSize: record.MaxSize,
@@ -83,8 +84,9 @@ type viewSource interface {
 	close()
 }
 
-func openViews(r any) viewSource {
+func openViews(r any, delimiter string) viewSource {
 	if part, ok := r.(*PartReader); ok {
+		part.requireWhole(delimiter)
 		return partViews{part}
 	}
 	whole := r.(*Reader)

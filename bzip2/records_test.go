@@ -112,6 +112,72 @@ func TestRecordsOfParts(t *testing.T) {
 	})
 }
 
+func TestAPartThatMayCutARecordIsRefused(t *testing.T) {
+	f := threeBlocks()
+	for _, c := range []struct {
+		part      bzip2.Part
+		delimiter string
+		want      error
+	}{
+		{bzip2.Part{Count: 1}, "\n", nil},
+		{bzip2.Part{Count: 2}, "\n", bzip2.ErrOption},
+		{bzip2.Part{Count: 2, Lines: true}, "\n", nil},
+		{bzip2.Part{Count: 2, Lines: true}, "\x00", bzip2.ErrOption},
+		{bzip2.Part{Count: 2, Lines: true}, "</page>", bzip2.ErrOption},
+		{bzip2.Part{Count: 2, Delimiter: "</page>"}, "</page>", nil},
+		{bzip2.Part{Count: 2, Delimiter: "</page>"}, "\n", bzip2.ErrOption},
+		{bzip2.Part{Count: 2, Delimiter: "</page>\n"}, "\n", nil},
+		{bzip2.Part{Count: 2, Delimiter: "\n\n\n"}, "\n\n", bzip2.ErrOption},
+	} {
+		c.part.Number = 1
+		open := func() *bzip2.PartReader {
+			r, err := bzip2.NewPartReader(bytes.NewReader(f.file), int64(len(f.file)), c.part)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return r
+		}
+		if _, err := collectRecords(t, chunksOf(open(), c.delimiter), c.delimiter, 0); !errors.Is(err, c.want) {
+			t.Errorf("records of %+v that end with %q gave %v, want %v", c.part, c.delimiter, err, c.want)
+		}
+		if len(c.delimiter) == 1 {
+			if _, err := open().Count(newMatcher(t, bzip2.Query{NUL: c.delimiter == "\x00"})); !errors.Is(err, c.want) {
+				t.Errorf("lines of %+v that end with %q gave %v, want %v", c.part, c.delimiter, err, c.want)
+			}
+		}
+	}
+}
+
+// In a Wikipedia dump of many streams, most blocks end with a record.
+func TestResumingAtTheEndOfABlockDoesNotRepeatIt(t *testing.T) {
+	f := newFixture([]byte("one\n"), []byte("two\n"))
+	var next bzip2.Checkpoint
+	for result, err := range chunksOf(f.open(), "\n") {
+		if err == nil && result.Value.Offset == 0 {
+			next = *result.Next
+		}
+	}
+	if size, err := resumeIn(f.file, next).Check(); size != 4 || err != nil {
+		t.Errorf("checked %d bytes with the error %v", size, err)
+	}
+	var blocks []bzip2.Block
+	for block, err := range resumeIn(f.file, next).Blocks() {
+		if blocks = append(blocks, block); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for batch, err := range resumeIn(f.file, next, onDevice(gputest.Device(t))).Batches() {
+		if err != nil {
+			t.Fatal(err)
+		}
+		blocks = append(blocks, batch.Blocks...)
+		batch.Data.Close()
+	}
+	if len(blocks) != 2 || blocks[0].Index != 1 || blocks[1].Index != 1 {
+		t.Errorf("Blocks and Batches gave %+v", blocks)
+	}
+}
+
 func TestAPartWithNoDelimiterReadsLittle(t *testing.T) {
 	file := &meteredFile{data: wideLayout().file}
 	got, err := readPart(file, len(file.data), bzip2.Part{Number: 2, Count: 40, Delimiter: "</page>"}, bzip2.WithConcurrency(1))

@@ -71,8 +71,8 @@ func (r *Reader) Search(m *Matcher) iter.Seq2[Line, error] { return searchLines(
 // Count is like [Reader.Search], but returns only how many lines are selected, up to any error. They may be of any length.
 func (r *Reader) Count(m *Matcher) (int64, error) { return countLines(m, r.forSearch) }
 
-// Search is like [Reader.Search], with offsets from the start of the part. Unless the part has Lines or a Delimiter, a
-// line could be cut in two, so the error matches [ErrOption].
+// Search is like [Reader.Search], with offsets from the start of the part. Unless the part has Lines, or a Delimiter that
+// ends with the query's terminator, a line could be cut in two, so the error matches [ErrOption].
 func (r *PartReader) Search(m *Matcher) iter.Seq2[Line, error] { return searchLines(m, r.forSearch) }
 
 // Count is like [Reader.Count].
@@ -85,7 +85,7 @@ type searchedReader struct {
 	abort func(error)
 }
 
-func (r *Reader) forSearch() searchedReader {
+func (r *Reader) forSearch(*Matcher) searchedReader {
 	p := r.pipeline.Load()
 	p.Eager()
 	source := search.Source{Offset: r.Stats().OutputOffset, Team: teamOf(&r.config)}
@@ -106,10 +106,8 @@ func (r *Reader) forSearch() searchedReader {
 	}}
 }
 
-func (r *PartReader) forSearch() searchedReader {
-	if r.decoder.CutsRecords() {
-		r.abort(fmt.Errorf("%w: a part that is searched needs Lines or a Delimiter", ErrOption))
-	}
+func (r *PartReader) forSearch(m *Matcher) searchedReader {
+	r.requireWhole(string((*search.Matcher)(m).Terminator()))
 	source := search.Source{Offset: r.delivered, Team: teamOf(&r.config), Next: r.peek}
 	source.Done = func(borrow search.Borrower) error {
 		given, _ := r.peek() // the same again
@@ -135,9 +133,9 @@ func teamOf(config *decode.Config) *workers.Team {
 // end frees the reader, which keeps the error that it has.
 func (r searchedReader) end() { r.abort(cmp.Or(r.err(), decode.ErrClosed)) }
 
-func searchLines(m *Matcher, open func() searchedReader) iter.Seq2[Line, error] {
+func searchLines(m *Matcher, open func(*Matcher) searchedReader) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		r := open()
+		r := open(m)
 		defer r.end()
 		for line, err := range (*search.Matcher)(m).Lines(r.Source) {
 			if !yield(Line(line), publicError(err)) || err != nil {
@@ -151,8 +149,8 @@ func searchLines(m *Matcher, open func() searchedReader) iter.Seq2[Line, error] 
 	}
 }
 
-func countLines(m *Matcher, open func() searchedReader) (int64, error) {
-	r := open()
+func countLines(m *Matcher, open func(*Matcher) searchedReader) (int64, error) {
+	r := open(m)
 	defer r.end()
 	count, err := (*search.Matcher)(m).Count(r.Source)
 	return count, publicError(err)

@@ -46,11 +46,6 @@ func TestBadQueries(t *testing.T) {
 			t.Errorf("%+v: got %v", q, err)
 		}
 	}
-	f := haystack()
-	r, _ := bzip2.NewPartReader(bytes.NewReader(f.file), int64(len(f.file)), bzip2.Part{Number: 1, Count: 2})
-	if _, err := r.Count(needle(t)); !errors.Is(err, bzip2.ErrOption) {
-		t.Errorf("a part that may cut a line gave %v", err)
-	}
 }
 
 func TestSearchStartsWhereTheReaderStands(t *testing.T) {

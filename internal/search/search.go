@@ -83,6 +83,9 @@ func (t Tuning) Compile(q Query) (*Matcher, error) {
 	return &Matcher{automaton: a, before: q.Before, after: q.After, limit: q.Limit, tuning: t}, nil
 }
 
+// Terminator returns the byte that ends a line.
+func (m *Matcher) Terminator() byte { return m.automaton.Terminator }
+
 // Lines yields the selected lines of a source and their context in order, and then any error.
 func (m *Matcher) Lines(source Source) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {

@@ -17,6 +17,3 @@ func (d *Decoder) Lend() *decode.Pipeline {
 
 // Err returns the error with which the Decoder has ended, or nil.
 func (d *Decoder) Err() error { return d.err }
-
-// CutsRecords reports whether the part may start or end inside a record, because it has no delimiter.
-func (d *Decoder) CutsRecords() bool { return d.part.Count > 1 && d.part.Delimiter == "" }

@@ -1,6 +1,18 @@
 package part
 
-import "github.com/blocksort/blocksort/internal/bz/archive/record"
+import (
+	"strings"
+
+	"github.com/blocksort/blocksort/internal/bz/archive/record"
+)
+
+// MayCut reports whether the part could start or end inside a record that ends with a delimiter. Every occurrence of a
+// single byte ends a record, but one of a longer delimiter may be overlapped by another.
+func (d *Decoder) MayCut(delimiter string) bool {
+	own := d.part.Delimiter
+	endsWithIt := own == delimiter || len(delimiter) == 1 && strings.HasSuffix(own, delimiter)
+	return d.part.Count > 1 && !endsWithIt
+}
 
 // A trimmer moves both ends of a part from the start of a block to the start of a record. Each end moves to the boundary
 // that a record.BoundaryFinder finds from there, so the parts on both sides of it agree.
