@@ -19,7 +19,9 @@ func addDeviceFlags(c *cobra.Command) *cli.DeviceFlags {
 	return flags
 }
 
-func completeWithDevices(c *cobra.Command) { completeWith(c, "device", "auto", "host", "gpu") }
+func completeWithDevices(c *cobra.Command) { completeWith(c, "device", deviceWords...) }
+
+var deviceWords = []string{"auto", "host", "gpu"}
 
 // completeWith makes shell completion offer these words as the value of one of c's flags.
 func completeWith(c *cobra.Command, flag string, words ...string) {

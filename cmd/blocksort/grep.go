@@ -28,7 +28,12 @@ func newGrepCommand() *cobra.Command {
 		DisableFlagParsing: true,
 	}
 	settings := grep.AddFlags(c.Flags())
-	completeWithDevices(c)
+	c.ValidArgsFunction = func(_ *cobra.Command, words []string, _ string) ([]string, cobra.ShellCompDirective) {
+		if len(words) > 0 && words[len(words)-1] == "--device" { // cobra completes the values only of flags that it parses
+			return deviceWords, cobra.ShellCompDirectiveNoFileComp
+		}
+		return nil, cobra.ShellCompDirectiveDefault
+	}
 	c.RunE = func(c *cobra.Command, words []string) error {
 		if err := settings.Parse(words); err != nil {
 			return cli.WithStatus(grep.Trouble, usageError{err})

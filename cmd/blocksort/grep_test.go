@@ -253,6 +253,7 @@ func TestGrepOnItsOwn(t *testing.T) {
 		{`grep -sc foo bad; grep -L missing bad; grep -l foo bad`, "1\nstatus 2\nstatus 2\nbad\nstatus 0\n", `(.*damaged.*\n){2}`},
 		{`head -c 60 numbers | grep -x 1`, "1\nstatus 2\n", `blocksort: \(standard input\): ends unexpectedly: .*\n`},
 		{`cp plain p.bz2; grep foo p.bz2`, "status 2\n", `blocksort: p.bz2: not a bzip2 file\n`},
+		{`gzip <plain >p.gz; grep -c missing p.gz; grep -s missing p.gz; cat p.gz | grep missing`, "0\n" + strings.Repeat("status 1\n", 3), `(blocksort: .*: warning: gzip data is searched as it is.*\n){2}`},
 		{`echo junk >>a; grep -c foo a`, "2\nstatus 0\n", `blocksort: a: trailing data .*\n`},
 		{`grep -nh foo empty large large`, "1:foo\n3:foo\n1:foo\n3:foo\nstatus 0\n", ``},
 		{`grep -rc foo logs`, "logs/app.log.1:1\nlogs/app.log.plain:1\nlogs/old/app.log.2:1\nlogs/old/none:0\nstatus 0\n", ``},

@@ -100,6 +100,8 @@ func TestCompletion(t *testing.T) {
 	wantText(t, stdout, "__start_blocksort")
 	stdout, _ = blocksort(t, cli.Done, "__complete", "bench", "decode", "--device", "")
 	wantText(t, stdout, "gpu\n")
+	stdout, _ = blocksort(t, cli.Done, "__complete", "grep", "--device", "")
+	wantText(t, stdout, "gpu\n")
 }
 
 func TestDevices(t *testing.T) {

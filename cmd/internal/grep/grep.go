@@ -26,6 +26,7 @@ const (
 type search struct {
 	*Settings
 	matcher   *bzip2.Matcher
+	onScreen  bool    // the output goes to a terminal
 	finder    finder  // nil unless the output shows where in a line the matches are
 	colors    palette // zero without color
 	separator []byte  // the line between two groups of lines, or nil
@@ -72,7 +73,7 @@ func newSearch(s *Settings, patterns []string, choice cli.Choice, onScreen bool)
 	if err != nil {
 		return nil, err
 	}
-	search := &search{Settings: s, options: options}
+	search := &search{Settings: s, onScreen: onScreen, options: options}
 	if search.matcher, err = bzip2.NewMatcher(s.query(compiled)); err != nil {
 		return nil, patternError(err)
 	}

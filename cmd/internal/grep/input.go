@@ -3,6 +3,7 @@ package grep
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"os"
@@ -106,9 +107,30 @@ func (t *partText) ReadAt(p []byte, offset int64) (int, error) {
 type plainText struct {
 	meter
 	source io.Reader
+	head   []byte // the first bytes that have been read
 }
 
-func (t *plainText) Read(p []byte) (int, error) { return t.add(t.source.Read(p)) }
+func (t *plainText) Read(p []byte) (int, error) {
+	const longestMagic = 6
+	n, err := t.source.Read(p)
+	t.head = append(t.head, p[:min(n, longestMagic-len(t.head))]...)
+	return t.add(n, err)
+}
+
+// otherFormats has the magic number of each other kind of compressed file that is common among rotated logs.
+var otherFormats = map[string]string{"gzip": "\x1f\x8b\x08", "xz": "\xfd7zXZ\x00", "zstd": "\x28\xb5\x2f\xfd"}
+
+var errNotDecoded = errors.New("is searched as it is, and not decoded")
+
+// warning returns nil unless the file has turned out to be in such a format. Finding no match in it then means little.
+func (t *plainText) warning() error {
+	for name, magic := range otherFormats {
+		if bytes.HasPrefix(t.head, []byte(magic)) {
+			return fmt.Errorf("warning: %s data %w", name, errNotDecoded)
+		}
+	}
+	return nil
+}
 
 func (t *plainText) Search(m *bzip2.Matcher) iter.Seq2[bzip2.Line, error] {
 	return func(yield func(bzip2.Line, error) bool) {

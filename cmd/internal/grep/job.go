@@ -51,6 +51,9 @@ func (j *job) run(ctx context.Context) {
 		return
 	}
 	p := &printer{search: j.search, out: bufio.NewWriterSize(j.output, outputBuffer), name: j.name, showName: j.showName}
+	if j.onScreen {
+		p.name = cli.Name(j.name)
+	}
 	options := append(slices.Clip(j.options), bzip2.WithContext(ctx))
 	j.err = j.searchFile(p, append(options, j.earlyLimits()...))
 	if errors.Is(j.err, bzip2.ErrMaxOutput) && j.turn.Await() == nil {
@@ -101,6 +104,9 @@ func (j *job) searchFile(p *printer, options []bzip2.Option) (err error) {
 		j.selected, err = t.Count(j.matcher)
 	}
 	j.usedDevice = len(t.Stats().Devices) > 0
+	if plain, ok := t.(*plainText); ok && err == nil {
+		return plain.warning()
+	}
 	return j.reword(err, t.Stats())
 }
 
@@ -137,8 +143,10 @@ func (j *job) reword(err error, stats bzip2.Stats) error {
 
 // isUnreadable reports whether an error is of the kind that -s hides.
 func isUnreadable(err error) bool {
-	return errors.As(err, new(*fs.PathError)) || err == errIsOutput || err == errLoop
+	return errors.As(err, new(*fs.PathError)) || err == errIsOutput || err == errLoop || errors.Is(err, errNotDecoded)
 }
 
 // isWarning reports whether an error leaves the status as it is.
-func isWarning(err error) bool { return err == cli.ErrTrailingData || err == errLoop }
+func isWarning(err error) bool {
+	return err == cli.ErrTrailingData || err == errLoop || errors.Is(err, errNotDecoded)
+}
