@@ -1,16 +1,19 @@
 package word
 
 import (
-	"regexp"
+	"regexp/syntax"
+	"slices"
 	"testing"
-	"unicode"
 )
 
 func TestTheClassAndTheFunctionAgree(t *testing.T) {
-	class := regexp.MustCompile(`[` + Chars + `]`)
-	for r := range rune(unicode.MaxRune + 1) {
-		if inClass := class.MatchString(string(r)); inClass != IsChar(r) {
-			t.Fatalf("%U: the class says %v, and IsChar does not", r, inClass)
+	class, err := syntax.Parse(`[`+Chars+`]`, syntax.Perl)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for r := range slices.Chunk(class.Rune, 2) {
+		if low, high := r[0], r[1]; IsChar(low-1) || !IsChar(low) || !IsChar(high) || IsChar(high+1) {
+			t.Errorf("the class has the range %U to %U, and IsChar does not", low, high)
 		}
 	}
 }
