@@ -5,6 +5,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -69,8 +70,13 @@ func showHelp(c *cobra.Command, _ []string) error { return c.Help() }
 // errReported is returned, with a status, by a subcommand that has already printed its own messages.
 var errReported = errors.New("already reported")
 
-// A usageError is a mistake in the command line of a subcommand that parses its own.
+// A usageError is a mistake in the command line that a subcommand has found itself.
 type usageError struct{ error }
+
+type commandLineKey struct{}
+
+// commandLine returns all the words that a running command was given, as the user typed them.
+func commandLine(c *cobra.Command) []string { return c.Context().Value(commandLineKey{}).([]string) }
 
 // run runs a command line. A subcommand's error gives the exit status, through cli.StatusOf.
 func run(args []string, stdout, stderr io.Writer) (status cli.Status) {
@@ -82,6 +88,7 @@ func run(args []string, stdout, stderr io.Writer) (status cli.Status) {
 	}()
 	root := newRootCommand()
 	root.SetArgs(args)
+	root.SetContext(context.WithValue(context.Background(), commandLineKey{}, args))
 	out := &output{Writer: stdout}
 	root.SetOut(out)
 	root.SetErr(stderr)

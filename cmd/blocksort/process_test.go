@@ -39,7 +39,6 @@ func TestWorkThatDoesNotFitGetsOneLine(t *testing.T) {
 	device := gputest.Number(gputest.Device(t))
 	t.Chdir(t.TempDir())
 	zeroFile(t, "8TB", 8e12)
-	zeroFile(t, "2GB", 2e9)
 	overwrite(t, "a.bz2", threeBlocks())
 	for _, script := range []string{
 		`"$0" sort --type uint64 8TB -o out`,
@@ -48,8 +47,6 @@ func TestWorkThatDoesNotFitGetsOneLine(t *testing.T) {
 		`"$0" bench decode --size 8EB a.bz2`,
 		`"$0" bench sort --types uint8,uint64 --lengths 1,2^36`,
 		`"$0" bench transfer --size 8EB --device ` + device,
-		`ulimit -v 4000000; "$0" sort --type uint64 2GB -o out`,
-		`ulimit -d 2000000; "$0" sort --type uint64 2GB -o out`,
 		`ulimit -v 4000000; "$0" bench sort --lengths 2^29`,
 		`ulimit -v 4000000; "$0" bench decode --size 20GB a.bz2`,
 		`ulimit -d 600000; "$0" bench decode /dev/zero`,

@@ -54,6 +54,31 @@ func TestSortFiles(t *testing.T) {
 	}
 }
 
+func TestSortBySeveralKeys(t *testing.T) {
+	data := unsortedFile(t, 1_200_000)
+	key := func(r []byte) int64 { return -int64(int8(r[5]))<<16 + int64(binary.LittleEndian.Uint16(r[1:])) }
+	const command = "sort --record-size 6 -k int8:5:desc --key uint16:1:asc "
+	for _, flags := range []string{"--device host", "--device host -S 1MB", "--device " + gputest.Number(gputest.Device(t))} {
+		stdout, _ := blocksort(t, cli.Done, strings.Fields(command+flags+" in")...)
+		wantSame(t, flags, []byte(stdout), sortedRecords(data, 6, key))
+	}
+	stdout, _ := blocksort(t, cli.Done, strings.Fields(command+"--device host -r --top 1000 in in")...)
+	wantSame(t, "--top", []byte(stdout), sortedRecords(slices.Concat(data, data), 6, func(r []byte) int64 { return -key(r) })[:6000])
+}
+
+func wantSame(t *testing.T, what string, got, want []byte) {
+	t.Helper()
+	if bytes.Equal(got, want) {
+		return
+	}
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	from := max(0, same-20)
+	t.Errorf("%s: %d bytes, want %d; from byte %d they are %.60q, want %.60q", what, len(got), len(want), from, got[from:], want[from:])
+}
+
 func TestSortKeepsTheOrderOfFloatsThatTie(t *testing.T) {
 	sortTies(t, math.Float32frombits(0x7f800001))
 	sortTies(t, math.Float64frombits(0x7ff0000000000001))
@@ -82,11 +107,7 @@ func TestSortRefusesFilesWithAFormat(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Chdir(t.TempDir())
-	for kind, data := range map[string][]byte{
-		".npy":  fmt.Appendf(nil, "\x93NUMPY\x01\x00\x76\x00%-117s\n8 bytes.", "{'descr': '<u8', 'fortran_order': False, 'shape': (1,), }"),
-		".npz":  npz.Bytes(),
-		"bzip2": threeBlocks(),
-	} {
+	for kind, data := range map[string][]byte{".npz": npz.Bytes(), "bzip2": threeBlocks()} {
 		overwrite(t, "in", data)
 		_, stderr := blocksort(t, cli.Trouble, strings.Fields("sort --device host --type uint8 in -fo in")...)
 		wantText(t, stderr, kind)
@@ -107,19 +128,43 @@ func TestSortTakesTheLastOfARepeatedFlag(t *testing.T) {
 func TestSortRefusesMistakes(t *testing.T) {
 	data := unsortedFile(t, 100)
 	for line, want := range map[string]string{
-		"in -o out":                               "--type",
-		"in --type uint32":                        "--output",
-		"in -o out --type uint64":                 "4 would be left over",
-		"in -o out --type uint8 --record-size 0":  "does not fit",
-		"in -o out --type uint32 --key-offset 1":  "does not fit",
-		"in -o out --type uint32 --strategy best": "--strategy",
-		"in -o out --type uint32 --strategy p2p":  "name one with --device",
-		"in -o in --type uint32":                  "--force",
-		"in -fo . --type uint32":                  "not a regular file",
-		". -o out --type uint32":                  "not a regular file",
-		"missing -o out --type uint32":            "missing",
-		"- -o out --type uint32":                  "cannot be standard input",
-		"in -o out --type uint8 --record-size 4 --key-offset 0 --key-offset 2": "only one key",
+		"in -o out":                                                    "--type",
+		"in --type uint32 --output=":                                   "--output",
+		"in -o out --type uint64":                                      "4 would be left over",
+		"in -o out --type uint8 --record-size 0":                       "does not fit",
+		"in -o out --type uint32 --key-offset 1":                       "does not fit",
+		"in -o out --type uint32 --strategy best":                      "--strategy",
+		"in -o out --type uint32 --strategy p2p":                       "name one with --device",
+		"in -o in --type uint32":                                       "--force",
+		"in -fo . --type uint32":                                       "not a regular file",
+		". -o out --type uint32":                                       "is a folder",
+		"missing -o out --type uint32":                                 "missing",
+		"in missing -o out --lines":                                    "missing",
+		"in -o out --record-size 4":                                    "--type",
+		"in -o out -k 2,2":                                             "need --lines",
+		"in -o out -k int3:0":                                          "int32",
+		"in -o out -k int8:0:down":                                     ":desc",
+		"in -o out -k int8:0 -k int8:1":                                "--record-size",
+		"in -o out -k int8:0 --type int8":                              "leave out --type",
+		"in -o out -k int8:0 -k int16:3 --record-size 4":               "does not fit",
+		"in -o out -k int8:0 -k int8:1 --record-size 2 --strategy p2p": "one key",
+		"in -o out --type uint8 -u":                                    "needs --lines",
+		"in -o out --lines --type uint8":                               "does not go with --lines",
+		"in -o out --lines -f":                                         "--force",
+		"in --lines -rfo out":                                          "--force",
+		"in -o out --lines -k2,2f":                                     "ignoring case",
+		"in -o out --lines -k2V":                                       "version order",
+		"in -o out --lines -k2x":                                       "x is no option",
+		"in -o out --lines -k0":                                        "count from 1",
+		"in -o out --lines -k1.0":                                      "count from 1",
+		"in -o out --lines -k1,2,3":                                    "FIELD",
+		"in -o out --lines -t\\t":                                      "a tab is",
+		"in -o out --lines --top -1":                                   "negative",
+		"in -o out --lines -S 1024":                                    "at least 1.0 MB",
+		"in -o out --lines -S 50%":                                     "want a size",
+		"in -o out --lines -T nowhere":                                 "nowhere",
+		"in -o out --lines -T in":                                      "not a folder",
+		"in -o out --type uint8 --record-size 4 --key-offset 0 --key-offset 2": "several keys",
 		"in -o nowhere/out --type uint32":                                      "nowhere/out",
 	} {
 		_, stderr := blocksort(t, cli.Trouble, strings.Fields("sort --device host "+line)...)

@@ -62,3 +62,21 @@ func Limit() int64 {
 	}
 	return int64(least)
 }
+
+// Available returns how many bytes the process could take now, without swapping and within its limits. Unlike Limit, it
+// leaves out what other processes on the machine are using, where that can be told.
+func Available() int64 {
+	const unknown = 1 << 30
+	available := Limit()
+	if free, err := freeMemory(); err == nil {
+		available = min(available, int64(free))
+	} else if available == math.MaxInt64 {
+		available = unknown
+	}
+	available = min(available, math.MaxInt/4)
+	// Memory that has been freed keeps its addresses, so a limit on those must leave more room.
+	for addressesAreLimited() && available > smallWork && !heapCanReach(int(2*available)) {
+		available /= 2
+	}
+	return available
+}

@@ -1,7 +1,11 @@
 package hostmem
 
 import (
+	"fmt"
+	"os"
 	"runtime"
+	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -28,4 +32,24 @@ func heapCanReach(bytes int) bool {
 	}
 	mapping, err := unix.Mmap(-1, 0, missing+addressSlack, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	return err == nil && unix.Munmap(mapping) == nil
+}
+
+// freeMemory returns the kernel's estimate of the RAM that is unused, or holds only caches.
+func freeMemory() (uint64, error) {
+	info, err := os.ReadFile("/proc/meminfo")
+	if err != nil {
+		return 0, err
+	}
+	_, after, _ := strings.Cut(string(info), "MemAvailable:")
+	var kibibytes uint64
+	_, err = fmt.Sscan(after, &kibibytes)
+	return kibibytes << 10, err
+}
+
+// addressesAreLimited reports whether ulimit -v or ulimit -d is set.
+func addressesAreLimited() bool {
+	return slices.ContainsFunc([]int{unix.RLIMIT_AS, unix.RLIMIT_DATA}, func(resource int) bool {
+		var limit unix.Rlimit
+		return unix.Getrlimit(resource, &limit) == nil && limit.Cur != unix.RLIM_INFINITY
+	})
 }

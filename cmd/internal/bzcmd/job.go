@@ -130,7 +130,7 @@ func (j *job) work() error {
 func (j *job) readOnly() error {
 	input := os.Stdin
 	if j.name == standardInput {
-		growPipe(input)
+		cli.GrowPipe(input)
 	} else {
 		var err error
 		if input, err = os.Open(j.name); err != nil {

@@ -91,7 +91,7 @@ func newSchedule(s *settings, choice cli.Choice) (*schedule, error) {
 func (sc *schedule) run() cli.Status {
 	usesStdout := slices.ContainsFunc(sc.jobs, func(j *job) bool { return j.target == toStdout })
 	if usesStdout {
-		growPipe(os.Stdout)
+		cli.GrowPipe(os.Stdout)
 	}
 	outputOnScreen := usesStdout && term.IsTerminal(int(os.Stdout.Fd()))
 	bar := progress.Start(!sc.quiet && !outputOnScreen, sc.totalSize(), sc.meter.Position)

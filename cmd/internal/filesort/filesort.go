@@ -1,167 +1,182 @@
-// Package filesort sorts a binary file of keys, or of records by a key in each, in memory.
+// Package filesort is the work of `blocksort sort`: it opens the inputs, finds out what they hold, and writes them in order.
+//
+// Packages lines and records have the orders, and package external sorts by any of them within a bound on memory.
 package filesort
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"iter"
 	"os"
-	"slices"
 
-	"github.com/blocksort/blocksort/cmd/internal/atomicfile"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
+	"github.com/blocksort/blocksort/cmd/internal/filesort/external"
+	"github.com/blocksort/blocksort/cmd/internal/filesort/item"
+	"github.com/blocksort/blocksort/cmd/internal/filesort/lines"
+	"github.com/blocksort/blocksort/cmd/internal/filesort/records"
 	"github.com/blocksort/blocksort/cmd/internal/progress"
-	"github.com/blocksort/blocksort/internal/bz/format"
-	"github.com/blocksort/blocksort/internal/hostmem"
 	"github.com/blocksort/blocksort/sorting"
 )
 
-// A Job says which file to sort, and how. The key must lie within the record.
+// Standard is the name of standard input or output.
+const Standard = "-"
+
+// All is the Top of a Job that writes everything.
+const All = external.All
+
+// A Job says which files to sort, and how.
 type Job struct {
-	Input, Output string // the names of the files, which may be the same
-	Replace       bool   // whether an output that exists may be replaced
+	Inputs  []string // one or more
+	Output  string   // which may be an input
+	Replace bool     // whether an output that exists may be replaced
 
-	KeyType               string // one of TypeNames; keys are little-endian
-	RecordSize, KeyOffset int    // in bytes
-	Descending            bool
+	Lines  *lines.Options // nil for binary input
+	Header int64          // how many lines stay first
 
-	Options      []sorting.Option // where to sort
-	ShowProgress bool
+	// Keys must lie within RecordSize. With none, the input must be a .npy file.
+	Keys       []records.Key
+	RecordSize int
+	Descending bool // reverses the direction of every key
+
+	Top                int64 // how many of the first lines or records to write, or All
+	BufferSize         int64 // the bound on the host's memory, or 0 for one that fits the machine
+	TemporaryDirectory string
+	Choice             cli.Choice
+	Strategy           sorting.Strategy
+
+	Stdin      *os.File
+	Stdout     io.Writer
+	StdoutFile *os.File // what Stdout writes to, if that is a file
+	Stderr     io.Writer
+	Quiet      bool
 }
 
-// Run sorts the file. Records with equal keys keep their order. The output appears whole or not at all.
+// A sorter is a Job that is running.
+type sorter struct {
+	*Job
+	in     *inputs
+	out    *output
+	memory memoryPlan
+	meter  *external.Meter
+}
+
+// Run sorts the inputs. An output that is a file appears whole or not at all.
 func (j *Job) Run() error {
-	input, info, err := j.openInput()
-	if err != nil {
-		return cli.FileError(j.Input, err)
-	}
-	defer input.Close()
-
-	// Find out before the long work whether the output can be created. It is created again after the sort, so that no
-	// temporary file is left if the system kills the process for lack of memory.
-	trial, err := j.createOutput(info.Mode().Perm())
-	if err != nil {
-		return cli.FileError(j.Output, err)
-	}
-	trial.Discard()
-
-	s := &sorter{Job: j, input: input, size: int(info.Size())}
-	defer progress.Start(j.ShowProgress, info.Size(), s.position).Stop()
-	sorted, err := keyTypes[j.KeyType].sort(s)
+	in, err := surveyInputs(j)
 	if err != nil {
 		return err
 	}
-	if err := s.write(sorted, info.Mode().Perm()); err != nil {
-		return cli.FileError(j.Output, err)
+	defer in.close()
+	s := &sorter{Job: j, in: in, out: &output{Job: j, perm: in.perm}, meter: external.NewMeter(in.size)}
+	s.memory = planMemory(j.BufferSize, in.mayDecode || s.out.isCompressed())
+	if err := s.chooseCodecs(); err != nil {
+		return err
 	}
-	return nil
+	if err := s.out.check(); err != nil {
+		return err
+	}
+	defer s.out.discard()
+
+	bar := progress.StartOn(j.Stderr, !j.Quiet && !in.hasTerminal, in.size, s.meter.Position)
+	defer bar.Stop()
+	s.out.bar = bar
+	if !j.Quiet {
+		in.warnings = bar
+	}
+	if err := s.sort(); err != nil {
+		return err
+	}
+	in.close() // the output may replace an input, and Windows cannot replace an open file
+	return s.out.commit()
 }
 
-// openInput opens the input, unless it is a file that cannot be sorted.
-func (j *Job) openInput() (*os.File, fs.FileInfo, error) {
-	info, err := os.Stat(j.Input) // before opening it, since opening a named pipe waits for a writer
-	if err != nil {
-		return nil, nil, err
+// chooseCodecs finds the options for decoding and compressing, if either may be needed.
+func (s *sorter) chooseCodecs() (err error) {
+	if s.in.mayDecode {
+		s.in.decodeOptions, err = s.Choice.DecodeOptions()
+		s.in.decodeOptions = append(s.in.decodeOptions, s.memory.codecLimit())
 	}
-	if !info.Mode().IsRegular() {
-		return nil, nil, errors.New("is not a regular file")
+	if s.out.isCompressed() && err == nil {
+		s.out.encodeOptions, err = s.Choice.EncodeOptions(compressionLevel)
+		s.out.encodeOptions = append(s.out.encodeOptions, s.memory.codecLimit())
 	}
-	input, err := os.Open(j.Input)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := j.checkInput(input, info.Size()); err != nil {
-		input.Close()
-		return nil, nil, err
-	}
-	return input, info, nil
+	return err
 }
 
-func (j *Job) checkInput(input io.ReaderAt, size int64) error {
-	if kind := formatOf(input); kind != "" {
-		return fmt.Errorf("is %s, and only raw keys or records can be sorted", kind)
+func (s *sorter) sort() error {
+	if s.Lines != nil {
+		return s.sortLines()
 	}
-	if rest := size % int64(j.RecordSize); rest != 0 {
-		return fmt.Errorf("its %s are not a whole number of records of %d: %d would be left over", cli.Counted(size, "byte"), j.RecordSize, rest)
-	}
-	if err := hostmem.Check(j.memoryNeeded(size)); err != nil {
-		return fmt.Errorf("sorting it %w", err)
-	}
-	return nil
-}
-
-// formatOf names the format of a file that a user might expect the sort to understand, and that sorting its bytes would
-// destroy. For any other file it returns "". Each signature is too long for raw data to start with it by chance.
-func formatOf(input io.ReaderAt) string {
-	const zipNameOffset = 30 // of the first member's name
-	head := make([]byte, 256)
-	n, _ := input.ReadAt(head, 0) // a file that cannot be read fails later
-	head = head[:n]
-	switch {
-	case bytes.HasPrefix(head, []byte("\x93NUMPY")):
-		return "a NumPy .npy file"
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")) && n > zipNameOffset && bytes.Contains(head[zipNameOffset:], []byte(".npy")):
-		return "a NumPy .npz file"
-	case format.StreamLevel(head) > 0 && format.Bits(head, 8*format.StreamHeaderBytes, format.MagicBits) == format.BlockMagic:
-		return "a bzip2 file"
-	}
-	return ""
-}
-
-// createOutput starts the output with the mode of the file that it replaces. If there is none, the mode is perm.
-func (j *Job) createOutput(perm fs.FileMode) (*atomicfile.File, error) {
-	old, err := os.Lstat(j.Output)
-	switch {
-	case err != nil:
-		return atomicfile.Create(j.Output, perm)
-	case !old.Mode().IsRegular():
-		return nil, errors.New("exists, and is not a regular file")
-	case !j.Replace:
-		return nil, errors.New("exists; --force replaces it")
-	}
-	return atomicfile.Create(j.Output, old.Mode().Perm())
-}
-
-// read fills data with the whole input, and closes the input.
-func (s *sorter) read(data []byte) error {
-	changed := cli.FileError(s.Input, errors.New("its size changed while it was read"))
-	for chunk := range slices.Chunk(data, chunkSize) {
-		if _, err := io.ReadFull(s.input, chunk); err == io.EOF || err == io.ErrUnexpectedEOF {
-			return changed
-		} else if err != nil {
-			return cli.FileError(s.Input, err)
-		}
-		s.readOrWritten.Add(int64(len(chunk)))
-	}
-	if more, _ := s.input.Read(make([]byte, 1)); more > 0 {
-		return changed
-	}
-	return s.input.Close() // the output may replace it, and Windows cannot replace an open file
-}
-
-// write creates the output, writes the parts to it in order, and gives it its name.
-func (s *sorter) write(parts iter.Seq[[]byte], perm fs.FileMode) error {
-	s.sorted.Store(int64(s.size))
-	output, err := s.createOutput(perm)
+	first, err := s.in.current()
 	if err != nil {
 		return err
 	}
-	defer output.Discard()
-	for part := range parts {
-		for chunk := range slices.Chunk(part, chunkSize) {
-			if _, err := output.Write(chunk); err != nil {
-				return err
-			}
-			s.readOrWritten.Add(int64(len(chunk)))
-		}
+	if first.format == npyFormat {
+		return s.sortArray(first)
 	}
-	if s.Replace {
-		if err := output.Sync(); err != nil {
+	return s.sortItems(records.NewOrder(s.RecordSize, s.directedKeys()...), s.in, s.in.size)
+}
+
+// directedKeys returns the keys, with Descending applied to each.
+func (j *Job) directedKeys() (keys []records.Key) {
+	for _, k := range j.Keys {
+		k.Descending = k.Descending != j.Descending
+		keys = append(keys, k)
+	}
+	return keys
+}
+
+func (s *sorter) sortLines() error {
+	order := lines.NewOrder(*s.Lines)
+	rest, err := copyHead(s.out, s.in, order.Framing().Head(s.Header))
+	if err != nil {
+		return err
+	}
+	return s.sortItems(order, rest, s.in.size)
+}
+
+func (s *sorter) place() item.Place {
+	return item.OnAllThreads(append(s.Choice.SortOptions(), sorting.WithStrategy(s.Strategy))...)
+}
+
+// sortItems sorts a stream, whose size may be unknownSize, and adds it to the output.
+func (s *sorter) sortItems(order item.Order, in io.Reader, size int64) error {
+	if size > int64(s.memory.sorting) && s.Top == All && !order.Unique() {
+		if err := s.checkTemporarySpace(size); err != nil {
 			return err
 		}
 	}
-	return output.Commit(s.Replace)
+	return external.Sorter{
+		Order: order, Place: s.place(), Top: s.Top, Memory: s.memory.sorting, LongestItem: s.memory.longestItem,
+		Directory: s.TemporaryDirectory, Meter: s.meter,
+	}.Sort(s.out, in)
+}
+
+// checkTemporarySpace refuses at once what would otherwise fail when it has filled the disk.
+func (s *sorter) checkTemporarySpace(size int64) error {
+	if free, known := freeSpace(s.TemporaryDirectory); known && free < size {
+		return fmt.Errorf("the input's %s do not fit in %s of memory, and %s has only %s free; --temporary-directory names another place",
+			cli.Bytes(size), cli.Bytes(int64(s.memory.sorting)), cli.Name(s.TemporaryDirectory), cli.Bytes(free))
+	}
+	return nil
+}
+
+// copyHead copies the head of a stream, and returns the rest.
+func copyHead(out io.Writer, in io.Reader, head *item.Head) (io.Reader, error) {
+	buffer := make([]byte, 64<<10)
+	var after []byte
+	for !head.Complete() {
+		n, err := in.Read(buffer)
+		if err == io.EOF {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		taken := head.Take(buffer[:n])
+		if _, err := out.Write(buffer[:taken]); err != nil {
+			return nil, err
+		}
+		after = buffer[taken:n]
+	}
+	return io.MultiReader(bytes.NewReader(after), in), nil
 }

@@ -1,4 +1,4 @@
-package bzcmd
+package cli
 
 import (
 	"os"
@@ -10,8 +10,8 @@ import (
 // would have to wake each other a dozen times for each block.
 const pipeBytes = 1 << 20
 
-// growPipe enlarges f's buffer, if f is a pipe and the system allows it.
-func growPipe(f *os.File) {
+// GrowPipe enlarges f's buffer, if f is a pipe and the system allows it.
+func GrowPipe(f *os.File) {
 	if size, err := unix.FcntlInt(f.Fd(), unix.F_GETPIPE_SZ, 0); err == nil && size < pipeBytes {
 		_, _ = unix.FcntlInt(f.Fd(), unix.F_SETPIPE_SZ, pipeBytes)
 	}

@@ -1,7 +1,0 @@
-//go:build !linux
-
-package bzcmd
-
-import "os"
-
-func growPipe(*os.File) {}

@@ -1,0 +1,129 @@
+// Package records orders binary records of one size by numbers in them. A file of nothing but keys has the shortest
+// records that there are.
+package records
+
+import (
+	"bufio"
+	"cmp"
+	"runtime"
+	"slices"
+
+	"github.com/blocksort/blocksort/cmd/internal/filesort/item"
+	"github.com/blocksort/blocksort/cmd/internal/filesort/pages"
+	"github.com/blocksort/blocksort/sorting"
+)
+
+// The memory that each record takes during a sort.
+const (
+	codeBytes    = 8
+	argsortBytes = 32 // in sorting.Argsort
+	columnsBytes = 16 // in sorting.ArgsortColumns
+)
+
+const (
+	// blockLen is how many records' codes are loaded at a time.
+	blockLen = 512
+	// fetchedRecords is how many records are fetched together for the output, so that their cache misses overlap.
+	fetchedRecords = 64
+)
+
+type order struct {
+	size   int
+	coders []coder
+}
+
+// NewOrder returns the order of records by the first key, ties by the second, and so on. The keys must lie within the size.
+func NewOrder(size int, keys ...Key) item.Order {
+	o := &order{size: size}
+	for _, k := range keys {
+		o.coders = append(o.coders, coderOf(k))
+	}
+	return o
+}
+
+func (o *order) Framing() item.Framing { return item.Framing{Size: o.size} }
+
+func (o *order) Unique() bool { return false }
+
+func (o *order) onlyKeys() bool { return len(o.coders) == 1 && o.coders[0].size == o.size }
+
+func (o *order) Scratch() int {
+	if o.onlyKeys() {
+		return rowScratch(o.coders[0].Key)
+	}
+	if len(o.coders) == 1 {
+		return codeBytes + argsortBytes
+	}
+	return len(o.coders)*codeBytes + columnsBytes
+}
+
+func (o *order) Compare(a, b []byte) int {
+	for i := range o.coders {
+		if result := cmp.Compare(o.coders[i].code(a), o.coders[i].code(b)); result != 0 {
+			return result
+		}
+	}
+	return 0
+}
+
+func (o *order) KeepBefore(data, bound []byte) (kept int) {
+	first := &o.coders[0]
+	boundCode := first.code(bound)
+	var buffer [blockLen]uint64
+	for block := range slices.Chunk(data, min(blockLen, max(1, len(data)/o.size))*o.size) {
+		codes := buffer[:len(block)/o.size]
+		first.load(codes, block, o.size)
+		for i, code := range codes {
+			if code > boundCode {
+				continue
+			}
+			if record := block[i*o.size:][:o.size]; code < boundCode || len(o.coders) > 1 && o.Compare(record, bound) < 0 {
+				kept += copy(data[kept:], record)
+			}
+		}
+	}
+	return kept
+}
+
+// Sort sorts only the records' keys. The records are gathered in that order as the output is written.
+func (o *order) Sort(data []byte, place item.Place) (item.Sorted, error) {
+	sorted := item.Sorted{Len: len(data) / o.size, Longest: o.size, Free: func() {}}
+	if o.onlyKeys() {
+		return sorted, SortRows(o.coders[0].Key, data, sorted.Len, place)
+	}
+	positions, err := o.argsort(data, place)
+	sorted.Gather = func(w *bufio.Writer, start, end int) { o.gather(w, data, positions[start:end]) }
+	return sorted, err
+}
+
+func (o *order) argsort(data []byte, place item.Place) ([]int, error) {
+	var arrays pages.Arrays
+	defer arrays.Free()
+	var columns []sorting.Column
+	for _, c := range o.coders {
+		codes := pages.Make[uint64](&arrays, len(data)/o.size)
+		place.Team.EachChunk(len(codes), func(_, start, end int) {
+			for ; start < end; start += blockLen {
+				c.load(codes[start:min(start+blockLen, end)], data[start*o.size:], o.size)
+			}
+		})
+		if len(o.coders) == 1 {
+			return sorting.Argsort(codes, place.Options...)
+		}
+		columns = append(columns, sorting.NumberColumn(codes))
+	}
+	return sorting.ArgsortColumns(columns, place.Options...)
+}
+
+func (o *order) gather(w *bufio.Writer, data []byte, positions []int) {
+	for some := range slices.Chunk(positions, fetchedRecords) {
+		var touched byte
+		for _, position := range some {
+			touched |= data[position*o.size] | data[(position+1)*o.size-1]
+		}
+		runtime.KeepAlive(touched)
+		for _, position := range some {
+			_, _ = w.Write(data[position*o.size:][:o.size]) // w keeps its error
+		}
+	}
+}
