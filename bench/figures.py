@@ -19,6 +19,7 @@ import encoding_host
 import grep
 import searching
 import sort_calls
+import sort_command
 import sorts
 from measure import Bench, Figures
 
@@ -42,12 +43,14 @@ GROUPS: dict[str, list[Section]] = {
         *[decoding.records, searching.search, grep.grep_command],
         *ENCODE_GPU,
         *[*BESIDE_CUB, sorts.argsort, sorts.large_sorts, sorts.large_pairs],
+        sort_command.sort_command,
     ],
     "small": [
         *[decoding_host.few_cores, decoding_host.small_streams, decoding_host.false_magics, decoding_host.archives],
         *[searching.search_host, searching.search_growth],
         *ENCODE_SMALL,
         *[sorts.host_sort, sorts.host_merge, sort_calls.host_sets, sort_calls.host_calls],
+        *[sort_command.sort_command_host, sort_command.sort_beyond_memory],
     ],
     "encode_gpu": ENCODE_GPU,
     "encode_small": ENCODE_SMALL,

@@ -75,7 +75,8 @@ def compare(bench: Bench, commands: dict[str, Command], runs: int = RUNS) -> Fig
 
 def beside_gnu_sort(bench: Bench, device: str) -> Figures:
     cases = {}
-    for make, flags in [(prose, []), (source, []), (sales, ["-t,", "-k4,4n"])]:
+    inputs: dict[Callable[[Bench], Path], list[str]] = {prose: [], source: [], sales: ["-t,", "-k4,4n"]}
+    for make, flags in inputs.items():
         path = make(bench)
         ours: Command = ["blocksort", "sort", "--lines", f"--device={device}", *flags, path]
         gnu: Command = ["sort", f"--parallel={len(CORES)}", "-S", "20G", *flags, path]
@@ -106,4 +107,4 @@ def sort_beyond_memory(bench: Bench) -> Figures:
     for name, flags in inputs.items():
         command: Command = ["blocksort", "sort", "--device=host", *flags]
         cases[name] = compare(bench, {"in_memory": command, "bounded": [*command, f"--buffer-size={BUFFER_SIZE}"]}, runs=5)
-    return {"cores": len(CORES), "buffer_mib": BUFFER_SIZE / 2**20, "cases": cases}
+    return {"cores": len(CORES), "cases": cases}

@@ -399,6 +399,33 @@ def calls(figures: Figures) -> Rows:
         yield [call_title(case), median_ms(case["seconds"]), median_ms(on_device), median_ms(case["cub_seconds"])]
 
 
+def sort_usage(usage: Figures) -> list[str]:
+    return [digits(usage["seconds"]), digits(usage["cpu_seconds"]), f"{usage['peak_mib']:,.0f}"]
+
+
+def beside_gnu_sort(section: Figures) -> Rows:
+    yield [f"{section['cores']} cores", "our seconds", "CPU seconds", "MiB", "GNU's seconds", "CPU seconds", "MiB", "speedup"]
+    for name, case in section["cases"].items():
+        title = f"{name}, `{' '.join(case['flags'])}`" if case["flags"] else name
+        ours, gnu = case["blocksort"], case["gnu"]
+        yield [title, *sort_usage(ours), *sort_usage(gnu), f"**{gnu['seconds'] / ours['seconds']:.1f}×**"]
+
+
+def sort_command(figures: Figures) -> Rows:
+    return beside_gnu_sort(figures["sort_command"])
+
+
+def sort_command_host(figures: Figures) -> Rows:
+    return beside_gnu_sort(figures["sort_command_host"])
+
+
+def sort_beyond_memory(figures: Figures) -> Rows:
+    yield ["", "seconds in memory", "CPU seconds", "MiB", "seconds with the bound", "CPU seconds", "MiB", "times as long"]
+    for name, case in figures["sort_beyond_memory"]["cases"].items():
+        whole, bounded = case["in_memory"], case["bounded"]
+        yield [name, *sort_usage(whole), *sort_usage(bounded), f"**{bounded['seconds'] / whole['seconds']:.2f}**"]
+
+
 # From each table's name to the function that makes it and the section that it needs.
 TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
     table.__name__: (table, table.__name__)
@@ -409,6 +436,7 @@ TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
         *[encode_few_cores, encode_host_cliffs, encode_sizes, small_writers],
         *[real_keys, long_uniform, segments, argsort],
         *[radix, distributions, key_types, large_sorts, host_sort, host_merge, host_sets, host_calls, calls],
+        *[sort_command, sort_command_host, sort_beyond_memory],
     ]
 } | {
     "stages": (stages, "corpus"),

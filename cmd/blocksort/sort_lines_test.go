@@ -72,8 +72,8 @@ const gnuFlags = `
 
 // oddText returns seeded text with empty lines, zero bytes, CRLF, odd numbers and no final newline.
 func oddText(seed uint64, size int, extra ...string) []byte {
-	words := append(extra, "\n", "\n", "\n", "\n", "\r\n", " ", " ", " ", "  ", "\t", ",", ",", ";", "\x00", "a", "A", "ab", "é", "\xff",
-		"-", "+", ".", "0", "1", "9", "10", "-1", "2.50", "1e3")
+	words := append([]string{"\n", "\n", "\n", "\n", "\r\n", " ", " ", " ", "  ", "\t", ",", ",", ";", "\x00", "a", "A", "ab", "é", "\xff",
+		"-", "+", ".", "0", "1", "9", "10", "-1", "2.50", "1e3"}, extra...)
 	random := rand.New(rand.NewPCG(seed, 0))
 	var text []byte
 	for len(text) < size {

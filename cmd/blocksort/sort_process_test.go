@@ -104,12 +104,12 @@ func testSortMemory(t *testing.T, program string) {
 	const size, buffer, beside = 100_000_000, 10_000_000, 64 << 20
 	random := input.Make[byte](input.Uniform, size, 1)
 	overwrite(t, "random", random)
-	overwrite(t, "mixed", append(random[:size/5], bytes.Repeat([]byte("\n"), size/25)...)) // long lines, and then empty ones
+	overwrite(t, "mixed", append(random[:size/5], bytes.Repeat([]byte("\n"), size/40)...)) // long lines, and then empty ones
 	for _, flags := range []string{
 		"-S 10MB --lines mixed", "-S 10MB --type float64 random", "-S 10MB --record-size 40 -k int8:0 -k float32:4 random",
 		"--top 10 --lines random",
 	} {
-		cmdtest.WantPeak(t, buffer+beside, 2, program, strings.Fields("sort --device host -T . --force -o out "+flags)...)
+		cmdtest.WantPeak(t, buffer+beside, 2, program, strings.Fields("sort --device host -T . "+flags)...)
 	}
 	// By default the bound fits the limits of the process.
 	zeroFile(t, "zeros", 3*size)

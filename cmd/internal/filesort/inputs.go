@@ -13,6 +13,9 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 )
 
+// usualPerm stands in for the permissions of an input that is not a file.
+const usualPerm = 0o666
+
 // inputs reads a job's inputs one after the other, and has one open at a time. Each ends with a whole line or record.
 type inputs struct {
 	*Job
@@ -52,26 +55,28 @@ func surveyInputs(j *Job) (*inputs, error) {
 
 // survey returns how many bytes an input will give. That is unknownSize for a pipe and for a compressed file.
 func (in *inputs) survey(name string) (size int64, err error) {
-	const anyone = 0o666
+	var info fs.FileInfo
 	if name == Standard {
-		in.perm &= anyone
 		in.hasTerminal = term.IsTerminal(int(in.Stdin.Fd()))
-		if in.hasTerminal && in.Lines == nil {
-			return 0, errors.New("standard input is a terminal: name a file to sort, or give --lines for text")
-		}
-		return unknownSize, nil
+		info, err = in.Stdin.Stat()
+	} else {
+		info, err = os.Stat(name) // not Open, which waits for the writer of a named pipe
 	}
-	info, err := os.Stat(name) // not Open, which waits for the writer of a named pipe
 	switch {
 	case err != nil:
 		return 0, inputError(name, err)
 	case info.IsDir():
 		return 0, inputError(name, errors.New("is a folder"))
-	case !info.Mode().IsRegular():
-		in.perm &= anyone
+	case in.hasTerminal && in.Lines == nil:
+		return 0, errors.New("standard input is a terminal: name a file to sort, or give --lines for text")
+	case info.Mode().IsRegular():
+		in.perm &= info.Mode().Perm()
+	default:
+		in.perm &= usualPerm
+	}
+	if !isPlainFile(info) {
 		return unknownSize, nil
 	}
-	in.perm &= info.Mode().Perm()
 	s, err := in.open(name)
 	if err != nil {
 		return 0, err

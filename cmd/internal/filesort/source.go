@@ -3,6 +3,7 @@ package filesort
 import (
 	"bytes"
 	"io"
+	"io/fs"
 	"os"
 
 	"golang.org/x/sync/errgroup"
@@ -57,20 +58,25 @@ func (s *source) readHead() error {
 		return err
 	}
 	s.format = formatOf(head)
-	if len(head) < headSize { // a terminal would wait for a second end
-		s.reader, s.size = bytes.NewReader(head), int64(len(head))
-		return nil
+	info, err := s.file.Stat()
+	switch {
+	case err != nil:
+		return err
+	case isPlainFile(info):
+		start, err := s.file.Seek(-int64(len(head)), io.SeekCurrent)
+		s.reader, s.size = parallelReader{s.file}, max(0, info.Size()-start)
+		return err
+	case len(head) < headSize: // it has ended, and a terminal would wait for a second end
+		s.reader = bytes.NewReader(head)
+	default:
+		cli.GrowPipe(s.file)
+		s.reader = io.MultiReader(bytes.NewReader(head), s.file)
 	}
-	if info, err := s.file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 { // those in /proc have no size
-		if start, err := s.file.Seek(-headSize, io.SeekCurrent); err == nil {
-			s.reader, s.size = parallelReader{s.file}, info.Size()-start
-			return nil
-		}
-	}
-	cli.GrowPipe(s.file)
-	s.reader = io.MultiReader(bytes.NewReader(head), s.file)
 	return nil
 }
+
+// isPlainFile reports whether a file has a size, and can be read twice. Those in /proc claim to be empty.
+func isPlainFile(info fs.FileInfo) bool { return info.Mode().IsRegular() && info.Size() > 0 }
 
 // decode makes the source give the decoded bytes.
 func (s *source) decode(options []bzip2.Option) {

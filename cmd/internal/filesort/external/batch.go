@@ -24,7 +24,7 @@ type batchReader struct {
 // next returns as many items as can be sorted in so much memory, and at least one if there is any. They are valid until
 // the next call.
 func (r *batchReader) next(memory int) (batch []byte, last bool, err error) {
-	const leastReads = 16 // in a batch, since the memory of the last one may be taken in vain
+	const leastReads = 8 // in a batch, since the memory of the last one may be taken in vain
 	readSize := max(r.tuning.counted, min(memory/leastReads, workers.Threads()*r.tuning.readPerThread))
 	r.buffer.Drop(r.given)
 	size, items := 0, 0

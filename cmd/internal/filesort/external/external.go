@@ -37,12 +37,12 @@ type tuning struct {
 	window        int // the memory for sorting one window of a merge
 	mergedRuns    int // how many runs are merged at once
 	leastMerge    int // the memory that a merge may take, however low the bound is
-	topBatch      int // the memory of a batch from which only the first items are wanted
+	topBatch      int // for each thread, the memory of a batch from which only the first items are wanted
 }
 
 var usualTuning = tuning{
 	readPerThread: 2 << 20, counted: 32 << 10, gathered: 512 << 10,
-	window: 2 << 20, mergedRuns: 128, leastMerge: 16 << 20, topBatch: 16 << 20,
+	window: 2 << 20, mergedRuns: 128, leastMerge: 16 << 20, topBatch: 2 << 20,
 }
 
 // Sort reads source to its end, which must be that of an item, and writes the items in order.

@@ -64,8 +64,8 @@ func (m *Meter) add(size, workPerByte int) {
 }
 
 func (m *Meter) advance(work float64) {
-	if work < m.workLeft {
-		m.position += (float64(m.size) - m.position) * work / m.workLeft
+	if m.workLeft > 0 {
+		m.position += (float64(m.size) - m.position) * min(1, work/m.workLeft)
 	} else {
 		m.position += work / batchWork
 	}

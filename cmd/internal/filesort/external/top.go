@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 
 	"github.com/blocksort/blocksort/cmd/internal/filesort/pages"
+	"github.com/blocksort/blocksort/internal/workers"
 )
 
 // A selection drops the items that cannot be among the first Top, as it reads them.
@@ -32,8 +33,10 @@ func (s *selection) free() {
 func (s *selection) read() error {
 	// Pruning holds a batch, twice the kept items, and a copy.
 	const batchDivisor, keptDivisor = 16, 6
-	batchMemory := min(s.in.tuning.topBatch, s.in.Memory/batchDivisor)
-	for pruneAt := int64(0); ; {
+	fullBatch := min(workers.Threads()*s.in.tuning.topBatch, s.in.Memory/batchDivisor)
+	// The first batches are small, since there is no bound yet and all their items are kept.
+	var pruneAt int64
+	for batchMemory := min(s.in.tuning.topBatch, fullBatch); ; batchMemory = min(2*batchMemory, fullBatch) {
 		batch, last, err := s.in.next(batchMemory)
 		if err == nil {
 			err = s.keep(batch)
