@@ -14,7 +14,7 @@ import (
 func TestAReaderMakesDoWithTheMemoryThatIsFree(t *testing.T) {
 	gputest.OnBusyCard(t, decoding.LeastMemory+4<<20, func() {
 		d, f := gputest.Device(t), bulky().times(40)
-		tuning := decoding.TuningOf(d.Class())
+		tuning := decoding.TuningOf(d.Traits())
 		tuning.Capacity = 64 << 20
 		decoding.EngineFor(d, 0).Tune(tuning)
 		r := f.open(onDevice(d))
@@ -27,7 +27,7 @@ func TestAReaderMakesDoWithTheMemoryThatIsFree(t *testing.T) {
 func TestAWriterMakesDoWithTheMemoryThatIsFree(t *testing.T) {
 	gputest.OnBusyCard(t, encoding.LeastMemory+4<<20, func() {
 		d := gputest.Device(t)
-		tuning := encoding.TuningOf(d.Class())
+		tuning := encoding.TuningOf(d.Traits())
 		tuning.Capacity = 128 << 20 // so that a span has more input than the card holds
 		encoding.EngineFor(d, 0).Tune(tuning)
 		var file bytes.Buffer

@@ -38,10 +38,10 @@ var sortMacros = map[string]any{
 func allMacros(t *testing.T) map[string]any {
 	all := maps.Clone(sortMacros)
 	for _, source := range []gpu.Source{
-		decoder.TuningOf(gpu.NVIDIA).Source(),
-		encoder.TuningOf(gpu.NVIDIA).Source(),
-		bwt.Source(gpu.NVIDIA),
-		entropy.Source(gpu.NVIDIA),
+		decoder.TuningOf(gpu.H100).Source(),
+		encoder.TuningOf(gpu.H100).Source(),
+		bwt.Source(gpu.H100),
+		entropy.Source(),
 		search.Source,
 	} {
 		for name, value := range source.Defines {
@@ -76,8 +76,8 @@ func allFiles(t *testing.T) (names []string, texts map[string]string) {
 // one that an #if uses and nothing defines.
 func checkSyntax(t *testing.T, source gpu.Source) {
 	t.Helper()
-	for class, target := range map[gpu.Class]string{gpu.GPU: "spir64", gpu.NVIDIA: "nvptx64-nvidia-nvcl"} {
-		text, err := source.Join(class)
+	for device, target := range map[gpu.Traits]string{{}: "spir64", gpu.H100: "nvptx64-nvidia-nvcl"} {
+		text, err := source.Join(device)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -96,7 +96,7 @@ func TestEachFileBuildsWithWhatItDeclares(t *testing.T) {
 	needs := regexp.MustCompile(`(?m)^// Needs: (.*)`)
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
-			withIncludes, err := gpu.Source{Defines: macros, Files: []string{name}}.Join(gpu.GPU)
+			withIncludes, err := gpu.Source{Defines: macros, Files: []string{name}}.Join(gpu.Traits{})
 			if err != nil {
 				t.Fatal(err)
 			}

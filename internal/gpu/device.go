@@ -17,22 +17,10 @@ import (
 // ErrDevice matches every error that is the device's fault, and not the input's.
 var ErrDevice = errors.New("device error")
 
-// A Class picks a device's row in the tuning tables.
-type Class int
-
-const (
-	// CPU is any device that is not a GPU.
-	CPU Class = iota
-	// GPU is a GPU of which we assume only work-groups of 256 work-items and 32 KiB of local memory.
-	GPU
-	// NVIDIA is a Volta or later under NVIDIA's driver. Its programs are built with NVIDIA_PTX defined.
-	NVIDIA
-)
-
 // A Device is an OpenCL device. Its context is opened at its first use.
 type Device struct {
 	info    cl.Device
-	class   Class
+	traits  Traits
 	trusted bool
 
 	opening sync.Mutex
@@ -48,13 +36,7 @@ type Device struct {
 }
 
 func newDevice(info cl.Device) *Device {
-	const volta = 7 // the first compute capability that has match.any.sync
-	d := &Device{info: info, trusted: isTrusted(&info)}
-	if info.Capability >= volta {
-		d.class = NVIDIA
-	} else if info.GPU {
-		d.class = GPU
-	}
+	d := &Device{info: info, traits: traitsOf(&info), trusted: isTrusted(&info)}
 	d.budget.ledger.limit = firstBudget(&info, hostmem.Limit)
 	d.staging.device = d
 	return d
@@ -76,9 +58,6 @@ func (d *Device) Twin() *Device { return newDevice(d.info) }
 
 // Info returns the properties that the driver reports.
 func (d *Device) Info() *cl.Device { return &d.info }
-
-// Class returns the device's row in the tuning tables.
-func (d *Device) Class() Class { return d.class }
 
 func (d *Device) String() string { return d.info.Name }
 

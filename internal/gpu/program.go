@@ -35,7 +35,7 @@ func (d *Device) Build(source Source) (*Program, error) {
 var oclgrindBuild sync.Mutex
 
 func compile(d *Device, source Source) (*Program, error) {
-	text, err := source.Join(d.class)
+	text, err := source.Join(d.traits)
 	if err != nil {
 		return nil, err
 	}

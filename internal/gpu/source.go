@@ -24,11 +24,11 @@ type Source struct {
 //
 // The compiler is not left to resolve the includes: the files are not on disk, and NVIDIA's build cache does not
 // notice a change in an included file.
-func (s Source) Join(class Class) (string, error) { return s.join(kernels.FS, class) }
+func (s Source) Join(t Traits) (string, error) { return s.join(kernels.FS, t) }
 
-func (s Source) join(files fs.FS, class Class) (string, error) {
+func (s Source) join(files fs.FS, t Traits) (string, error) {
 	j := joiner{files: files, defines: s.Defines, added: map[string]bool{}}
-	if class == NVIDIA {
+	if t.PTX {
 		j.text.WriteString("#define NVIDIA_PTX\n")
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Defines)) {

@@ -33,7 +33,7 @@ first
 
 fourth
 `
-	if got, err := source.join(kernelFiles, CPU); got != want || err != nil {
+	if got, err := source.join(kernelFiles, Traits{}); got != want || err != nil {
 		t.Errorf("got the error %v and the text\n%s", err, got)
 	}
 }
@@ -44,7 +44,7 @@ func TestJoinNamesWhatIsMissing(t *testing.T) {
 		"base.cl needs the macro C":     {Defines: map[string]any{"A": 1, "B": 1}, Files: []string{"base.cl"}},
 		"broken.cl includes missing.cl": {Files: []string{"broken.cl"}},
 	} {
-		if _, err := source.join(kernelFiles, CPU); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := source.join(kernelFiles, Traits{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want %q", err, want)
 		}
 	}

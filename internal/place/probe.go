@@ -25,7 +25,7 @@ var scanRates sync.Map // from *gpu.Device to float64
 func promisingGPU() (*gpu.Device, error) {
 	d := gpu.Best()
 	// The cards that get NVIDIA's kernels need no probe, and their start is not to be delayed by one.
-	if d == nil || !d.Info().GPU || d.Class() == gpu.NVIDIA {
+	if d == nil || !d.Info().GPU || d.Traits().PTX {
 		return d, nil
 	}
 	rate, known := scanRates.Load(d)

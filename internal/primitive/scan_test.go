@@ -39,4 +39,6 @@ func TestScan(t *testing.T) {
 	}
 }
 
-func TestScanCompilesForNVIDIA(t *testing.T) { gputest.CompileForNVIDIA(t, ScanSource) }
+func TestCompilesForGPUs(t *testing.T) {
+	gputest.CompileForGPUs(t, func(gpu.Traits) []gpu.Source { return []gpu.Source{ScanSource} })
+}

@@ -36,7 +36,7 @@ func TestEveryKernelRunsAndHasALine(t *testing.T) {
 		source, _ := kernels.FS.ReadFile(file) // a folder has none
 		for _, match := range regexp.MustCompile(`(?m)^kernel [^{]*?void\s+(\w+)`).FindAllStringSubmatch(string(source), -1) {
 			ran := slices.ContainsFunc(results, func(r Result) bool { return r.Name == match[1] && r.Cases > 0 })
-			if leftOut := d.Class() == gpu.NVIDIA && match[1] == "count_tile_digits"; !ran && !leftOut {
+			if leftOut := d.Traits().MayWait && match[1] == "count_tile_digits"; !ran && !leftOut {
 				t.Errorf("%s of %s never ran", match[1], file)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,30 +19,53 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// HasMakersCompilers reports whether .ci/compilers has provided the tools that make code for real GPUs.
-func HasMakersCompilers() bool { return os.Getenv("BLOCKSORT_TEST_COMPILERS") != "" }
+// hasMakersCompilers reports whether .ci/compilers has provided the tools that make code for real GPUs.
+func hasMakersCompilers() bool { return os.Getenv("BLOCKSORT_TEST_COMPILERS") != "" }
 
-// CompileForNVIDIA checks that a program compiles in the form that NVIDIA's cards get. Without a GPU it uses clang, and
-// with the makers' compilers also NVIDIA's assembler.
-func CompileForNVIDIA(t testing.TB, source gpu.Source) {
+// The other makers' GPUs that get the smallest and the largest tunings.
+var (
+	SmallGPU = gpu.Traits{GPU: true, ComputeUnits: 1, GroupSize: gpu.LeastGroupSize, LocalMemory: gpu.LeastLocalMemory}
+	LargeGPU = gpu.Traits{GPU: true, ComputeUnits: 1, GroupSize: gpu.H100.GroupSize, LocalMemory: gpu.H100.LocalMemory}
+)
+
+// CompileForGPUs checks that the programs which `programs` returns for a device compile for it. On a GPU that is the
+// GPU itself. Elsewhere it is an H100, with clang. With the makers' compilers it also assembles that program for other
+// cards of NVIDIA's, and compiles for AMD's and Intel's GPUs, within their local memory.
+//
+// .ci/compilers runs the tests whose names end in ForGPUs.
+func CompileForGPUs(t *testing.T, programs func(gpu.Traits) []gpu.Source) {
 	t.Helper()
-	var err error
+	if !strings.HasSuffix(t.Name(), "ForGPUs") {
+		t.Fatal("the test's name must end in ForGPUs")
+	}
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Error(err)
+		}
+	}
 	if Runtime() == "gpu" {
-		_, err = Device(t).Program(source)
-	} else {
-		err = compileForNVIDIA(t.Context(), t.TempDir(), source)
+		d := Device(t)
+		for _, source := range programs(d.Traits()) {
+			_, err := d.Program(source)
+			check(err)
+		}
+		return
 	}
-	if err != nil {
-		t.Fatal(err)
+	for _, source := range programs(gpu.H100) {
+		check(compileForNVIDIA(t.Context(), t.TempDir(), source, gpu.H100))
 	}
-}
-
-// CompilePortable checks that a program compiles for AMD's and Intel's GPUs, and fits the least local memory that the
-// library accepts. It needs the makers' compilers.
-func CompilePortable(t testing.TB, source gpu.Source) {
-	t.Helper()
-	if err := compilePortable(t.Context(), t.TempDir(), source); err != nil {
-		t.Fatal(err)
+	if !hasMakersCompilers() {
+		return
+	}
+	small := programs(SmallGPU)
+	for _, source := range small {
+		check(compileForOthers(t.Context(), t.TempDir(), source, SmallGPU))
+	}
+	for _, source := range programs(LargeGPU) {
+		if !slices.ContainsFunc(small, func(done gpu.Source) bool { return reflect.DeepEqual(done, source) }) {
+			check(compileForOthers(t.Context(), t.TempDir(), source, LargeGPU))
+		}
 	}
 }
 
@@ -60,14 +84,14 @@ const (
 
 var clangFlags = []string{"-x", "cl", "-cl-std=CL1.2", "-Wall", "-Werror", "-Wno-unused-function", "-Wno-pass-failed", "-S"}
 
-func compileForNVIDIA(ctx context.Context, folder string, source gpu.Source) error {
-	file, err := writeSource(folder, source, gpu.NVIDIA)
+func compileForNVIDIA(ctx context.Context, folder string, source gpu.Source, device gpu.Traits) error {
+	file, err := writeSource(folder, source, device)
 	if err != nil {
 		return err
 	}
 	ptx := filepath.Join(folder, "program.ptx")
 	flags := slices.Concat(clangFlags, []string{"-target", "nvptx64-nvidia-nvcl", "-o", ptx, file})
-	if !HasMakersCompilers() {
+	if !hasMakersCompilers() {
 		return runTool(ctx, "clang", flags...)
 	}
 	// clang copies inline PTX unread, so only the assembler can find a mistake in it.
@@ -79,13 +103,13 @@ func compileForNVIDIA(ctx context.Context, folder string, source gpu.Source) err
 	return forEach(nvidiaTargets, func(target string) error { return runTool(ctx, "ptxas", "-arch="+target, "-o", os.DevNull, ptx) })
 }
 
-func compilePortable(ctx context.Context, folder string, source gpu.Source) error {
-	file, err := writeSource(folder, source, gpu.GPU)
+func compileForOthers(ctx context.Context, folder string, source gpu.Source, device gpu.Traits) error {
+	file, err := writeSource(folder, source, device)
 	if err != nil {
 		return err
 	}
 	return errors.Join(
-		forEach(amdTargets, func(target string) error { return compileForAMD(ctx, file, target) }),
+		forEach(amdTargets, func(target string) error { return compileForAMD(ctx, file, target, device.LocalMemory) }),
 		forEach(intelTargets, func(target string) error {
 			return runTool(ctx, "ocloc", "compile", "-file", file, "-device", target, "-options", "-cl-std=CL1.2", "-out_dir", folder)
 		}))
@@ -94,7 +118,7 @@ func compilePortable(ctx context.Context, folder string, source gpu.Source) erro
 // localMemoryOfKernel matches the two lines of AMD's assembly that give a kernel's name and its bytes of local memory.
 var localMemoryOfKernel = regexp.MustCompile(`\.amdhsa_kernel (\w+)\s+\.amdhsa_group_segment_fixed_size (\d+)`)
 
-func compileForAMD(ctx context.Context, file, target string) error {
+func compileForAMD(ctx context.Context, file, target string, localMemory int) error {
 	output := file + "." + target
 	err := runTool(ctx, "clang-19", slices.Concat(clangFlags, []string{
 		"-O3", "-target", "amdgcn-amd-amdhsa", "-mcpu=" + target, "-mcode-object-version=4",
@@ -109,15 +133,15 @@ func compileForAMD(ctx context.Context, file, target string) error {
 		return errors.Join(errors.New("the assembly for "+target+" has no kernel"), err)
 	}
 	for _, kernel := range kernels {
-		if size, _ := strconv.Atoi(kernel[2]); size > gpu.LeastLocalMemory {
-			return fmt.Errorf("%s takes %d bytes of local memory on %s, and a device may have only %d", kernel[1], size, target, gpu.LeastLocalMemory)
+		if size, _ := strconv.Atoi(kernel[2]); size > localMemory {
+			return fmt.Errorf("%s takes %d bytes of local memory on %s, and its tuning is for %d", kernel[1], size, target, localMemory)
 		}
 	}
 	return nil
 }
 
-func writeSource(folder string, source gpu.Source, class gpu.Class) (file string, err error) {
-	text, err := source.Join(class)
+func writeSource(folder string, source gpu.Source, device gpu.Traits) (file string, err error) {
+	text, err := source.Join(device)
 	if err != nil {
 		return "", err
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func TestMakersCompilersFindPlantedFaults(t *testing.T) {
-	if !HasMakersCompilers() {
+	if !hasMakersCompilers() {
 		t.Skip(".ci/compilers runs this")
 	}
 	withInstruction := func(instruction string) string {
@@ -21,18 +21,19 @@ func TestMakersCompilersFindPlantedFaults(t *testing.T) {
 			local uchar a[%d]; a[x[1]] = x[2]; barrier(CLK_LOCAL_MEM_FENCE); *x = a[x[3]]; }`, bytes)
 	}
 	for _, c := range []struct {
-		compile          func(context.Context, string, gpu.Source) error
+		compile          func(context.Context, string, gpu.Source, gpu.Traits) error
+		device gpu.Traits
 		good, bad, error string
 	}{
-		{compileForNVIDIA, withInstruction("brev.b32"), withInstruction("invented.b32"), "invented"},
-		{compileForNVIDIA, withLocal(48 << 10), withLocal(48<<10 + 4), "too much shared data"},
-		{compilePortable, withLocal(32 << 10), withLocal(32<<10 + 4), "32772 bytes of local memory"},
-		{compilePortable, withLocal(4), withInstruction("brev.b32"), "ocloc"},
+		{compileForNVIDIA, gpu.H100, withInstruction("brev.b32"), withInstruction("invented.b32"), "invented"},
+		{compileForNVIDIA, gpu.H100, withLocal(48 << 10), withLocal(48<<10 + 4), "too much shared data"},
+		{compileForOthers, SmallGPU, withLocal(32 << 10), withLocal(32<<10 + 4), "32772 bytes of local memory"},
+		{compileForOthers, SmallGPU, withLocal(4), withInstruction("brev.b32"), "ocloc"},
 	} {
-		if err := c.compile(t.Context(), t.TempDir(), gpu.Source{Text: c.good}); err != nil {
+		if err := c.compile(t.Context(), t.TempDir(), gpu.Source{Text: c.good}, c.device); err != nil {
 			t.Error(err)
 		}
-		if err := c.compile(t.Context(), t.TempDir(), gpu.Source{Text: c.bad}); err == nil || !strings.Contains(err.Error(), c.error) {
+		if err := c.compile(t.Context(), t.TempDir(), gpu.Source{Text: c.bad}, c.device); err == nil || !strings.Contains(err.Error(), c.error) {
 			t.Errorf("got the error %v, want one with %q", err, c.error)
 		}
 	}

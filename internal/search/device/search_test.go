@@ -222,8 +222,5 @@ func TestWrongNotesAreRefusedOrHarmless(t *testing.T) {
 }
 
 func TestCompilesForGPUs(t *testing.T) {
-	gputest.CompileForNVIDIA(t, Source)
-	if gputest.HasMakersCompilers() {
-		gputest.CompilePortable(t, Source)
-	}
+	gputest.CompileForGPUs(t, func(gpu.Traits) []gpu.Source { return []gpu.Source{Source} })
 }

@@ -20,10 +20,8 @@ func TestEachStageAgreesWithTheHost(t *testing.T) {
 
 // This runs what a GPU would, in its portable form.
 func TestEachStageAsTunedForAGPU(t *testing.T) {
-	tuning := device.TuningOf(gpu.NVIDIA)
-	tuning.RankGroupSize = device.TuningOf(gpu.GPU).RankGroupSize
 	engine := device.EngineFor(gputest.Twin(t), 0)
-	engine.Tune(tuning)
+	engine.Tune(device.TuningOf(gputest.SmallGPU))
 	compareStages(t, engine)
 }
 
@@ -66,6 +64,6 @@ func TestCompareNamesAPlantedFault(t *testing.T) {
 	}
 }
 
-func TestCompilesForNVIDIA(t *testing.T) {
-	gputest.CompileForNVIDIA(t, device.TuningOf(gpu.NVIDIA).Source())
+func TestCompilesForGPUs(t *testing.T) {
+	gputest.CompileForGPUs(t, func(d gpu.Traits) []gpu.Source { return []gpu.Source{device.TuningOf(d).Source()} })
 }

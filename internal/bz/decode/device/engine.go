@@ -39,7 +39,7 @@ func EngineFor(d *gpu.Device, limit int64) *Engine {
 	}
 	return engines.Get(d, limit, func(account *gpu.Account) *Engine {
 		e := &Engine{device: d, account: account, admission: newAdmission()}
-		e.Tune(TuningOf(d.Class()))
+		e.Tune(TuningOf(d.Traits()))
 		return e
 	})
 }

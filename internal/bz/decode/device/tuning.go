@@ -6,7 +6,7 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// Tuning holds the numbers that differ between classes of device. None of them changes a result.
+// Tuning holds the numbers that differ between devices. None of them changes a result.
 type Tuning struct {
 	// Workers is how many batches are decoded at once, each on a queue of its own.
 	Workers int
@@ -23,26 +23,18 @@ type Tuning struct {
 	RankGroupSize int
 }
 
-var tunings = map[gpu.Class]Tuning{
-	// Measured on an NVIDIA H100. docs/performance.md has the rates.
-	gpu.NVIDIA: {
-		Workers: 4, Admitted: 2, Capacity: 160 << 20,
-		SeveralWindows: true, JumpLevels: 4, RankGroupSize: 1024,
-	},
-	// Not tuned on any card. It keeps to the work-group size and local memory that we assume of every GPU.
-	gpu.GPU: {
-		Workers: 2, Admitted: 2, Capacity: 64 << 20,
-		SeveralWindows: true, JumpLevels: 3, RankGroupSize: 256,
-	},
-	// For runtimes on the CPU, such as PoCL, where a quick build and a small workspace matter more than the rate.
-	gpu.CPU: {
-		Workers: 2, Admitted: 2, Capacity: 8 << 20,
-		SeveralWindows: false, JumpLevels: 3, RankGroupSize: 256,
-	},
+// TuningOf returns the tuning for a device. That of a GPU with memory of its own was measured on an NVIDIA H100, and
+// docs/performance.md has the rates.
+func TuningOf(device gpu.Traits) Tuning {
+	if !device.GPU {
+		return Tuning{Workers: 2, Admitted: 2, Capacity: 8 << 20, JumpLevels: 3, RankGroupSize: gpu.LeastGroupSize}
+	}
+	t := Tuning{Workers: 4, Admitted: 2, Capacity: 160 << 20, SeveralWindows: true, JumpLevels: 4, RankGroupSize: device.GroupSize}
+	if device.SharesMemory {
+		t.Workers, t.Capacity = 2, 64<<20
+	}
+	return t
 }
-
-// TuningOf returns the tuning for a class of device.
-func TuningOf(class gpu.Class) Tuning { return tunings[class] }
 
 // The sizes of the kernels' work that are the same on every device. A name that ends in GroupSize is the number of
 // work-items in a work-group. The kernel files explain the terms.

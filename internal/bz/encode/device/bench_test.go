@@ -69,7 +69,7 @@ func BenchmarkKernels(b *testing.B) {
 func BenchmarkOverlapped(b *testing.B) {
 	const batches = 12
 	d := gputest.Device(b)
-	usual := device.TuningOf(d.Class())
+	usual := device.TuningOf(d.Traits())
 	more, smaller, larger := usual, usual, usual
 	more.Workers++
 	smaller.Workers, smaller.Capacity = usual.Workers+1, usual.Capacity/2

@@ -41,7 +41,7 @@ func EngineFor(d *gpu.Device, limit int64) *Engine {
 	}
 	return engines.Get(d, limit, func(account *gpu.Account) *Engine {
 		e := &Engine{device: d, account: account}
-		e.Tune(TuningOf(d.Class()))
+		e.Tune(TuningOf(d.Traits()))
 		return e
 	})
 }
@@ -55,8 +55,7 @@ func (e *Engine) Tune(t Tuning) { e.tuning.Store(&t) }
 // Prepare opens the device and builds the kernels, which the first batch would otherwise wait for.
 func (e *Engine) Prepare() error {
 	var builds errgroup.Group
-	class := e.device.Class()
-	for _, source := range []gpu.Source{e.tuning.Load().Source(), bwt.Source(class), entropy.Source(class)} {
+	for _, source := range []gpu.Source{e.tuning.Load().Source(), bwt.Source(e.device.Traits()), entropy.Source()} {
 		builds.Go(func() error {
 			_, err := e.device.Program(source)
 			return err

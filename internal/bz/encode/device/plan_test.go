@@ -14,7 +14,7 @@ func TestAPlanKeepsToItsLimit(t *testing.T) {
 	d.SetBudget(1 << 40)
 	for _, limit := range []int64{LeastMemory, 128 << 20, 1 << 30, 20 << 30} {
 		engine := EngineFor(d, limit)
-		engine.Tune(TuningOf(gpu.NVIDIA))
+		engine.Tune(TuningOf(gpu.H100))
 		plan := engine.Plan()
 		if memory := int64(plan.Workers) * plan.largest.memory(); memory > limit {
 			t.Errorf("%+v takes %d bytes of %d", plan, memory, limit)

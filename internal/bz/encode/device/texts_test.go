@@ -183,6 +183,6 @@ func TestImpossibleCutsAreRefused(t *testing.T) {
 	}
 }
 
-func TestCompilesForNVIDIA(t *testing.T) {
-	gputest.CompileForNVIDIA(t, TuningOf(gpu.NVIDIA).Source())
+func TestCompilesForGPUs(t *testing.T) {
+	gputest.CompileForGPUs(t, func(d gpu.Traits) []gpu.Source { return []gpu.Source{TuningOf(d).Source()} })
 }

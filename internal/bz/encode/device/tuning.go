@@ -6,7 +6,7 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// Tuning holds the numbers that differ between classes of device. None of them changes a result.
+// Tuning holds the numbers that differ between devices. None of them changes a result.
 type Tuning struct {
 	// Workers is how many batches are encoded at once, each on a queue of its own.
 	Workers int
@@ -24,26 +24,23 @@ type Tuning struct {
 	TileScanGroupSize int
 }
 
-var tunings = map[gpu.Class]Tuning{
-	// For an NVIDIA H100. docs/performance.md has the rates.
-	gpu.NVIDIA: {
-		Workers: 4, Capacity: 128 << 20, InputGroupSize: 256, TileScanGroupSize: 1024,
+// TuningOf returns the tuning for a device. That of a GPU with memory of its own was measured on an NVIDIA H100, and
+// docs/performance.md has the rates.
+func TuningOf(device gpu.Traits) Tuning {
+	t := Tuning{
+		Workers: 4, Capacity: 128 << 20, InputGroupSize: 256, TileScanGroupSize: device.GroupSize,
 		Upload: gpu.Spread{Threads: 8, Piece: 4 << 20}, Download: gpu.Spread{Threads: 4, Piece: 4 << 20},
-	},
-	// Not tuned on any card. It keeps to the work-group size that we assume of every GPU.
-	gpu.GPU: {
-		Workers: 2, Capacity: 48 << 20, InputGroupSize: 256, TileScanGroupSize: 256,
-		Upload: gpu.Spread{Threads: 6, Piece: 2 << 20}, Download: gpu.Spread{Threads: 4, Piece: 2 << 20},
-	},
-	// For runtimes on the CPU, such as PoCL, where a small workspace matters more than the rate.
-	gpu.CPU: {
-		Workers: 2, Capacity: 4 << 20, InputGroupSize: 256, TileScanGroupSize: 256,
-		Upload: gpu.Spread{Threads: 2, Piece: 512 << 10}, Download: gpu.Spread{Threads: 2, Piece: 512 << 10},
-	},
+	}
+	switch {
+	case !device.GPU:
+		spread := gpu.Spread{Threads: 2, Piece: 512 << 10}
+		t.Workers, t.Capacity, t.Upload, t.Download, t.TileScanGroupSize = 2, 4<<20, spread, spread, gpu.LeastGroupSize
+	case device.SharesMemory:
+		spread := gpu.Spread{Threads: 4, Piece: 2 << 20}
+		t.Workers, t.Capacity, t.Upload, t.Download = 2, 48<<20, spread, spread
+	}
+	return t
 }
-
-// TuningOf returns the tuning for a class of device.
-func TuningOf(class gpu.Class) Tuning { return tunings[class] }
 
 const (
 	wordBytes = 4 // of a uint

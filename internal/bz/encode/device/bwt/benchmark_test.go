@@ -67,13 +67,13 @@ func benchmarkSort(b *testing.B, tuned tuning, texts [][]byte, blocks int) {
 func BenchmarkCorpus(b *testing.B) {
 	for _, name := range []string{"text", "tables", "dna", "source", "binary"} {
 		b.Run(name, func(b *testing.B) {
-			benchmarkSort(b, tunings[gputest.Device(b).Class()], corpusTexts(b, name), 144)
+			benchmarkSort(b, tuningOf(gputest.Device(b).Traits()), corpusTexts(b, name), 144)
 		})
 	}
 }
 
 func BenchmarkRepetitive(b *testing.B) {
 	for _, text := range repetitiveTexts(format.MaxLength) {
-		b.Run("", func(b *testing.B) { benchmarkSort(b, tunings[gputest.Device(b).Class()], [][]byte{text}, 48) })
+		b.Run("", func(b *testing.B) { benchmarkSort(b, tuningOf(gputest.Device(b).Traits()), [][]byte{text}, 48) })
 	}
 }

@@ -43,12 +43,12 @@ type Batch struct {
 // Sort transforms a batch on a queue of the device. It waits for the queue after each round. The last commands may still
 // be running when it returns.
 func Sort(ctx context.Context, q *gpu.Queue, batch Batch) error {
-	return tunings[batch.Texts.Device().Class()].sort(ctx, q, batch)
+	return tuningOf(batch.Texts.Device().Traits()).sort(ctx, q, batch)
 }
 
-// Source returns the program for a class of device. A repetitive block also needs the radix sort's, which is built at
+// Source returns the program for a device. A repetitive block also needs the radix sort's, which is built at
 // its first use.
-func Source(class gpu.Class) gpu.Source { return tunings[class].Source() }
+func Source(device gpu.Traits) gpu.Source { return tuningOf(device).Source() }
 
 // A sorter holds what one call of Sort works with.
 type sorter struct {

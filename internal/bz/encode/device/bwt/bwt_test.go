@@ -186,14 +186,20 @@ func TestTheDevicesOwnTuning(t *testing.T) {
 	if gputest.Full() {
 		texts = append(texts, repetitiveTexts(n)...)
 	}
-	checkSort(t, tunings[gputest.Device(t).Class()], texts)
+	checkSort(t, tuningOf(gputest.Device(t).Traits()), texts)
 }
 
-// NVIDIA's tuning has the largest tallies and tiles. PoCL has the local memory to run it in the portable form.
-func TestNVIDIAsTuning(t *testing.T) {
-	gputest.CompileForNVIDIA(t, Source(gpu.NVIDIA))
-	if gputest.Runtime() == "pocl" && gputest.Full() {
-		checkSort(t, tunings[gpu.NVIDIA], ordinaryTexts(5, format.MaxLength))
+func TestCompilesForGPUs(t *testing.T) {
+	gputest.CompileForGPUs(t, func(d gpu.Traits) []gpu.Source { return []gpu.Source{Source(d)} })
+}
+
+// The GPUs' tunings have larger tallies and tiles, and fewer rounds. PoCL has the local memory to run them.
+func TestTheTuningsOfGPUs(t *testing.T) {
+	if gputest.Runtime() != "pocl" || !gputest.Full() {
+		t.Skip("it belongs to PoCL's full matrix")
+	}
+	for _, device := range []gpu.Traits{gputest.SmallGPU, gputest.LargeGPU} {
+		checkSort(t, tuningOf(device), ordinaryTexts(5, format.MaxLength))
 	}
 }
 

@@ -2,7 +2,7 @@ package bwt
 
 import "github.com/blocksort/blocksort/internal/gpu"
 
-// A tuning holds the numbers that differ between classes of device. None of them changes a result. The kernel files
+// A tuning holds the numbers that differ between devices. None of them changes a result. The kernel files
 // explain the terms.
 type tuning struct {
 	splitLevels        int // a long range has up to 2^splitLevels splitters
@@ -28,25 +28,23 @@ type tuning struct {
 	allowance   int // the work that a block may take for each of its bytes, in words compared
 }
 
-var tunings = map[gpu.Class]tuning{
-	gpu.NVIDIA: {
-		splitLevels: 10, samplesPerSplitter: 4, splitChunk: 8192, splitGroupSize: 512,
-		tile: 2048, mediumGroupSize: 256, tileSplitterSpacing: 16,
-		longestShort: 64, shortGroupSize: 256, shortPerItem: 2,
+// tuningOf returns the tuning for a device. Those of a GPU were measured on an NVIDIA H100.
+func tuningOf(device gpu.Traits) tuning {
+	t := tuning{
+		splitLevels: 10, samplesPerSplitter: 2, splitChunk: 4096, splitGroupSize: gpu.LeastGroupSize,
+		tile: 1024, mediumGroupSize: 256, tileSplitterSpacing: 8,
+		longestShort: 32, shortGroupSize: 256, shortPerItem: 2,
 		startMatchGroups: 64, finishMatchGroups: 128, longMatch: 64, largestMatchTeam: 128,
 		plainRounds: 3, firstReach: 512, reachGrowth: 64, allowance: 64,
-	},
-	gpu.GPU: portable,
-	gpu.CPU: portable,
-}
-
-// portable is not tuned on any card. It keeps to the work-group size and local memory that we assume of every GPU.
-var portable = tuning{
-	splitLevels: 10, samplesPerSplitter: 2, splitChunk: 4096, splitGroupSize: 256,
-	tile: 1024, mediumGroupSize: 256, tileSplitterSpacing: 8,
-	longestShort: 32, shortGroupSize: 256, shortPerItem: 2,
-	startMatchGroups: 8, finishMatchGroups: 16, longMatch: 64, largestMatchTeam: 64,
-	plainRounds: 4, firstReach: 64, reachGrowth: 4, allowance: 64,
+	}
+	if !device.GPU { // It runs few work-groups at once, and a launch costs it little.
+		t.startMatchGroups, t.finishMatchGroups, t.largestMatchTeam = 8, 16, 64
+		t.plainRounds, t.firstReach, t.reachGrowth = 4, 64, 4
+	} else if device.LocalMemory >= gpu.H100.LocalMemory {
+		t.samplesPerSplitter, t.splitChunk, t.splitGroupSize = 4, 8192, min(512, device.GroupSize)
+		t.tile, t.tileSplitterSpacing, t.longestShort = 2048, 16, 64
+	}
+	return t
 }
 
 // The sizes that are the same on every device.

@@ -162,7 +162,9 @@ func withIndices(indices []byte) []byte {
 	return column
 }
 
-func TestTheProgramCompilesForNVIDIA(t *testing.T) { gputest.CompileForNVIDIA(t, Source(gpu.NVIDIA)) }
+func TestCompilesForGPUs(t *testing.T) {
+	gputest.CompileForGPUs(t, func(gpu.Traits) []gpu.Source { return []gpu.Source{Source()} })
+}
 
 func TestKindsOfData(t *testing.T) {
 	length := 70_000

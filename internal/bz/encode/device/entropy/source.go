@@ -44,8 +44,8 @@ var Stages = []struct {
 	{"packing", []string{"index_selectors", "measure_sections", "measure_blocks", "assign_codes", "pack_headers", "pack_symbols"}},
 }
 
-// Source returns the program, which is the same for every class of device.
-func Source(gpu.Class) gpu.Source { return recipe{}.Source() }
+// Source returns the program, which is the same for every device.
+func Source() gpu.Source { return recipe{}.Source() }
 
 // A recipe lets a device find the program without making its source again.
 type recipe struct{}
