@@ -71,31 +71,44 @@ INLINE uint warp_shuffle(local uint *scratch, uint value, uint lane) {
     return result;
 }
 
+// Shares a byte of each lane with the warp, and returns the words that hold them. Lane n's is byte n / 8 of
+// word n % 8. So a word that has a result for each of its bytes in bit 0 of that byte, shifted by the word's
+// number, has each result at its lane's place in a mask.
+#define SHARED_BYTE_WORDS (WARP / 4)
+INLINE local const uint *warp_share_bytes(local uint *scratch, uint byte) {
+    local uint *words = scratch + warp_id() * WARP;
+    ((local uchar *)words)[lane_id() % SHARED_BYTE_WORDS * 4 + lane_id() / SHARED_BYTE_WORDS] = byte;
+    group_sync();
+    return words;
+}
+
 // Returns a mask of the lanes that passed true.
 INLINE uint warp_ballot(local uint *scratch, bool vote) {
-    scratch[item_id()] = (uint)vote << lane_id();
-    group_sync();
+    local const uint *words = warp_share_bytes(scratch, (uint)vote << lane_id() % SHARED_BYTE_WORDS);
     uint lanes = 0;
-    for (uint lane = 0; lane < WARP; lane++)
-        lanes |= scratch[warp_id() * WARP + lane];
+    for (uint i = 0; i < SHARED_BYTE_WORDS; i++)
+        lanes |= words[i];
     group_sync();
     return lanes;
 }
 
-// Returns a mask of the lanes that passed the same value as this one.
-INLINE uint warp_match(local uint *scratch, uint value) {
-    scratch[item_id()] = value;
+// Returns a mask of the lanes that passed the same byte as this one. It compares four bytes at a time.
+INLINE uint warp_match_byte(local uint *scratch, uint byte) {
+    const uint each_byte = 0x01010101, low_bits = 0x7F * each_byte;
+    local const uint *words = warp_share_bytes(scratch, byte);
+    uint others = 0;
+    for (uint i = 0; i < SHARED_BYTE_WORDS; i++) {
+        uint difference = words[i] ^ byte * each_byte;
+        uint top_bit_if_differs = (((difference & low_bits) + low_bits) | difference) & ~low_bits;
+        others |= top_bit_if_differs >> (7 - i);
+    }
     group_sync();
-    uint lanes = 0;
-    for (uint lane = 0; lane < WARP; lane++)
-        lanes |= (uint)(scratch[warp_id() * WARP + lane] == value) << lane;
-    group_sync();
-    return lanes;
+    return ~others;
 }
 
-// Like warp_match, for values below 256.
-INLINE uint warp_match_byte(local uint *scratch, uint value) {
-    return warp_match(scratch, value);
+// Like warp_match_byte. On NVIDIA's cards it is the faster one if the lanes have few different bytes.
+INLINE uint warp_match_common_byte(local uint *scratch, uint byte) {
+    return warp_match_byte(scratch, byte);
 }
 
 #else // the same operations in PTX
@@ -118,9 +131,9 @@ INLINE uint warp_ballot(local uint *scratch, bool vote) {
     return lanes;
 }
 
-INLINE uint warp_match(local uint *scratch, uint value) {
+INLINE uint warp_match_common_byte(local uint *scratch, uint byte) {
     uint result;
-    __asm__ volatile("match.any.sync.b32 %0, %1, 0xffffffff;" : "=r"(result) : "r"(value));
+    __asm__ volatile("match.any.sync.b32 %0, %1, 0xffffffff;" : "=r"(result) : "r"(byte));
     return result;
 }
 

@@ -22,7 +22,7 @@ func testTuning(d *gpu.Device) *Tuning {
 	if gputest.Runtime() != "gpu" {
 		return &shrunken
 	}
-	tuning := tunings[d.Class()]
+	tuning := *tuningOf(d.Traits())
 	tuning.SurveyFrom, tuning.ShortBelow = 4*tuning.SamplePairs, 0
 	for _, row := range sampleRows(&tuning) {
 		row.FromLen, row.FromPasses = 0, shrunkenSample.FromPasses

@@ -53,7 +53,7 @@ type Job struct {
 	EmptyValues bool          // the values have a type of size 0. Nothing moves with the keys, but the sort is stable.
 	Segments    *segment.List // the ranges that are each sorted on their own; or nil
 	NoSurvey    bool          // do not sample long input, which would wait for the queue; see [Plan.Enqueue]
-	Tuning      *Tuning       // nil for the tuning of the device's class
+	Tuning      *Tuning       // nil for the device's own
 }
 
 func (j Job) structs() bool     { return j.Less != "" }

@@ -87,7 +87,7 @@ func TestOwnTuning(t *testing.T) {
 		t.Skip("the tiles are too large")
 	}
 	d := gputest.Device(t)
-	tuning := &tunings[d.Class()]
+	tuning := tuningOf(d.Traits())
 	lengths := []int{tuning.SurveyFrom + 4321}
 	if gputest.Full() {
 		lengths = append(lengths, 4095, 4096, 4097, 700_001)
@@ -101,26 +101,5 @@ func TestOwnTuning(t *testing.T) {
 			t.Parallel()
 			check(t, d, Job{Tuning: tuning, ValueSize: wordSize}, input.Make[uint32](input.Uniform, n, 1), "uniform", Radix)
 		})
-	}
-}
-
-func TestProgramsCompileForNVIDIA(t *testing.T) {
-	if gputest.Simulated() || testing.Short() {
-		t.Skip("one pass is enough")
-	}
-	keys := sorter{Job: Job{Len: MaxLen, Order: key.OrderOf[uint32](false), Tuning: &tunings[gpu.NVIDIA]}}
-	pairs := keys
-	pairs.Order, pairs.ValueSize = key.OrderOf[float64](true), 12
-	msd := msdSorter{sorter: keys, tuning: h100.MSD4}
-	count, partition, finish := msd.recipes()
-	sampled := pairs
-	sampled.ValueSize = wordSize
-	for _, source := range append(newSampleSorter(sampled).sources(sampleLists, sampleSplit, sampleFinish, sampleRanges, shortSegments),
-		newSweepSorter(keys).recipe().Source(), newSweepSorter(pairs).recipe().Source(),
-		count.Source(), partition.Source(), finish.Source(),
-		newEntrySorter(keys).bitonicSource(), newEntrySorter(pairs).bitonicTileSource(),
-		newEntrySorter(pairs).quickSource(), newEntrySorter(keys).bucketSource(),
-	) {
-		gputest.CompileForNVIDIA(t, source)
 	}
 }

@@ -80,13 +80,13 @@ func eachKindOfJob(n int, do func(Job)) {
 
 func TestScratchIsWithinTheDocumentedBounds(t *testing.T) {
 	d := gputest.Device(t)
-	for class := range tunings {
+	for _, device := range []gpu.Traits{gpu.H100, gputest.SmallGPU, gputest.LargeGPU} {
 		for _, n := range []int{2, 100, 10_000, 1<<19 - 1, 1 << 19, 1<<21 - 1, 1<<22 + 1, 1 << 23, 1 << 28, 1 << 30} {
 			eachKindOfJob(n, func(job Job) {
-				job.Tuning = &tunings[class]
+				job.Tuning = tuningOf(device)
 				if got, bound := mustPlan(t, d, job).Scratch.Total(), documentedScratch(job); float64(got) > bound {
 					job.Tuning = nil
-					t.Errorf("class %d, %+v: %d bytes of scratch, where the bound is %.0f", class, job, got, bound)
+					t.Errorf("%+v, %+v: %d bytes of scratch, where the bound is %.0f", device, job, got, bound)
 				}
 			})
 		}
@@ -96,14 +96,14 @@ func TestScratchIsWithinTheDocumentedBounds(t *testing.T) {
 // Lean leaves segments to Auto, so Auto must fit wherever Radix does.
 func TestSegmentsNeedTheLeastScratchWithAuto(t *testing.T) {
 	d := gputest.Device(t)
-	for class := range tunings {
+	for _, device := range []gpu.Traits{gpu.H100, gputest.SmallGPU, gputest.LargeGPU} {
 		for _, n := range []int{2, 100, 3300, 6000, 10_000, 1 << 19, 1 << 28} {
 			eachKindOfJob(n, func(job Job) {
-				job.Tuning = &tunings[class]
+				job.Tuning = tuningOf(device)
 				radix := job
 				radix.Algorithm = Radix
 				if job.Algorithm == Auto && mustPlan(t, d, job.Lean()).Scratch.Total() > mustPlan(t, d, radix).Scratch.Total() {
-					t.Errorf("class %d: %d keys of %d bytes with values of %d need more than with Radix", class, n, job.Order.Size, job.ValueSize)
+					t.Errorf("%+v: %d keys of %d bytes with values of %d need more than with Radix", device, n, job.Order.Size, job.ValueSize)
 				}
 			})
 		}

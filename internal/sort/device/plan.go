@@ -71,7 +71,7 @@ type sorter struct {
 
 func (j Job) on(d *gpu.Device) sorter {
 	if j.Tuning == nil {
-		j.Tuning = &tunings[d.Class()]
+		j.Tuning = tuningOf(d.Traits())
 	}
 	return sorter{j, d}
 }

@@ -24,7 +24,7 @@ const maxSampleValueSize = 8
 
 // SampledFrom returns a length from which a device may give keys of 8 bytes the sample sort, with values or without.
 func SampledFrom(d *gpu.Device) int {
-	t := &tunings[d.Class()]
+	t := tuningOf(d.Traits())
 	return max(t.SurveyFrom/2, t.Sample.KeysOf8.FromLen, t.Sample.ValuesUpTo4.FromLen)
 }
 

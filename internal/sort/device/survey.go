@@ -12,7 +12,7 @@ import (
 // decides how they are sorted, and whether they need to be.
 
 // SurveyedFrom returns the length from which a device surveys its input. For keys of 8 bytes it is half that.
-func SurveyedFrom(d *gpu.Device) int { return tunings[d.Class()].SurveyFrom }
+func SurveyedFrom(d *gpu.Device) int { return tuningOf(d.Traits()).SurveyFrom }
 
 func (s sorter) surveyed() bool {
 	from := s.Tuning.SurveyFrom

@@ -22,7 +22,7 @@ const (
 type TopJob struct {
 	Len, K int
 	Order  key.Order
-	Tuning *Tuning // nil for the tuning of the device's class
+	Tuning *Tuning // nil for the device's own
 }
 
 // A TopPlan is a TopJob's launches on one device.

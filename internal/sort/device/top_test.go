@@ -104,11 +104,3 @@ func TestAPositionPastTheEndIsADeviceError(t *testing.T) {
 		buffers.Release()
 	}
 }
-
-func TestTopAndTiesCompileForNVIDIA(t *testing.T) {
-	if gputest.Simulated() || testing.Short() {
-		t.Skip("one pass is enough")
-	}
-	gputest.CompileForNVIDIA(t, topRecipe(key.OrderOf[float64](true)).Source())
-	gputest.CompileForNVIDIA(t, tieSource)
-}

@@ -10,7 +10,7 @@ import (
 // warp is the number of work-items in a warp. The size of a work-group that uses warp.cl is a multiple of it.
 const warp = 32
 
-// A Tuning holds the sizes and thresholds that suit the sorts to one class of device.
+// A Tuning holds the sizes and thresholds that suit the sorts to a device.
 type Tuning struct {
 	SurveyFrom  int // the length from which a survey is worth waiting for; for keys of 8 bytes, half of it
 	SamplePairs int // a multiple of warp, and at most a quarter of SurveyFrom
@@ -137,10 +137,8 @@ func (t entryTuning) bitonicTileLen() int { return 1 << t.TileBits }
 func (t entryTuning) tileGroupSize() int  { return 1 << (t.TileBits - t.TileDegree) }
 func (t entryTuning) sliceLen() int       { return t.bitonicTileLen() / t.SlicesPerLeaf }
 
-var tunings = [...]Tuning{gpu.NVIDIA: h100, gpu.GPU: portable, gpu.CPU: portable}
-
-// h100 was measured on an NVIDIA H100 80GB HBM3, and serves every card of the class gpu.NVIDIA. docs/performance.md has
-// the rates that it gives.
+// h100 was measured on an NVIDIA H100 80GB HBM3, and serves every card that takes its PTX. docs/performance.md has the
+// rates that it gives.
 var h100 = Tuning{
 	SurveyFrom:  1 << 23,
 	SamplePairs: 1024,

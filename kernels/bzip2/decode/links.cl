@@ -76,14 +76,11 @@ kernel GROUP_OF(BYTE_VALUES) void sum_counts(global const BlockState *blocks, ui
 // link_rows loads the bytes for this many steps together, so that it waits for memory once for all of them.
 #define LINK_AHEAD 8
 
-// Lanes past the end of the block take this 257th byte value, so that they match no real byte.
-#define NO_BYTE BYTE_VALUES
-
 // Returns the row in which this lane's byte lands. next_rows holds the next free row for each byte value.
 // Lanes that have the same byte take consecutive rows, in the order of the lanes, which keeps the sort
 // stable.
 INLINE uint take_sorted_row(local uint *next_rows, local uint *scratch, uint byte, uint lane) {
-    uint same_byte = warp_match(scratch, byte);
+    uint same_byte = warp_match_common_byte(scratch, byte);
     uint row = next_rows[byte] + popcount(same_byte & lanes_below());
     warp_sync();
     if (same_byte >> lane == 1) // no later lane has the same byte
@@ -99,7 +96,7 @@ INLINE uint take_sorted_row(local uint *next_rows, local uint *scratch, uint byt
 kernel GROUP_OF(WARP) void link_rows(global const BlockState *blocks, uint first_block,
                                      global const uchar *columns, uint stride, global const uint *tile_rows,
                                      global RowLink *links) {
-    local uint next_rows[BYTE_VALUES + 1];
+    local uint next_rows[BYTE_VALUES];
     local uint scratch[WARP];
     global const BlockState *block = blocks + first_block + block_in_launch();
     uint tile_start = get_group_id(0) * LINK_TILE;
@@ -116,10 +113,10 @@ kernel GROUP_OF(WARP) void link_rows(global const BlockState *blocks, uint first
     warp_sync();
 
     for (uint at = 0; at < tile_length; at += LINK_AHEAD * WARP) {
-        uint bytes[LINK_AHEAD];
+        uint bytes[LINK_AHEAD]; // zeros past the block's end, which come too late to move a real byte
 #pragma unroll
         for (uint i = 0; i < LINK_AHEAD; i++)
-            bytes[i] = at + i * WARP + lane < tile_length ? columns[at + i * WARP] : NO_BYTE;
+            bytes[i] = at + i * WARP + lane < tile_length ? columns[at + i * WARP] : 0;
 #pragma unroll
         for (uint i = 0; i < LINK_AHEAD; i++) {
             uint row = take_sorted_row(next_rows, scratch, bytes[i], lane);

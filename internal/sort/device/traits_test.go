@@ -1,0 +1,71 @@
+package device
+
+import (
+	"testing"
+
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/gpu/gputest"
+	"github.com/blocksort/blocksort/internal/sort/input"
+	"github.com/blocksort/blocksort/internal/sort/key"
+)
+
+func TestPrefetchingFollowsTheUnitsAndTheCache(t *testing.T) {
+	if *tuningOf(gpu.H100) != h100 {
+		t.Error("the H100 does not get the tuning that was measured on it")
+	}
+	half := gpu.H100
+	half.ComputeUnits, half.Cache = half.ComputeUnits/2, half.Cache/2
+	if got, want := tuningOf(half).Sweep[keysUpTo4].TilesAhead, h100.Sweep[keysUpTo4].TilesAhead/2; got != want {
+		t.Errorf("half an H100 prefetches %d tiles ahead, want %d", got, want)
+	}
+	rtx3060 := gpu.H100
+	rtx3060.ComputeUnits, rtx3060.Cache = 28, 3<<20
+	for row, sweep := range tuningOf(rtx3060).Sweep {
+		if sweep.TilesAhead != 0 {
+			t.Errorf("with 3 MiB of cache, row %d prefetches %d tiles ahead", row, sweep.TilesAhead)
+		}
+	}
+}
+
+func TestOnlyADeviceThatMayWaitLooksBack(t *testing.T) {
+	device := gpu.H100
+	device.MayWait = false
+	for row, sweep := range tuningOf(device).Sweep {
+		if sweep.LookBack != 0 {
+			t.Errorf("row %d looks back", row)
+		}
+	}
+}
+
+func TestTheTuningForMoreLocalMemory(t *testing.T) {
+	if gputest.Simulated() || !gputest.Full() {
+		t.Skip("it belongs to the full matrix")
+	}
+	d, job := gputest.Device(t), Job{Tuning: tuningOf(gputest.LargeGPU)}
+	check(t, d, job, input.Make[uint32](input.Uniform, 3<<20, 1), "uniform", Radix)
+	check(t, d, job, input.Make[uint64](input.Uniform, 3<<20, 1), "uniform", Radix)
+}
+
+func TestCompilesForGPUs(t *testing.T) {
+	if gputest.Simulated() || testing.Short() {
+		t.Skip("one pass is enough")
+	}
+	gputest.CompileForGPUs(t, func(device gpu.Traits) []gpu.Source {
+		keys := sorter{Job: Job{Len: MaxLen, Order: key.OrderOf[uint32](false), Tuning: tuningOf(device)}}
+		wide := keys
+		wide.Order = key.OrderOf[float64](true)
+		pairs, sampled := wide, wide
+		pairs.ValueSize, sampled.ValueSize = 12, wordSize
+
+		sources := append(newSampleSorter(sampled).sources(sampleLists, sampleSplit, sampleFinish, sampleRanges, shortSegments),
+			surveyRecipe(wide.keyKind()).Source(), positionSource, topRecipe(wide.Order).Source(), tieSource,
+			newSweepSorter(keys).recipe().Source(), newSweepSorter(pairs).recipe().Source(),
+			newEntrySorter(keys).bitonicSource(), newEntrySorter(pairs).bitonicTileSource(),
+			newEntrySorter(pairs).quickSource(), newEntrySorter(keys).bucketSource())
+		for _, s := range []sorter{keys, wide} {
+			count, partition, finish := msdSorter{sorter: s, tuning: s.Tuning.msdFor(s.Order.Size)}.recipes()
+			sources = append(sources, count.Source(), partition.Source(), finish.Source())
+		}
+		return sources
+	})
+}
