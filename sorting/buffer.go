@@ -83,8 +83,8 @@ func newBufferCall(opts []Option, data ...*gpu.Handle) (*call, error) {
 // sortData sorts buffers on their own device.
 func (c *call) sortData(job device.Job, data device.Data) error {
 	d := data.Keys.Device()
-	if c.Choice.Host || !c.Choice.Automatic() && !slices.Contains(c.Choice.Devices, d) {
-		return fmt.Errorf("%w: the buffer is on %s, and the options ask for another place", ErrOption, d)
+	if err := c.checkBufferPlace(d); err != nil {
+		return err
 	}
 	if c.Strategy != 0 {
 		return c.noStrategy("a buffer")
@@ -134,8 +134,11 @@ func (c *call) sortWithinBudget(job device.Job, data device.Data) error {
 			break
 		}
 		if next, nextErr := other.Plan(d); err != nil || nextErr == nil && next.Scratch.Total() < plan.Scratch.Total() {
-			plan, err = next, nextErr
+			job, plan, err = other, next, nextErr
 		}
+	}
+	if err == nil {
+		err = job.PassKnownAnswer(d)
 	}
 	if err != nil {
 		return c.explain(err)

@@ -29,6 +29,7 @@ func keyJob[K Key](c *call) device.Job {
 		Len:       c.Length,
 		Order:     key.OrderOf[K](c.Descending),
 		Segments:  c.Segments,
+		Checks:    c.Checks,
 	}
 }
 
@@ -48,7 +49,7 @@ func (c *call) hostJob() host.Job {
 func (c *call) plan(devices []*gpu.Device, job device.Job) (multi.Plan, error) {
 	return multi.Job{
 		Job: job, Strategy: c.Strategy, Devices: devices, MemoryLimit: c.MemoryLimit,
-		Workers: c.workers(), Watch: c.Watch,
+		Workers: c.workers(), Watch: c.Watch, Beside: c.Beside,
 	}.Plan()
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/place"
 	"github.com/blocksort/blocksort/internal/sort/device"
 	"github.com/blocksort/blocksort/internal/sort/host"
 	"github.com/blocksort/blocksort/internal/sort/table"
@@ -91,15 +92,11 @@ func (c *call) sortTable(t table.Table) ([]int, error) {
 		order, err := c.multiJob(on, device.Job{}).PlanTable(t).Sort(c.Context)
 		return order, c.explain(err)
 	}
-	pickGPU := func() (*gpu.Device, error) {
-		if t.Len < warmFrom {
-			return nil, nil
-		}
-		d, err := tableWorkload(t.Len).GPUFor(int64(t.Len), c.usefulThreads())
-		if d == nil || !c.multiJob([]*gpu.Device{d}, device.Job{}).PlanTable(t).Fits() {
-			return nil, err
-		}
-		return d, nil
+	if t.Len < warmFrom {
+		return c.placeOrder(onlyWhereNamed, onDevices, onHost)
 	}
-	return c.placeOrder(pickGPU, onDevices, onHost)
+	fits := func(d *gpu.Device) bool { return c.multiJob([]*gpu.Device{d}, device.Job{}).PlanTable(t).Fits() }
+	return c.placeOrder(func(placed place.Call, onDevices func([]*gpu.Device) error, onHost func() error) error {
+		return placed.RunMeasured(tableWorkload(t.Len), int64(t.Len), c.usefulThreads(), fits, onDevices, onHost)
+	}, onDevices, onHost)
 }

@@ -31,15 +31,21 @@ func newPlainCall(work string, length int, opts []Option) (*call, error) {
 	return c, nil
 }
 
-// placeOrder is place.Call.Run for work that returns positions.
-func (c *call) placeOrder(
-	pickGPU func() (*gpu.Device, error), onDevices func([]*gpu.Device) ([]int, error), onHost func() ([]int, error),
-) (order []int, err error) {
+// A placer runs a job on devices or on the host, in one of the ways of a place.Call.
+type placer func(placed place.Call, onDevices func([]*gpu.Device) error, onHost func() error) error
+
+// onlyWhereNamed is the placer that never picks a GPU by itself.
+func onlyWhereNamed(placed place.Call, onDevices func([]*gpu.Device) error, onHost func() error) error {
+	return placed.Run(place.NoGPU, onDevices, onHost)
+}
+
+// placeOrder runs work that returns positions.
+func (c *call) placeOrder(run placer, onDevices func([]*gpu.Device) ([]int, error), onHost func() ([]int, error)) (order []int, err error) {
 	choice, err := c.Choice.OrEnvironment()
 	if err != nil {
 		return nil, c.explain(err)
 	}
-	err = place.Call{Context: c.Context, Choice: choice, OnFallback: c.OnFallback}.Run(pickGPU,
+	err = run(place.Call{Context: c.Context, Choice: choice, OnFallback: c.OnFallback},
 		func(on []*gpu.Device) (err error) {
 			order, err = onDevices(on)
 			return err
@@ -76,7 +82,7 @@ func tableWorkload(length int) *place.Workload {
 	const rowCost = 4
 	start := int64(coldFrom / rowCost)
 	found, _ := workloads.LoadOrStore(tableShape{bits.Len(uint(length))}, &place.Workload{
-		Prepare: device.TableJob{Len: length}.Build, StartCost: start, StartAt: start, UseAt: int64(warmFrom),
+		Prepare: device.TableJob{Len: length}.Build, StartCost: start, StartAt: start, UseAt: int64(warmFrom), HostRate: rowsPerSecond,
 	})
 	return found.(*place.Workload)
 }

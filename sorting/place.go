@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/place"
@@ -26,8 +27,26 @@ var (
 // usefulThreads is the number of threads beyond which the host's sort is limited by memory bandwidth.
 const usefulThreads = 8
 
+// Estimates of one thread of the host, from the figures in docs/performance.md. Measurements replace the rates.
+const (
+	keysPerSecond  = 100e6
+	pairsPerSecond = 25e6
+	rowsPerSecond  = 10e6
+	// sharingCost is the time for an element's copy and its three rounds of merging.
+	sharingCost = 10 * time.Nanosecond
+)
+
+// A placedSort is the ways in which a job can run.
+type placedSort struct {
+	onDevices func([]*gpu.Device) error
+	onHost    func() error
+	// chunkOnHost sorts a chunk of what the devices get, so that the host can work beside one. It is nil for keys alone,
+	// which the host sorts in less time than it would take to merge the chunks.
+	chunkOnHost func(host.Job, host.Entries) error
+}
+
 // placeSort sorts slices where the caller said, or else where that is fastest.
-func placeSort[K Key](c *call, job device.Job, keys []K, onDevices func([]*gpu.Device) error, onHost func() error) error {
+func placeSort[K Key](c *call, job device.Job, keys []K, ways placedSort) error {
 	choice, err := c.Choice.OrEnvironment()
 	if err != nil {
 		return c.explain(err)
@@ -41,18 +60,20 @@ func placeSort[K Key](c *call, job device.Job, keys []K, onDevices func([]*gpu.D
 			return err
 		}
 	}
-	pickGPU := func() (*gpu.Device, error) {
-		if job.Len < warmFrom || monotonic(keys) {
-			return nil, nil
-		}
-		d, err := workloadOf(job).GPUFor(int64(job.Len), min(c.Threads, runtime.GOMAXPROCS(0), usefulThreads))
-		if d == nil || !c.beatsHost(d, job) {
-			return nil, err
-		}
-		return d, nil
-	}
 	placed := place.Call{Context: c.Context, Choice: choice, OnFallback: c.OnFallback, Fatal: ErrDataLost}
-	return placed.Run(pickGPU, onDevices, onHost)
+	if !choice.Automatic() || job.Len < warmFrom || monotonic(keys) {
+		return placed.Run(place.NoGPU, ways.onDevices, ways.onHost)
+	}
+
+	w, work, threads := workloadOf(job), int64(job.Len), c.usefulThreads()
+	if ways.chunkOnHost != nil && !job.Indivisible() {
+		if d := w.GPUToShare(threads, sharingCost); d != nil {
+			c.Strategy, c.Beside = multi.Heterogeneous, func(chunk host.Entries) error { return ways.chunkOnHost(c.hostJob(), chunk) }
+			return placed.Run(func() (*gpu.Device, error) { return d, nil }, ways.onDevices, ways.onHost)
+		}
+	}
+	suits := func(d *gpu.Device) bool { return c.beatsHost(d, job) }
+	return placed.RunMeasured(w, work, threads, suits, ways.onDevices, ways.onHost)
 }
 
 // monotonic reports whether keys are in ascending or descending order. The host sorts those in one pass.
@@ -90,9 +111,13 @@ func workloadOf(job device.Job) *place.Workload {
 		if s.segmented {
 			job.Segments = segment.OfWidth(1, job.Len)
 		}
-		found, _ = workloads.LoadOrStore(s, &place.Workload{
-			Prepare: job.BuildRadix, StartCost: int64(coldFrom), StartAt: int64(coldFrom), UseAt: int64(warmFrom),
-		})
+		w := &place.Workload{
+			Prepare: job.BuildRadix, StartCost: int64(coldFrom), StartAt: int64(coldFrom), UseAt: int64(warmFrom), HostRate: keysPerSecond,
+		}
+		if job.ValueSize > 0 {
+			w.HostRate = pairsPerSecond
+		}
+		found, _ = workloads.LoadOrStore(s, w)
 	}
 	return found.(*place.Workload)
 }

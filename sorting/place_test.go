@@ -2,9 +2,11 @@ package sorting
 
 import (
 	"errors"
+	"math"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -12,6 +14,8 @@ import (
 	"github.com/blocksort/blocksort/internal/cl"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
+	"github.com/blocksort/blocksort/internal/sort/config"
+	"github.com/blocksort/blocksort/internal/sort/multi"
 	"github.com/blocksort/blocksort/ocl"
 )
 
@@ -142,5 +146,30 @@ func TestEnvironmentNamesTheDevice(t *testing.T) {
 	t.Setenv(gpu.EnvDevice, "nonsense")
 	if err := Sort(tied(10)); err == nil {
 		t.Error("a bad variable is no error")
+	}
+}
+
+func TestTheChoiceFollowsTheMeasuredRates(t *testing.T) {
+	d := gputest.Device(t)
+	offer(t, d)
+	keys := tied(coldFrom)
+	want := stableOrder(keys)
+	c, err := newCall(len(keys), nil)
+	must(t, err)
+	w := workloadOf(numbered(keyJob[id](c)))
+	w.Start(d)
+	for speedup, place := range map[float64]string{100: "GPU", 1: "both", 0.01: "host"} {
+		w.PretendSpeedup(speedup)
+		w.MeasureHost(math.MaxInt32)(0) // a host so slow that merging costs nothing beside its sort
+		got := "host"
+		var first sync.Once
+		watching := config.Watching[Option](func(step multi.Step, run func() error) error {
+			first.Do(func() { got = map[bool]string{false: "GPU", true: "both"}[step.Plan.Beside != nil] })
+			return run()
+		})
+		order, err := Argsort(keys, WithConcurrency(1), watching)
+		if got != place || err != nil || !slices.Equal(order, want) {
+			t.Errorf("with a GPU %v times as fast, the sort ran on %s, want %s; error %v", speedup, got, place, err)
+		}
 	}
 }

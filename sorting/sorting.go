@@ -53,9 +53,10 @@ func Sort[K Key](keys []K, opts ...Option) error {
 		return err
 	}
 	job := keyJob[K](c)
-	return placeSort(c, job, keys,
-		func(on []*gpu.Device) error { return c.sortSlices(on, job, multi.Slices{Keys: gpu.Bytes(keys)}) },
-		func() error { return sortOnHost(c, keys) })
+	return placeSort(c, job, keys, placedSort{
+		onDevices: func(on []*gpu.Device) error { return c.sortSlices(on, job, multi.Slices{Keys: gpu.Bytes(keys)}) },
+		onHost:    func() error { return sortOnHost(c, keys) },
+	})
 }
 
 // SortPairs sorts keys, and puts values in the same order. The two must have the same length, and must not overlap.
@@ -103,17 +104,19 @@ func Argsort[K Key](keys []K, opts ...Option) ([]int, error) {
 	}
 	var order []int
 	job := numbered(keyJob[K](c))
-	err = placeSort(c, job, keys,
-		func(on []*gpu.Device) error {
+	err = placeSort(c, job, keys, placedSort{
+		onDevices: func(on []*gpu.Device) error {
 			return c.withPlan(on, job, func(plan multi.Plan) (err error) {
 				order, err = plan.Argsort(c.Context, gpu.Bytes(keys))
 				return err
 			})
 		},
-		func() (err error) {
+		onHost: func() (err error) {
 			order, err = argsortOnHost(c, keys)
 			return err
-		})
+		},
+		chunkOnHost: host.SortEntries[K, uint32],
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -126,12 +129,17 @@ func Argsort[K Key](keys []K, opts ...Option) ([]int, error) {
 func sortPairs[K Key, V any](c *call, keys []K, values []V, keysWanted bool) error {
 	job := keyJob[K](c)
 	job.ValueSize = gpu.SizeOf[V]()
-	onDevices := func(on []*gpu.Device) error {
-		return c.sortSlices(on, job, multi.Slices{Keys: gpu.Bytes(keys), Values: gpu.Bytes(values), OnlyValues: !keysWanted})
+	ways := placedSort{
+		onDevices: func(on []*gpu.Device) error {
+			return c.sortSlices(on, job, multi.Slices{Keys: gpu.Bytes(keys), Values: gpu.Bytes(values), OnlyValues: !keysWanted})
+		},
+		onHost:      func() error { return sortPairsOnHost(c, keys, values) },
+		chunkOnHost: host.SortEntries[K, V],
 	}
 	if job.ValueSize == 0 || job.Order.Size+job.ValueSize > device.MaxPairSize || gpu.HasPointers(reflect.TypeFor[V]()) {
 		job = numbered(job)
-		onDevices = func(on []*gpu.Device) error {
+		ways.chunkOnHost = host.SortEntries[K, uint32]
+		ways.onDevices = func(on []*gpu.Device) error {
 			positions, err := positionsOn(on, c, keys, keysWanted)
 			if err == nil {
 				host.Permute(c.workers(), values, positions)
@@ -139,7 +147,7 @@ func sortPairs[K Key, V any](c *call, keys []K, values []V, keysWanted bool) err
 			return err
 		}
 	}
-	return placeSort(c, job, keys, onDevices, func() error { return sortPairsOnHost(c, keys, values) })
+	return placeSort(c, job, keys, ways)
 }
 
 // positionsOn has devices find the positions of keys in sorted order. It overwrites keys with the sorted keys only if

@@ -19,7 +19,8 @@ import (
 //
 //	bool less(Item a, Item b)
 //
-// If less is not a strict weak order, the result may be in any order, but still has every item. If the source does not
+// If less is not a strict weak order, the result may be in any order, but still has every item. Under a driver whose
+// results the library checks, it may be an error instead. If the source does not
 // compile, or Item's size is not T's, the error matches *[ocl.BuildError] through [errors.As]. Each source is compiled
 // once for each device, and kept.
 //
@@ -81,6 +82,7 @@ func structJob[T any](length int, source string, opts []Option) (*call, device.J
 		Order:     key.Order{Size: gpu.SizeOf[T](), Descending: c.Descending},
 		Less:      source,
 		Segments:  c.Segments,
+		Checks:    c.Checks,
 	}, nil
 }
 

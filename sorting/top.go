@@ -36,7 +36,7 @@ func TopK[K Key](keys []K, k int, opts ...Option) ([]int, error) {
 		}
 		return topAmong(c, keys, slices.Concat(tops...), k)
 	}
-	return c.placeOrder(func() (*gpu.Device, error) { return nil, nil }, onDevices, onHost)
+	return c.placeOrder(onlyWhereNamed, onDevices, onHost)
 }
 
 // topAmong returns the first k of some positions, in which those of equal keys rise.
@@ -66,7 +66,7 @@ func TopKBuffer[K Key](b *ocl.Buffer[K], k int, opts ...Option) ([]int, error) {
 	if err := c.checkBufferPlace(keys.Device()); err != nil {
 		return nil, err
 	}
-	top, err := c.topOfBuffer(keys, device.TopJob{Len: b.Len(), K: min(k, b.Len()), Order: key.OrderOf[K](c.Descending)})
+	top, err := c.topOfBuffer(keys, device.TopJob{Len: b.Len(), K: min(k, b.Len()), Order: key.OrderOf[K](c.Descending), Checks: c.Checks})
 	return top, c.explain(err)
 }
 

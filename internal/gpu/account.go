@@ -99,6 +99,17 @@ func (a *Account) AllocUntil(ctx context.Context, sizes ...int64) (Buffers, erro
 	return a.alloc(ctx, sizes, 0, false)
 }
 
+// AllocNow is like Alloc, but does not wait. If others hold the memory, the error matches ErrNoMemory.
+func (a *Account) AllocNow(sizes ...int64) (Buffers, error) {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	buffers, err := a.AllocUntil(ended, sizes...)
+	if errors.Is(err, context.Canceled) {
+		err = a.device.Fault(ErrNoMemory)
+	}
+	return buffers, err
+}
+
 // AllocForCaller allocates a buffer for the library's caller, who may never release it. So no call waits for that
 // memory: until it is released, it lowers every account's Room.
 func (d *Device) AllocForCaller(ctx context.Context, size int64) (*Buffer, error) {

@@ -7,6 +7,7 @@ package gpu
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -19,9 +20,10 @@ var ErrDevice = errors.New("device error")
 
 // A Device is an OpenCL device. Its context is opened at its first use.
 type Device struct {
-	info    cl.Device
-	traits  Traits
-	trusted bool
+	info       cl.Device
+	traits     Traits
+	trusted    bool
+	miscompile *strings.Replacer // for tests; see MiscompilingTwin
 
 	opening sync.Mutex
 	context *cl.Context

@@ -39,6 +39,9 @@ func compile(d *Device, source Source) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
+	if d.miscompile != nil {
+		text = d.miscompile.Replace(text)
+	}
 	context, err := d.Open()
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/blocksort/blocksort/internal/cl"
@@ -29,10 +30,11 @@ func AllTrusted(devices []*Device) bool {
 	return !slices.ContainsFunc(devices, func(d *Device) bool { return !d.trusted })
 }
 
-// UntrustedTwin is [Device.Twin], for testing the checks.
-func (d *Device) UntrustedTwin() *Device {
+// MiscompilingTwin is [Device.Twin] with an untrusted driver, for testing the checks. Its compiler replaces pieces of each
+// program's text, which are given as pairs of the old and the new.
+func (d *Device) MiscompilingTwin(oldAndNew ...string) *Device {
 	twin := d.Twin()
-	twin.trusted = false
+	twin.trusted, twin.miscompile = false, strings.NewReplacer(oldAndNew...)
 	return twin
 }
 

@@ -44,3 +44,16 @@ func (w *Workload) speedup(threads int) float64 {
 
 // PretendSpeedup is for tests. From now on the GPU counts as so many times as fast as the host.
 func (w *Workload) PretendSpeedup(speedup float64) { w.pretended.Store(&speedup) }
+
+// GPUToShare returns the GPU if a job ends clearly sooner with so many threads working beside it than on either alone, and
+// otherwise nil. Sharing costs each unit of work so much more of one thread's time.
+func (w *Workload) GPUToShare(threads int, extra time.Duration) *gpu.Device {
+	const clearly = 0.9
+	speedup := w.speedup(threads)
+	// The times are in units of the host's alone.
+	alone, shared := 1/max(speedup, 1), 1/(1+speedup)+extra.Seconds()*w.race.hostRate(w.HostRate)
+	if shared >= clearly*alone {
+		return nil
+	}
+	return w.picked.Load()
+}

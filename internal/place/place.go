@@ -53,6 +53,44 @@ func (c Call) Run(pickGPU func() (*gpu.Device, error), onDevices func([]*gpu.Dev
 	return onHost()
 }
 
+// NoGPU is the pickGPU of a job that the host does faster than any GPU.
+func NoGPU() (*gpu.Device, error) { return nil, nil }
+
+// RunMeasured is Run for a job of a Workload, with so much work for so many threads. If placement is automatic, the
+// Workload picks the GPU, which must also suit this job. It then learns how long the job took.
+func (c Call) RunMeasured(
+	w *Workload, work int64, threads int, suits func(*gpu.Device) bool, onDevices func([]*gpu.Device) error, onHost func() error,
+) error {
+	if !c.Choice.Automatic() {
+		return c.Run(NoGPU, onDevices, onHost)
+	}
+	pickGPU := func() (*gpu.Device, error) {
+		d, err := w.GPUFor(work, threads)
+		if d == nil || !suits(d) {
+			return nil, err
+		}
+		return d, nil
+	}
+	measuredOnGPU := func(devices []*gpu.Device) error {
+		done := w.MeasureGPU(devices[0])
+		var finished int64 // deferred, since the caller's code may panic
+		defer func() { done(finished) }()
+		err := onDevices(devices)
+		if err == nil {
+			finished = work
+		}
+		return err
+	}
+	return c.Run(pickGPU, measuredOnGPU, func() error {
+		done := w.MeasureHost(threads)
+		err := onHost()
+		if err == nil {
+			done(work)
+		}
+		return err
+	})
+}
+
 // Devices returns the devices for work that must not run on the host: those that the choice names, or if it is
 // automatic the best GPU. There are none if it names the host, or if there is no GPU.
 func Devices(choice gpu.Choice) []*gpu.Device {

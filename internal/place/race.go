@@ -105,22 +105,28 @@ func (r *race) memory() (longest time.Duration) {
 	return max(longest, leastMemory)
 }
 
-// speedup returns the GPU's rate over that of so many threads, which is infinite until the GPU has been measured. Until the
-// host has been, each thread does `assumed` work a second.
+// speedup returns the GPU's rate over that of so many threads, which is infinite until the GPU has been measured.
 func (r *race) speedup(now time.Time, threads int, assumed float64) float64 {
+	hostRate, gpuRate := r.hostRate(assumed), 0.0
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.tick(now); len(r.batches) < leastBatches {
 		return math.Inf(1)
 	}
-	hostRate, gpuRate := assumed, 0.0
-	if r.hostSeconds > 0 {
-		hostRate = r.hostWork / r.hostSeconds
-	}
 	for _, batch := range r.batches {
 		gpuRate = max(gpuRate, batch.rate())
 	}
 	return gpuRate / (hostRate * float64(threads))
+}
+
+// hostRate returns the work that one thread does in a second, or `assumed` until that has been measured.
+func (r *race) hostRate(assumed float64) float64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.hostSeconds > 0 {
+		return r.hostWork / r.hostSeconds
+	}
+	return assumed
 }
 
 func verdictFor(speedup float64) Verdict {

@@ -21,10 +21,8 @@ func passKnownAnswer(d *gpu.Device, account *gpu.Account) error {
 			return false, err
 		}
 		text, want := knownText()
-		noWait, cancel := context.WithCancel(context.Background())
-		cancel()
-		buffers, err := account.AllocUntil(noWait, int64(len(text)))
-		if errors.Is(err, context.Canceled) || errors.Is(err, gpu.ErrNoMemory) {
+		buffers, err := account.AllocNow(int64(len(text)))
+		if errors.Is(err, gpu.ErrNoMemory) {
 			return false, device.ErrUnsuited
 		} else if err != nil {
 			return false, err

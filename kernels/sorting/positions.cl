@@ -25,27 +25,12 @@ kernel void gather(global const uchar *in, global uchar *out, uint count, uint s
     }
 }
 
-// Returns how many segments start at or before a position.
-INLINE uint segments_up_to(Segments segments, uint position) {
-    uint low = 0, high = segments.count;
-    while (low < high) {
-        uint middle = low + (high - low) / 2;
-        if (segment_bounds(segments, middle).x <= position)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 // Labels each of `positions` so that a stable sort by labels takes it back to its segment. The label is the
-// segment's number, which needs the fewest passes. If there are gaps it is the segment's start, and a
-// position in a gap is its own label.
+// segment's number, which needs the fewest passes. If there are gaps it is the position's home.
 kernel void label_segments(SEGMENT_PARAMETERS, global const uint *positions, global uint *labels) {
     Segments segments = GIVEN_SEGMENTS;
     for (ulong i = get_global_id(0); i < segments.keys; i += get_global_size(0)) {
-        uint position = positions[i], earlier = segments_up_to(segments, position);
-        uint2 last = earlier > 0 ? segment_bounds(segments, earlier - 1) : 0;
-        labels[i] = !segments.has_gaps ? earlier - 1 : position < last.y ? last.x : position;
+        uint position = positions[i];
+        labels[i] = segments.has_gaps ? home_of(segments, position) : segments_up_to(segments, position) - 1;
     }
 }

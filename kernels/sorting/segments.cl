@@ -26,3 +26,24 @@ INLINE uint2 segment_bounds(Segments segments, uint number) {
     global const uint *bounds = segments.bounds + ((ulong)number << segments.has_gaps);
     return (uint2)(bounds[0], bounds[1]);
 }
+
+// Returns how many segments start at or before a position.
+INLINE uint segments_up_to(Segments segments, uint position) {
+    uint low = 0, high = segments.count;
+    while (low < high) {
+        uint middle = low + (high - low) / 2;
+        if (segment_bounds(segments, middle).x <= position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+// Returns the start of the segment that a position is in. An element never leaves its segment, and one in a
+// gap stays where it is, so that is its own home. With no segments and no gaps, all have the same.
+INLINE uint home_of(Segments segments, uint position) {
+    uint earlier = segments_up_to(segments, position);
+    uint2 last = earlier > 0 ? segment_bounds(segments, earlier - 1) : 0;
+    return position < last.y || !segments.has_gaps ? last.x : position;
+}

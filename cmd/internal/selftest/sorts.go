@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/sort/config"
 	"github.com/blocksort/blocksort/internal/sort/device"
 	"github.com/blocksort/blocksort/internal/sort/input"
 	"github.com/blocksort/blocksort/ocl"
@@ -23,7 +24,7 @@ const sortLength = 70_001
 func sorts(ctx context.Context, d *gpu.Device, seed uint64) []Result {
 	var ways, kernels []Result
 	opts := []sorting.Option{sorting.WithDevices((*ocl.Device)(d)), sorting.WithContext(ctx)}
-	for _, c := range slices.Concat(algorithmCases(seed), specialCases(d, seed), sampleCases(d, seed), orderCases(seed)) {
+	for _, c := range slices.Concat(algorithmCases(seed), specialCases(d, seed), sampleCases(d, seed), orderCases(seed), checkCases(seed)) {
 		stop := d.Profile()
 		err := c.run(slices.Concat(opts, c.opts)...)
 		resultFor(&ways, "sorting", c.way).note(c.name, err)
@@ -112,6 +113,17 @@ func sampleCases(d *gpu.Device, seed uint64) []sortCase {
 		keysCase("sample sort", "clumped floats", floats),
 		keysCase("segments", "of all lengths, with gaps", floats[:end], sorting.WithSegmentRanges(ranges), sorting.Descending()),
 		keysCase("segments", "of one width", floats[:sortLength], sorting.WithSegmentWidth(16)),
+	}
+}
+
+// checkCases launch the kernels that check a sort under an untrusted driver.
+func checkCases(seed uint64) []sortCase {
+	const way = "checks"
+	keys, checking := input.Make[int32](input.Uniform, sortLength, seed), []sorting.Option{config.Checking[sorting.Option]()}
+	return []sortCase{
+		keysCase(way, "of numbers", keys, checking...),
+		{way, "of structs", func(opts ...sorting.Option) error { return sortStructs(seed, opts) }, checking},
+		{way, "of top-k", func(opts ...sorting.Option) error { return verify.TopK(keys, 10, opts...) }, checking},
 	}
 }
 

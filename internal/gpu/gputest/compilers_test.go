@@ -22,7 +22,7 @@ func TestMakersCompilersFindPlantedFaults(t *testing.T) {
 	}
 	for _, c := range []struct {
 		compile          func(context.Context, string, gpu.Source, gpu.Traits) error
-		device gpu.Traits
+		device           gpu.Traits
 		good, bad, error string
 	}{
 		{compileForNVIDIA, gpu.H100, withInstruction("brev.b32"), withInstruction("invented.b32"), "invented"},

@@ -77,10 +77,11 @@ func Twin(t testing.TB) *gpu.Device {
 	return d
 }
 
-// Untrusted is [Twin] for a device whose results the library must check.
-func Untrusted(t testing.TB) *gpu.Device {
+// Untrusted is [Twin] for a device whose results the library must check. See [gpu.Device.MiscompilingTwin] for the
+// mistakes that it makes.
+func Untrusted(t testing.TB, oldAndNew ...string) *gpu.Device {
 	t.Helper()
-	d := Device(t).UntrustedTwin()
+	d := Device(t).MiscompilingTwin(oldAndNew...)
 	t.Cleanup(func() { checkLeaks(t, d) })
 	return d
 }

@@ -5,7 +5,6 @@
 package device
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -93,13 +92,11 @@ func (s *search) allocate(account *gpu.Account) (gpu.Buffers, error) {
 	// Scratch comes in few sizes, so that the device's pool of buffers is likely to have it.
 	count := int64(1) << bits.Len(uint(s.count-1))
 	gathered := min(count, int64(s.Tuning.MostChunks))
-	noWait, cancel := context.WithCancel(context.Background())
-	cancel()
-	b, err := account.AllocUntil(noWait,
+	b, err := account.AllocNow(
 		int64(len(s.Automaton.Entries))*wordBytes, int64(len(s.Automaton.Classes)),
 		count*markWords*wordBytes, (count+1)*chunkRecordBytes, gpu.DivideUp(count, tileChunks)*int64(gpu.SizeOf[tile]()),
 		gathered*wordBytes, gathered*chunkBytes, gathered*noteBytes)
-	if errors.Is(err, context.Canceled) || errors.Is(err, gpu.ErrNoMemory) {
+	if errors.Is(err, gpu.ErrNoMemory) {
 		return nil, ErrUnsuited
 	} else if err != nil {
 		return nil, err

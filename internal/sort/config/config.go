@@ -9,6 +9,7 @@ import (
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/sort/device"
+	"github.com/blocksort/blocksort/internal/sort/host"
 	"github.com/blocksort/blocksort/internal/sort/multi"
 	"github.com/blocksort/blocksort/internal/sort/segment"
 )
@@ -26,7 +27,9 @@ type Config struct {
 	Threads       int
 	MemoryLimit   int64
 	OnFallback    func(reason error)
-	Watch         multi.Watch // only Watching sets it
+	Watch         multi.Watch              // only Watching sets it
+	Beside        func(host.Entries) error // as in multi.Job; only the automatic choice sets it
+	Checks        device.Checks            // only Checking sets it
 }
 
 // ErrOption matches the error for an option that is bad, or does not go with the call.
@@ -99,13 +102,24 @@ func (c *Config) DownloadOffsets() error {
 
 // Watching returns an option that passes each step of a sort on devices to watch. A sort on the host has no steps. Call
 // it as Watching[sorting.Option](watch).
-func Watching[Option any, Pointer interface {
-	*Option
-	replace(Setter)
-}](watch multi.Watch) (option Option) {
+func Watching[Option any, Pointer optionPointer[Option]](watch multi.Watch) (option Option) {
 	Pointer(&option).replace(func(c *Config) error {
 		c.Watch = watch
 		return nil
 	})
 	return option
+}
+
+// Checking is like Watching, for an option that has a device check its sorts even if it is trusted.
+func Checking[Option any, Pointer optionPointer[Option]]() (option Option) {
+	Pointer(&option).replace(func(c *Config) error {
+		c.Checks = device.CheckAlways
+		return nil
+	})
+	return option
+}
+
+type optionPointer[Option any] interface {
+	*Option
+	replace(Setter)
 }

@@ -24,7 +24,7 @@ func testTuning(d *gpu.Device) *Tuning {
 	}
 	tuning := *tuningOf(d.Traits())
 	tuning.SurveyFrom, tuning.ShortBelow = 4*tuning.SamplePairs, 0
-	for _, row := range sampleRows(&tuning) {
+	for _, row := range tuning.Sample.rows() {
 		row.FromLen, row.FromPasses = 0, shrunkenSample.FromPasses
 	}
 	return &tuning

@@ -78,6 +78,9 @@ func (e entrySorter) sort(q *gpu.Queue, data Data, scratch Scratch) {
 		e.recode(q, "decode_keys", data.Keys)
 		return
 	}
+	if e.checked() {
+		q.Run(e.program(q, e.checkSource()), "check_sorted_entries", e.elementGrid(), entries, e.Len, scratch.Checks)
+	}
 	order := permutation{entries, e.entrySize}
 	e.permute(q, data.Keys, e.Order.Size, order, scratch.SpareValues)
 	e.permute(q, data.Values, e.ValueSize, order, scratch.SpareValues)

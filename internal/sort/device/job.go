@@ -53,13 +53,15 @@ type Job struct {
 	EmptyValues bool          // the values have a type of size 0. Nothing moves with the keys, but the sort is stable.
 	Segments    *segment.List // the ranges that are each sorted on their own; or nil
 	NoSurvey    bool          // do not sample long input, which would wait for the queue; see [Plan.Enqueue]
-	Tuning      *Tuning       // nil for the device's own
+	Checks      Checks
+	Tuning      *Tuning // nil for the device's own
 }
 
-func (j Job) structs() bool     { return j.Less != "" }
-func (j Job) stable() bool      { return j.ValueSize > 0 || j.EmptyValues || j.structs() }
-func (j Job) keyBytes() int64   { return j.bytes(j.Order.Size) }
-func (j Job) valueBytes() int64 { return j.bytes(j.ValueSize) }
+func (j Job) structs() bool       { return j.Less != "" }
+func (j Job) stable() bool        { return j.ValueSize > 0 || j.EmptyValues || j.structs() }
+func (j Job) nothingToSort() bool { return j.Len < 2 || j.Segments != nil && j.Segments.Count == 0 }
+func (j Job) keyBytes() int64     { return j.bytes(j.Order.Size) }
+func (j Job) valueBytes() int64   { return j.bytes(j.ValueSize) }
 
 // bytes returns the size of an array that has an element for each key.
 func (j Job) bytes(elementSize int) int64 { return int64(j.Len) * int64(elementSize) }

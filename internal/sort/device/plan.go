@@ -18,7 +18,12 @@ func (j Job) Plan(d *gpu.Device) (Plan, error) {
 	if j.Len > MaxLen && (j.Algorithm != Bitonic || j.stable() || j.Segments != nil) {
 		return Plan{}, fmt.Errorf("%w: %d, where the most is %d", ErrTooLong, j.Len, MaxLen)
 	}
-	return j.on(d).plan(), nil
+	j.Checks = j.Checks.on(d)
+	s := j.on(d)
+	if s.checked() {
+		return s.withChecks(s.plan()), nil
+	}
+	return s.plan(), nil
 }
 
 // Enqueue adds commands that sort the data in place to a queue of the plan's device. They run after the queue's earlier
@@ -33,10 +38,11 @@ func (j Job) Plan(d *gpu.Device) (Plan, error) {
 //   - The quicksort and the bucket sort upload their first range, and after each round read back how many ranges are
 //     left. A quicksort of structs that goes too deep also reads back those ranges.
 //   - The sample sort, which Auto may choose after a survey, uploads its roots and reads back how many leaves it has.
+//   - A sort that is checked reads back the outcome.
 //   - A job with segments uploads their bounds, if the host has them. With Auto it reads back how many there are of each
 //     length, and the long ones get the sample sort.
 //
-// So without segments, the bitonic sort never waits, and neither does Radix or Auto with short input or NoSurvey.
+// So without segments and checks, the bitonic sort never waits, and neither does Radix or Auto with short input or NoSurvey.
 func (p Plan) Enqueue(q *gpu.Queue, data Data, scratch Scratch) { p.enqueue(q, data, scratch) }
 
 // Run sorts the data on a queue of its own, and waits for it.
@@ -84,7 +90,7 @@ func (s sorter) plan() Plan {
 		return planEmptyValues(s)
 	case s.Numbered:
 		return planNumbered(s)
-	case s.Len < 2 || s.Segments != nil && s.Segments.Count == 0:
+	case s.nothingToSort():
 		return Plan{enqueue: func(*gpu.Queue, Data, Scratch) {}}
 	case !s.Segments.Whole() && s.Algorithm != Auto:
 		return planSegmentsByLabels(s)

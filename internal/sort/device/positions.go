@@ -41,6 +41,9 @@ func planNumbered(s sorter) Plan {
 	return Plan{inner.Scratch, func(q *gpu.Queue, data Data, scratch Scratch) {
 		q.Run(s.program(q, positionSource), "number", s.elementGrid(), data.Values, s.Len)
 		inner.Enqueue(q, data, scratch)
+		if s.checked() && !s.structs() {
+			s.checkKeys(q, data, s.checkedSegments(q, data, scratch), scratch)
+		}
 	}}
 }
 
@@ -74,7 +77,7 @@ func planSegmentsByLabels(s sorter) Plan {
 	byKey := whole.plan()
 	bySegment := Job{
 		Algorithm: s.Algorithm, Len: s.Len, Order: key.OrderOf[uint32](false), ValueSize: wordSize,
-		NoSurvey: s.NoSurvey, Tuning: s.Tuning,
+		NoSurvey: s.NoSurvey, Checks: s.Checks, Tuning: s.Tuning,
 	}.on(s.device).plan()
 
 	sizes := byKey.Scratch.Max(bySegment.Scratch)

@@ -72,8 +72,11 @@ func lookUpProgram[From any](q *gpu.Queue, lookUp func(From) (*gpu.Program, erro
 	return program
 }
 
-// BuildRadix builds, ahead of time, every program that a job may need with Radix or Auto.
+// BuildRadix builds, ahead of time, every program that a job may need with Radix or Auto, and tries them on an untrusted device.
 func (j Job) BuildRadix(d *gpu.Device) error {
+	if err := j.PassKnownAnswer(d); err != nil {
+		return err
+	}
 	s := j.on(d)
 	if !s.Segments.Whole() && s.Algorithm == Auto {
 		return build(d, segmentSources(s)...)

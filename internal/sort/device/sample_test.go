@@ -17,14 +17,10 @@ import (
 func samplingTuning(d *gpu.Device) *Tuning {
 	tuning := *testTuning(d)
 	tuning.MSD4.DigitBits, tuning.MSD8.DigitBits = 0, 0
-	for _, row := range sampleRows(&tuning) {
+	for _, row := range tuning.Sample.rows() {
 		row.FromPasses = 0
 	}
 	return &tuning
-}
-
-func sampleRows(t *Tuning) []*sampleTuning {
-	return []*sampleTuning{&t.Sample.KeysUpTo4, &t.Sample.KeysOf8, &t.Sample.ValuesUpTo4, &t.Sample.ValuesUpTo8}
 }
 
 // sampledPositions returns where draw_sample looks in one root of n keys.
@@ -201,7 +197,7 @@ func sampleProperty[K key.Key](t *testing.T, job Job) {
 }
 
 func TestTreesGrowWithTheLength(t *testing.T) {
-	for _, row := range slices.Concat(sampleRows(&h100), sampleRows(&portable), sampleRows(&shrunken)) {
+	for _, row := range slices.Concat(h100.Sample.rows(), portable.Sample.rows(), shrunken.Sample.rows()) {
 		leavesBefore := 0
 		for n := int64(1); n <= MaxLen; n += n/50 + 1 {
 			shape := row.treeFor(int(n))

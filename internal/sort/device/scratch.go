@@ -7,6 +7,8 @@ import "github.com/blocksort/blocksort/internal/gpu"
 // A sort that runs another sort must not keep anything in the other's buffers meanwhile. So the fields come in two
 // groups: those of the outer sorts, and those of the algorithms that they run.
 type scratchOf[T any] struct {
+	Checks T // what the checks of checks.go have found
+
 	// The outer sorts of positions.go and segments.go.
 	StandInValues T // positions that take the place of values of size 0
 	Positions     T // where each element came from
@@ -40,10 +42,11 @@ type scratchOf[T any] struct {
 	TileOwners, TileExtremes T
 }
 
-const scratchFields = 28
+const scratchFields = 29
 
 func (s *scratchOf[T]) fields() [scratchFields]*T {
 	return [...]*T{
+		&s.Checks,
 		&s.StandInValues, &s.Positions, &s.SegmentKeys, &s.SegmentBounds, &s.SegmentLists,
 		&s.SpareKeys, &s.SpareValues, &s.Sample, &s.Counters, &s.Outcome, &s.Leaves, &s.ScanSums,
 		&s.Reservations,

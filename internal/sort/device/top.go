@@ -22,6 +22,7 @@ const (
 type TopJob struct {
 	Len, K int
 	Order  key.Order
+	Checks Checks
 	Tuning *Tuning // nil for the device's own
 }
 
@@ -39,6 +40,7 @@ func (j TopJob) Plan(d *gpu.Device) (TopPlan, error) {
 	if j.Len > MaxLen {
 		return TopPlan{}, fmt.Errorf("%w: %d, where the most is %d", ErrTooLong, j.Len, MaxLen)
 	}
+	j.Checks = j.Checks.on(d)
 	plan := func(n int, order key.Order, numbered bool) Plan {
 		job := Job{Algorithm: Radix, Len: n, Order: order, Numbered: numbered, NoSurvey: true, Tuning: j.Tuning}
 		if numbered {
@@ -67,7 +69,11 @@ func topTileBits(n, k int) int {
 }
 
 func (p TopPlan) sortScratch() ScratchSizes {
-	return p.byBest.Scratch.Max(p.byPosition.Scratch).Max(p.byCandidates.Scratch)
+	sizes := p.byBest.Scratch.Max(p.byPosition.Scratch).Max(p.byCandidates.Scratch)
+	if p.Checks == CheckAlways {
+		sizes.Checks = wordBytes(checkWords)
+	}
+	return sizes
 }
 
 // Sizes lists the buffers that Run needs: codes, their numbers, the chosen tiles, and the scratch of the sorts.
@@ -85,6 +91,13 @@ func (r topRecipe) Source() gpu.Source {
 
 // Run returns the positions. It only reads the keys.
 func (p TopPlan) Run(keys *gpu.Buffer, buffers gpu.Buffers) ([]int, error) {
+	if err := pass(keys.Device(), knownTop{p.Order, p.Tuning}); err != nil {
+		return nil, err
+	}
+	return p.run(keys, buffers)
+}
+
+func (p TopPlan) run(keys *gpu.Buffer, buffers gpu.Buffers) ([]int, error) {
 	q := keys.Device().Queue()
 	pairs, tiles, scratch := Data{Keys: buffers[0], Values: buffers[1]}, buffers[2], p.sortScratch().Assign(buffers[3:])
 	if p.tileBits == 0 {
@@ -100,6 +113,9 @@ func (p TopPlan) Run(keys *gpu.Buffer, buffers gpu.Buffers) ([]int, error) {
 		q.Run(program, "gather_candidates", itemGrid(p.candidates), keys, p.Len, flip, tiles, p.tileBits, pairs.Keys, p.candidates)
 		p.byCandidates.Enqueue(q, pairs, scratch)
 		q.Run(program, "locate_winners", itemGrid(p.K), pairs.Values, p.K, tiles, p.tileBits)
+	}
+	if p.Checks == CheckAlways {
+		p.check(q, keys, pairs.Values, scratch.Checks)
 	}
 	positions := readPositions(q, pairs.Values, p.K, p.Len)
 	if err := q.Close(); err != nil {

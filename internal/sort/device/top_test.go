@@ -44,7 +44,7 @@ func checkTop[K key.Key](t *testing.T, d *gpu.Device, keys []K, k int, descendin
 	t.Helper()
 	order := key.OrderOf[K](descending)
 	want := stableOrder(len(keys), Job{Order: order}, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
-	if got, err := runTop(t, d, keys, TopJob{len(keys), k, order, testTuning(d)}); err != nil || !slices.Equal(got, want[:k]) {
+	if got, err := runTop(t, d, keys, TopJob{Len: len(keys), K: k, Order: order, Tuning: testTuning(d)}); err != nil || !slices.Equal(got, want[:k]) {
 		t.Errorf("the first %d of %d of %T, descending %t, are wrong, or error %v", k, len(keys), keys, descending, err)
 	}
 }
@@ -81,7 +81,7 @@ func TestTopWithEachLengthOfTile(t *testing.T) {
 	d, keys := gputest.Device(t), input.Make[int32](input.Uniform, 1<<23+5, 1)
 	for n := len(keys); n > 100; n /= 4 {
 		want := slices.Index(keys, slices.Min(keys[:n]))
-		if got, err := runTop(t, d, keys[:n], TopJob{n, 1, key.OrderOf[int32](false), testTuning(d)}); !slices.Equal(got, []int{want}) {
+		if got, err := runTop(t, d, keys[:n], TopJob{Len: n, K: 1, Order: key.OrderOf[int32](false), Tuning: testTuning(d)}); !slices.Equal(got, []int{want}) {
 			t.Errorf("%d keys: got %v and the error %v, want %d", n, got, err, want)
 		}
 	}

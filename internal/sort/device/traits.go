@@ -59,8 +59,12 @@ func (t *Tuning) fitPrefetching(device gpu.Traits) {
 	for row := range t.Sweep {
 		fit(&t.Sweep[row].TilesAhead)
 	}
-	for _, row := range []*sampleTuning{&t.Sample.KeysUpTo4, &t.Sample.KeysOf8, &t.Sample.ValuesUpTo4, &t.Sample.ValuesUpTo8} {
+	for _, row := range t.Sample.rows() {
 		fit(&row.SplitAhead)
 		fit(&row.FinishAhead)
 	}
+}
+
+func (t *sampleTable) rows() []*sampleTuning {
+	return []*sampleTuning{&t.KeysUpTo4, &t.KeysOf8, &t.ValuesUpTo4, &t.ValuesUpTo8}
 }

@@ -59,6 +59,7 @@ func TestCompilesForGPUs(t *testing.T) {
 
 		sources := append(newSampleSorter(sampled).sources(sampleLists, sampleSplit, sampleFinish, sampleRanges, shortSegments),
 			surveyRecipe(wide.keyKind()).Source(), positionSource, topRecipe(wide.Order).Source(), tieSource,
+			contentsCheckSource, orderCheckRecipe(wide.Order).Source(), newEntrySorter(pairs).checkSource(),
 			newSweepSorter(keys).recipe().Source(), newSweepSorter(pairs).recipe().Source(),
 			newEntrySorter(keys).bitonicSource(), newEntrySorter(pairs).bitonicTileSource(),
 			newEntrySorter(pairs).quickSource(), newEntrySorter(keys).bucketSource())

@@ -88,3 +88,8 @@ func gatherAs[T any](dst, src []byte, positions []uint32) {
 		to[i] = from[position]
 	}
 }
+
+// SortEntries is SortPairs for the memory of keys of the type K, and of values of the type V.
+func SortEntries[K key.Key, V any](j Job, e Entries) error {
+	return SortPairs(j, view[K](e.Keys), view[V](e.Values))
+}

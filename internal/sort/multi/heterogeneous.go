@@ -40,7 +40,11 @@ func (j Job) planHeterogeneous() (Plan, error) {
 		}
 		return nil
 	}
-	least := max(1, min(j.Len, chunksPerDevice*len(j.Devices)))
+	takers := len(j.Devices)
+	if j.Beside != nil {
+		takers++
+	}
+	least := max(1, min(j.Len, chunksPerDevice*takers))
 	most := max(least, gpu.DivideUp(j.Len, leastChunkLen))
 	if err := fits(most); err != nil {
 		return Plan{}, fmt.Errorf("even in its shortest chunks, the data does not fit: %w", err)
@@ -113,7 +117,23 @@ func (h heterogeneousSort) sortChunks(ctx context.Context, input host.Entries, r
 			return err
 		})
 	}
+	if h.Beside != nil {
+		devices.Go(func() error { return h.sortChunksOnHost(working, chunks) })
+	}
 	return cmp.Or(devices.Wait(), ctx.Err())
+}
+
+// sortChunksOnHost copies chunks into their runs and sorts them there, until none is left.
+func (h heterogeneousSort) sortChunksOnHost(ctx context.Context, chunks *chunkSource) error {
+	for chunk, ok := chunks.take(); ok && ctx.Err() == nil; chunk, ok = chunks.take() {
+		input, run := h.chunkOf(chunks.input, chunk), chunks.runs[chunk]
+		copy(run.Keys, input.Keys)
+		copy(run.Values, input.Values)
+		if err := h.Beside(run); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // sortChunksOn has each slot of one device upload, sort and download chunks until none is left.

@@ -24,11 +24,11 @@ func (l deviceLayout) sizes() []int64 {
 // layOut returns the layout of a device with so many slots. It fails if the device can never hold that much.
 func (p Plan) layOut(d *gpu.Device, slots int) (deviceLayout, error) {
 	// Chunks have one of two lengths. The shorter may need more scratch, if it falls under another row of the tuning.
-	longer, err := p.devicePlan(d, 0)
+	longer, err := p.chunkJob(0).Plan(d)
 	if err != nil {
 		return deviceLayout{}, err
 	}
-	shorter, err := p.devicePlan(d, p.Chunks-1)
+	shorter, err := p.chunkJob(p.Chunks - 1).Plan(d)
 	if err != nil {
 		return deviceLayout{}, err
 	}
@@ -54,6 +54,9 @@ type deviceMemory struct {
 func (p Plan) allocate(ctx context.Context, d *gpu.Device, slots int) (deviceMemory, error) {
 	l, err := p.layOut(d, slots)
 	if err != nil {
+		return deviceMemory{}, err
+	}
+	if err := p.chunkJob(0).PassKnownAnswer(d); err != nil {
 		return deviceMemory{}, err
 	}
 	all, err := d.Account(p.MemoryLimit).AllocUntil(ctx, l.sizes()...)

@@ -32,6 +32,10 @@ type Job struct {
 	MemoryLimit int64 // in bytes, on each device; or 0
 	Workers     *workers.Team
 	Watch       Watch // or nil
+
+	// Beside, if it is not nil, sorts a chunk in place on the host. With Heterogeneous, the host then takes chunks as a
+	// device does.
+	Beside func(chunk host.Entries) error
 }
 
 // A Plan is a job that is known to fit its devices' memory, with its Strategy filled in.
@@ -96,17 +100,17 @@ func (p Plan) chunkStart(chunk int) int { return chunk*(p.Len/p.Chunks) + min(ch
 
 func (p Plan) chunkLen(chunk int) int { return p.chunkStart(chunk+1) - p.chunkStart(chunk) }
 
-// devicePlan lays out the sort of one chunk on a device.
-func (p Plan) devicePlan(d *gpu.Device, chunk int) (device.Plan, error) {
+// chunkJob returns the sort of one chunk on a device.
+func (p Plan) chunkJob(chunk int) device.Job {
 	job := p.Job.Job
 	job.Len = p.chunkLen(chunk)
 	job.Numbered = p.numberedOnDevice()
-	return job.Plan(d)
+	return job
 }
 
 // sortChunk sorts a chunk that is on a device, and waits for it.
 func (p Plan) sortChunk(chunk int, data device.Data, scratch device.Scratch) error {
-	plan, err := p.devicePlan(data.Keys.Device(), chunk)
+	plan, err := p.chunkJob(chunk).Plan(data.Keys.Device())
 	if err != nil {
 		return err
 	}

@@ -78,6 +78,10 @@ func (p TablePlan) sortOnDevice(ctx context.Context) (order []int, err error) {
 		order, err = s.Order()
 		return err
 	})
+	// The device has had one column at a time, so only the host can check the rows.
+	if err == nil && !d.Trusted() && !p.table.IsOrder(p.plan.Workers, order) {
+		return nil, d.Fault(errors.New("the sort failed its check: the rows are out of order"))
+	}
 	return order, err
 }
 

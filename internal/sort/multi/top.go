@@ -48,7 +48,7 @@ func (j Job) planTop(k int) (Plan, error) {
 // layOutTop returns a chunk's plan, and the sizes of its keys and of the plan's buffers.
 func (p Plan) layOutTop(chunk, k int) (device.TopPlan, []int64, error) {
 	n := p.chunkLen(chunk)
-	plan, err := device.TopJob{Len: n, K: min(k, n), Order: p.Order, Tuning: p.Tuning}.Plan(p.Devices[0])
+	plan, err := device.TopJob{Len: n, K: min(k, n), Order: p.Order, Checks: p.Checks, Tuning: p.Tuning}.Plan(p.Devices[0])
 	return plan, append([]int64{int64(n) * int64(p.Order.Size)}, plan.Sizes()...), err
 }
 

@@ -88,6 +88,7 @@ func (s *sorter) triple(ctx context.Context, numbers []int, depth int) ([]repeti
 func radixJob(keys int) sortdevice.Job {
 	return sortdevice.Job{
 		Algorithm: sortdevice.Radix, Len: keys, Order: key.OrderOf[uint64](false), ValueSize: entryBytes, NoSurvey: true,
+		Checks: sortdevice.CheckNever, // what an untrusted device compresses is decoded
 	}
 }
 
