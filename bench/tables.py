@@ -118,6 +118,20 @@ def grep_command(figures: Figures) -> Rows:
         yield [f"{size[:-2]} {size[-2:]}", f"{case['lines']:,}", digits(case["blocksort"]), digits(case["lbzip2_rg"])]
 
 
+def portable(figures: Figures) -> Rows:
+    section = figures["portable"]
+    yield ["GB/s", *CORPUS, "geometric mean"]
+    decoded = {Path(file["name"]).stem: file["modes"]["writeto"]["gb_per_s"] for file in section["decode"]["files"]}
+    yield over_corpus("decoding, `WriteTo`", decoded)
+    yield over_corpus("compressing, one `Write`", write_rates(section["encode"]))
+
+
+def portable_sorts(figures: Figures) -> Rows:
+    yield ["Gkeys/s", "the portable kernels", "with the checks", "CUB"]
+    for key in ["uint32", "uint64"]:
+        yield [f"`{key}`", *(digits(rate(figures["portable"][way], type=key)) for way in ["ours", "checked", "cub"])]
+
+
 def startup(figures: Figures) -> Rows:
     yield ["`clbunzip2 --device gpu -t` on 1 kB", "seconds"]
     yield ["with the kernels cached", digits(figures["startup"]["cached"])]
@@ -431,7 +445,7 @@ TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
     table.__name__: (table, table.__name__)
     for table in [
         *[corpus, cliffs, command, startup, memory, few_cores, small_streams, false_magics, archives],
-        *[records, search, search_host, search_growth, grep_command],
+        *[records, search, search_host, search_growth, grep_command, portable],
         *[encode_corpus, encode_modes, encode_cliffs, encode_command],
         *[encode_few_cores, encode_host_cliffs, encode_sizes, small_writers],
         *[real_keys, long_uniform, segments, argsort],
@@ -439,6 +453,7 @@ TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
         *[sort_command, sort_command_host, sort_beyond_memory],
     ]
 } | {
+    "portable_sorts": (portable_sorts, "portable"),
     "stages": (stages, "corpus"),
     "encode_stages": (encode_stages, "encode_corpus"),
     "encode_memory": (encode_memory, "encode_all_cores"),
