@@ -35,6 +35,8 @@ type tuning struct {
 	counted       int // a batch can end after every so many bytes
 	gathered      int // the size of each worker's buffer for output
 	window        int // the memory for sorting one window of a merge
+	leastOffer    int // with many runs a window grows, so that each has this much of it
+	readAhead     int // how many bytes of a run are read beyond those that are needed
 	mergedRuns    int // how many runs are merged at once
 	leastMerge    int // the memory that a merge may take, however low the bound is
 	topBatch      int // for each thread, the memory of a batch from which only the first items are wanted
@@ -42,7 +44,8 @@ type tuning struct {
 
 var usualTuning = tuning{
 	readPerThread: 2 << 20, counted: 32 << 10, gathered: 512 << 10,
-	window: 2 << 20, mergedRuns: 128, leastMerge: 16 << 20, topBatch: 2 << 20,
+	window: 2 << 20, leastOffer: 48 << 10, readAhead: 16 << 10,
+	mergedRuns: 128, leastMerge: 16 << 20, topBatch: 2 << 20,
 }
 
 // Sort reads source to its end, which must be that of an item, and writes the items in order.
@@ -132,10 +135,6 @@ func (s *Sorter) write(out io.Writer, batch []byte, sorted item.Sorted) error {
 // memoryFor returns the most memory that sorting so many bytes and items takes.
 func (s *Sorter) memoryFor(size, items int) int64 {
 	return int64(size) + int64(items)*int64(s.Order.Scratch())
-}
-
-func (s *Sorter) memoryOf(data []byte) int64 {
-	return s.memoryFor(len(data), s.Order.Framing().Count(data))
 }
 
 // writeTop calls write, and stops it once it has written s.Top items.

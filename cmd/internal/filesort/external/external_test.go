@@ -21,7 +21,10 @@ import (
 	"github.com/blocksort/blocksort/sorting"
 )
 
-var tinyTuning = tuning{readPerThread: 64, counted: 16, gathered: 32, window: 600, mergedRuns: 3, leastMerge: 4000, topBatch: 500}
+var tinyTuning = tuning{
+	readPerThread: 64, counted: 16, gathered: 32, window: 600, leastOffer: 250, readAhead: 20,
+	mergedRuns: 3, leastMerge: 4000, topBatch: 500,
+}
 
 func tinySorter(order item.Order, memory int, directory string) Sorter {
 	return Sorter{

@@ -28,6 +28,11 @@ func (f Framing) Whole(data []byte) []byte {
 	if f.Size > 0 {
 		return data[:len(data)-len(data)%f.Size]
 	}
+	// bytes.LastIndexByte looks at one byte at a time, so the faster IndexByte passes over a long line.
+	const block = 256
+	for len(data) > block && bytes.IndexByte(data[len(data)-block:], f.Terminator) < 0 {
+		data = data[:len(data)-block]
+	}
 	return data[:bytes.LastIndexByte(data, f.Terminator)+1]
 }
 

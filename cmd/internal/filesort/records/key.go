@@ -95,32 +95,38 @@ func coderOf(k Key) coder {
 
 // code returns the code of one record.
 func (c *coder) code(record []byte) uint64 {
-	var code [1]uint64
-	c.load(code[:], record, len(record))
-	return code[0]
+	var key [1]uint64
+	c.loadBits(key[:], record[c.Offset:], 0)
+	if c.infinity == 0 {
+		return key[0] ^ c.sign ^ c.flip
+	}
+	return c.floatCode(key[0])
 }
 
 // load sets the codes of the first records, which have a size.
 func (c *coder) load(codes []uint64, records []byte, size int) {
 	c.loadBits(codes, records[c.Offset:], size)
-	if c.infinity == 0 {
+	if c.infinity != 0 {
+		for i, float := range codes {
+			codes[i] = c.floatCode(float)
+		}
+	} else if invert := c.sign ^ c.flip; invert != 0 {
 		for i := range codes {
-			codes[i] ^= c.sign ^ c.flip
+			codes[i] ^= invert
 		}
-		return
 	}
-	for i, float := range codes {
-		magnitude := float &^ c.sign
-		code := c.sign + magnitude
-		if float != magnitude {
-			code = c.sign - magnitude
-		}
-		code ^= c.flip
-		if magnitude > c.infinity {
-			code = c.nan
-		}
-		codes[i] = code
+}
+
+func (c *coder) floatCode(float uint64) uint64 {
+	magnitude := float &^ c.sign
+	code := c.sign + magnitude
+	if float != magnitude {
+		code = c.sign - magnitude
 	}
+	if magnitude > c.infinity {
+		return c.nan
+	}
+	return code ^ c.flip
 }
 
 // loadBits reads keys that lie a stride apart.

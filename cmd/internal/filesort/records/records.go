@@ -10,17 +10,15 @@ import (
 
 	"github.com/blocksort/blocksort/cmd/internal/filesort/item"
 	"github.com/blocksort/blocksort/cmd/internal/filesort/pages"
+	"github.com/blocksort/blocksort/internal/workers"
 	"github.com/blocksort/blocksort/sorting"
 )
 
-// The memory that each record takes during a sort.
 const (
-	codeBytes    = 8
-	argsortBytes = 32 // in sorting.Argsort
-	columnsBytes = 16 // in sorting.ArgsortColumns
-)
-
-const (
+	// positionsBytes is the memory for each record in which the library sorts positions.
+	positionsBytes = 16
+	// narrowSize is the size up to which a key's codes are kept as uint32.
+	narrowSize = 4
 	// blockLen is how many records' codes are loaded at a time.
 	blockLen = 512
 	// fetchedRecords is how many records are fetched together for the output, so that their cache misses overlap.
@@ -51,10 +49,14 @@ func (o *order) Scratch() int {
 	if o.onlyKeys() {
 		return rowScratch(o.coders[0].Key)
 	}
-	if len(o.coders) == 1 {
-		return codeBytes + argsortBytes
+	codes := 0
+	for _, c := range o.coders {
+		codes += max(c.size, narrowSize)
 	}
-	return len(o.coders)*codeBytes + columnsBytes
+	if len(o.coders) == 1 {
+		return 3*codes + positionsBytes // sorting.Argsort has two copies of its keys
+	}
+	return codes + positionsBytes
 }
 
 func (o *order) Compare(a, b []byte) int {
@@ -100,19 +102,35 @@ func (o *order) argsort(data []byte, place item.Place) ([]int, error) {
 	var arrays pages.Arrays
 	defer arrays.Free()
 	var columns []sorting.Column
-	for _, c := range o.coders {
-		codes := pages.Make[uint64](&arrays, len(data)/o.size)
-		place.Team.EachChunk(len(codes), func(_, start, end int) {
-			for ; start < end; start += blockLen {
-				c.load(codes[start:min(start+blockLen, end)], data[start*o.size:], o.size)
-			}
-		})
-		if len(o.coders) == 1 {
-			return sorting.Argsort(codes, place.Options...)
+	for i := range o.coders {
+		switch c := &o.coders[i]; {
+		case len(o.coders) == 1 && c.size <= narrowSize:
+			return sorting.Argsort(codesOf[uint32](c, data, o.size, place.Team, &arrays), place.Options...)
+		case len(o.coders) == 1:
+			return sorting.Argsort(codesOf[uint64](c, data, o.size, place.Team, &arrays), place.Options...)
+		case c.size <= narrowSize:
+			columns = append(columns, sorting.NumberColumn(codesOf[uint32](c, data, o.size, place.Team, &arrays)))
+		default:
+			columns = append(columns, sorting.NumberColumn(codesOf[uint64](c, data, o.size, place.Team, &arrays)))
 		}
-		columns = append(columns, sorting.NumberColumn(codes))
 	}
 	return sorting.ArgsortColumns(columns, place.Options...)
+}
+
+// codesOf returns the codes of one key of records, which have a size.
+func codesOf[C uint32 | uint64](c *coder, records []byte, size int, team *workers.Team, arrays *pages.Arrays) []C {
+	codes := pages.Make[C](arrays, len(records)/size)
+	team.EachChunk(len(codes), func(_, start, end int) {
+		var buffer [blockLen]uint64
+		for ; start < end; start += blockLen {
+			block := buffer[:min(blockLen, end-start)]
+			c.load(block, records[start*size:], size)
+			for i, code := range block {
+				codes[start+i] = C(code)
+			}
+		}
+	})
+	return codes
 }
 
 func (o *order) gather(w *bufio.Writer, data []byte, positions []int) {

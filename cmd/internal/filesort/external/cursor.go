@@ -1,0 +1,97 @@
+package external
+
+import (
+	"errors"
+
+	"github.com/blocksort/blocksort/cmd/internal/filesort/pages"
+)
+
+// A cursor is what is left of a run during a merge.
+type cursor struct {
+	*Sorter
+	file   *runFile
+	unread run
+	buffer pages.Buffer
+	used   int // how many of the buffer's bytes have gone into windows
+
+	offer       []byte // the next items, or none at the run's end
+	first, last []byte // of those
+	offerMemory int    // the most that sorting an offer should take
+	offerSize   int    // the size that is likely to need that much
+}
+
+func (c *cursor) pending() []byte { return c.buffer.Bytes()[c.used:] }
+
+// advance moves past so many bytes of the offer, and makes a new one.
+func (c *cursor) advance(size int) (err error) {
+	const slackDivisor = 4 // by which part an offer may exceed its memory
+	c.used += size
+	if c.offer, err = c.readItems(); len(c.offer) == 0 {
+		return err
+	}
+	framing := c.Order.Framing()
+	// Short items need more memory for their size. The next offer's will probably be like these.
+	for {
+		memory := c.memoryFor(len(c.offer), framing.Count(c.offer))
+		c.offerSize = int(int64(len(c.offer)) * int64(c.offerMemory) / memory)
+		shorter := framing.Front(c.offer, c.offerSize)
+		if memory <= int64(c.offerMemory+c.offerMemory/slackDivisor) || len(shorter) == len(c.offer) {
+			break
+		}
+		c.offer = shorter
+	}
+	c.first, c.last = framing.Front(c.offer, 1), framing.Last(c.offer)
+	return nil
+}
+
+// readItems returns the next items: about c.offerSize bytes, and at least one item unless the run has ended.
+func (c *cursor) readItems() ([]byte, error) {
+	framing := c.Order.Framing()
+	for size := c.offerSize; ; size = min(2*len(c.pending())+1, c.unread.longest) {
+		if err := c.fill(size); err != nil {
+			return nil, err
+		}
+		if items := framing.Whole(c.pending()); len(items) > 0 || c.unread.start == c.unread.end {
+			return framing.Front(items, c.offerSize), nil
+		}
+		if len(c.pending()) >= c.unread.longest {
+			return nil, c.file.explain(errors.New("it has changed since it was written"))
+		}
+	}
+}
+
+// fill reads until so many bytes are pending, or all of the run.
+func (c *cursor) fill(size int) error {
+	missing := size - len(c.pending())
+	if missing <= 0 || c.unread.start == c.unread.end {
+		return nil
+	}
+	c.buffer.Drop(c.used)
+	c.used = 0
+	room, err := c.buffer.Extend(int(min(int64(missing+c.tuning.readAhead), c.unread.end-c.unread.start)))
+	if err == nil {
+		err = c.file.readAt(room, c.unread.start)
+	}
+	c.unread.start += int64(len(room))
+	return err
+}
+
+// before returns those items of the offer that come before a bound, or with orEqual do not come after it.
+func (c *cursor) before(bound []byte, orEqual bool) []byte {
+	isBefore := func(item []byte) bool {
+		result := c.Order.Compare(item, bound)
+		return result < 0 || result == 0 && orEqual
+	}
+	if len(c.offer) == 0 || !isBefore(c.first) { // as for most runs, if the input was nearly sorted or has few keys
+		return nil
+	}
+	size := len(c.first)
+	for open := c.offer[size:]; len(open) > 0; {
+		if start, end := c.Order.Framing().Around(open, len(open)/2); isBefore(open[start:end]) {
+			size, open = size+end, open[end:]
+		} else {
+			open = open[:start]
+		}
+	}
+	return c.offer[:size]
+}
