@@ -1,6 +1,5 @@
 """The sections of the figures that run `blocksort sort`."""
 
-import hashlib
 import os
 import random
 import statistics
@@ -57,7 +56,7 @@ def noise(bench: Bench) -> Path:
 
 def compare(bench: Bench, commands: dict[str, Command], runs: int = RUNS) -> Figures:
     """Runs whole processes in turn, each writing a file, and returns their medians. All must write the same bytes."""
-    out, digests = bench.work / "sorted", set()
+    out, first = bench.work / "sorted", bench.work / "first"
     usages: dict[str, list[list[float]]] = {name: [] for name in commands}
     for _ in range(runs):
         for name, command in commands.items():
@@ -65,11 +64,10 @@ def compare(bench: Bench, commands: dict[str, Command], runs: int = RUNS) -> Fig
             report = subprocess.run(timed, env=os.environ | {"LC_ALL": "C"}, stderr=subprocess.PIPE, check=True).stderr
             wall, user, system, peak_kib = map(float, report.split())
             usages[name].append([wall, round(user + system, 2), peak_kib / 1024])
-            with out.open("rb") as file:
-                digests.add(hashlib.file_digest(file, "sha256").digest())
-            out.unlink()
-    if len(digests) != 1:
-        raise RuntimeError(f"the outputs differ: {commands}")
+            if first.exists():
+                subprocess.run(["cmp", first, out], check=True)
+            out.replace(first)
+    first.unlink()
     return {name: dict(zip(["seconds", "cpu_seconds", "peak_mib"], map(statistics.median, zip(*usages[name])))) for name in commands}
 
 

@@ -37,7 +37,7 @@ func newSortCommand() *cobra.Command {
 	flags := addSortFlags(c)
 	deviceFlags := addDeviceFlags(c)
 	c.RunE = func(c *cobra.Command, files []string) error {
-		job, err := flags.job(commandLine(c))
+		job, err := flags.job()
 		if err != nil {
 			return usageError{err}
 		}

@@ -37,7 +37,8 @@ var (
 // sortFlags are the flags of `blocksort sort`. Those that need no checking go straight into the embedded Job.
 type sortFlags struct {
 	filesort.Job
-	set *pflag.FlagSet
+	command *cobra.Command
+	set     *pflag.FlagSet
 
 	isText    bool
 	text      lines.Options
@@ -48,7 +49,7 @@ type sortFlags struct {
 }
 
 func addSortFlags(c *cobra.Command) *sortFlags {
-	f := &sortFlags{set: c.Flags()}
+	f := &sortFlags{command: c, set: c.Flags()}
 	set := f.set
 	set.SortFlags = false
 	set.StringVarP(&f.Output, "output", "o", "", "write the result to the file `OUT`")
@@ -77,17 +78,18 @@ func addSortFlags(c *cobra.Command) *sortFlags {
 	set.StringVarP(&f.TemporaryDirectory, "temporary-directory", "T", "", "put temporary files in `DIR` (default $TMPDIR, or /tmp)")
 	set.BoolVarP(&f.Quiet, "quiet", "q", false, "show no warnings and no progress bar")
 	set.StringVar(&f.strategy, "strategy", autoStrategy, "divide binary keys among devices in this `WAY`: auto, p2p or heterogeneous")
+	addHelpFlag(c, func() bool { return f.isText && refuseGNULetters(c) != nil })
 	completeWith(c, "type", records.TypeNames()...)
 	completeWith(c, "strategy", strategyNames()...)
 	cobra.CheckErr(c.MarkFlagDirname("temporary-directory"))
 	return f
 }
 
-// job finds any mistake in the flags before a file is opened. words are the command line that they came from.
-func (f *sortFlags) job(words []string) (*filesort.Job, error) {
+// job finds any mistake in the flags before a file is opened.
+func (f *sortFlags) job() (*filesort.Job, error) {
 	err := f.checkCommon()
 	if err == nil && f.isText {
-		err = f.readTextFlags(words)
+		err = f.readTextFlags()
 	} else if err == nil {
 		err = f.readBinaryFlags()
 	}
@@ -130,12 +132,12 @@ func checkTemporaryDirectory(name string) error {
 	return nil
 }
 
-func (f *sortFlags) readTextFlags(words []string) error {
+func (f *sortFlags) readTextFlags() error {
 	if i := slices.IndexFunc(binaryFlags, f.set.Changed); i >= 0 {
 		return fmt.Errorf("--%s is for binary input, and does not go with --lines", binaryFlags[i])
 	}
-	if f.hasShortForce(words) {
-		return errors.New("-f is refused with --lines, since it ignores case in GNU sort and we cannot; --force replaces the output")
+	if err := refuseGNULetters(f.command); err != nil {
+		return err
 	}
 	if f.text.Separator == `\0` {
 		f.text.Separator = "\x00"
@@ -152,24 +154,6 @@ func (f *sortFlags) readTextFlags(words []string) error {
 	}
 	f.text.Reverse, f.Lines = f.Descending, &f.text
 	return nil
-}
-
-// hasShortForce reports whether the command line has -f. pflag does not tell how a flag was spelt, so the words are
-// parsed again, with -f as a flag of its own.
-func (f *sortFlags) hasShortForce(words []string) (found bool) {
-	apart := pflag.NewFlagSet("", pflag.ContinueOnError)
-	short := apart.VarPF(f.set.Lookup("force").Value, "short-force", "f", "")
-	short.NoOptDefVal = "true"
-	f.set.VisitAll(func(flag *pflag.Flag) {
-		same := *flag
-		same.Shorthand = strings.TrimPrefix(flag.Shorthand, short.Shorthand)
-		apart.AddFlag(&same)
-	})
-	_ = apart.ParseAll(words, func(flag *pflag.Flag, _ string) error { // they have been parsed once without an error
-		found = found || flag == short
-		return nil
-	})
-	return found
 }
 
 func (f *sortFlags) readBinaryFlags() error {

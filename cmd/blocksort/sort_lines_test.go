@@ -212,6 +212,8 @@ func TestCompressedLines(t *testing.T) {
 		return stderr
 	}
 	sort(cli.Done, "empty -o empty.bz2")
+	overwrite(t, "a.gz", []byte("\x1f\x8b\x08\x00"))
+	wantText(t, sort(cli.Done, "a.gz"), "a.gz: warning: gzip")
 	wantText(t, sort(cli.Done, "a.bz2 plain empty.bz2 unnamed --force -o a.bz2"), "unnamed: trailing data")
 	written, _ := os.ReadFile("a.bz2")
 	got, err := io.ReadAll(bzip2.NewReader(bytes.NewReader(written)))

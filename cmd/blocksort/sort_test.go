@@ -125,6 +125,20 @@ func TestSortTakesTheLastOfARepeatedFlag(t *testing.T) {
 	wantFileToHold(t, "out", sortedRecords(data, 2, func(r []byte) int64 { return int64(r[1]) }))
 }
 
+func TestSortHasHelp(t *testing.T) {
+	for _, line := range []string{"sort -h", "sort --lines -th --help"} {
+		stdout, _ := blocksort(t, cli.Done, strings.Fields(line)...)
+		wantText(t, stdout, "no locales")
+	}
+}
+
+func TestSortWarnsThatBinaryOutputIsNotCompressed(t *testing.T) {
+	data := unsortedFile(t, 1)
+	_, stderr := blocksort(t, cli.Done, strings.Fields("sort --device host --type uint8 in -o out.bz2")...)
+	wantText(t, stderr, "out.bz2: warning")
+	wantFileToHold(t, "out.bz2", data)
+}
+
 func TestSortRefusesMistakes(t *testing.T) {
 	data := unsortedFile(t, 100)
 	for line, want := range map[string]string{
@@ -151,6 +165,7 @@ func TestSortRefusesMistakes(t *testing.T) {
 		"in -o out --type uint8 -u":                                    "needs --lines",
 		"in -o out --lines --type uint8":                               "does not go with --lines",
 		"in -o out --lines -f":                                         "--force",
+		"in -rh --lines":                                               "sizes such as 2K",
 		"in --lines -rfo out":                                          "--force",
 		"in -o out --lines -k2,2f":                                     "ignoring case",
 		"in -o out --lines -k2V":                                       "version order",

@@ -83,6 +83,9 @@ func (j *Job) Run() error {
 	if !j.Quiet {
 		in.warnings = bar
 	}
+	if cli.HasCompressedSuffix(j.Output) && !s.out.isCompressed() {
+		fmt.Fprintf(in.warnings, "blocksort: %s: warning: only lines are compressed, and this is written as it is\n", cli.Name(j.Output))
+	}
 	if err := s.sort(); err != nil {
 		return err
 	}

@@ -102,6 +102,8 @@ func (in *inputs) current() (s *source, err error) {
 	in.unopened, in.read = in.unopened[1:], 0
 	if in.source.format == bzip2Format {
 		in.source.decode(in.decodeOptions)
+	} else if name := cli.OtherCompression(in.source.head); name != "" {
+		in.warn(fmt.Errorf("warning: %s data is sorted as it is, and not decoded", name))
 	}
 	return in.source, nil
 }
@@ -133,7 +135,7 @@ func (in *inputs) end(err error) error {
 	defer in.close()
 	switch {
 	case err == bzip2.ErrTrailingData:
-		fmt.Fprintf(in.warnings, "blocksort: %v\n", inputError(s.name, cli.ErrTrailingData))
+		in.warn(cli.ErrTrailingData)
 		return nil
 	case err != io.EOF && s.decoder != nil:
 		err = cli.DecodeError(err, s.decoder.Stats())
@@ -148,6 +150,10 @@ func (in *inputs) end(err error) error {
 		}
 	}
 	return inputError(s.name, err)
+}
+
+func (in *inputs) warn(warning error) {
+	fmt.Fprintf(in.warnings, "blocksort: %v\n", inputError(in.source.name, warning))
 }
 
 func (in *inputs) close() {

@@ -21,6 +21,7 @@ type source struct {
 	name    string
 	file    *os.File
 	size    int64 // from where reading starts, or unknownSize
+	head    []byte
 	format  fileFormat
 	reader  io.Reader
 	decoder *bzip2.Reader // the reader, if the file is compressed
@@ -57,7 +58,7 @@ func (s *source) readHead() error {
 	if err != nil {
 		return err
 	}
-	s.format = formatOf(head)
+	s.head, s.format = head, formatOf(head)
 	info, err := s.file.Stat()
 	switch {
 	case err != nil:

@@ -117,17 +117,12 @@ func (t *plainText) Read(p []byte) (int, error) {
 	return t.add(n, err)
 }
 
-// otherFormats has the magic number of each other kind of compressed file that is common among rotated logs.
-var otherFormats = map[string]string{"gzip": "\x1f\x8b\x08", "xz": "\xfd7zXZ\x00", "zstd": "\x28\xb5\x2f\xfd"}
-
 var errNotDecoded = errors.New("is searched as it is, and not decoded")
 
-// warning returns nil unless the file has turned out to be in such a format. Finding no match in it then means little.
+// warning returns nil unless the file has turned out to be compressed otherwise. Finding no match in it then means little.
 func (t *plainText) warning() error {
-	for name, magic := range otherFormats {
-		if bytes.HasPrefix(t.head, []byte(magic)) {
-			return fmt.Errorf("warning: %s data %w", name, errNotDecoded)
-		}
+	if name := cli.OtherCompression(t.head); name != "" {
+		return fmt.Errorf("warning: %s data %w", name, errNotDecoded)
 	}
 	return nil
 }

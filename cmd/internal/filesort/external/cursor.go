@@ -46,15 +46,18 @@ func (c *cursor) advance(size int) (err error) {
 
 // readItems returns the next items: about c.offerSize bytes, and at least one item unless the run has ended.
 func (c *cursor) readItems() ([]byte, error) {
+	if len(c.pending()) == 0 && c.unread.start == c.unread.end {
+		return nil, nil
+	}
 	framing := c.Order.Framing()
-	for size := c.offerSize; ; size = min(2*len(c.pending())+1, c.unread.longest) {
+	for size := c.offerSize; ; size = min(2*size+1, c.unread.longest) {
 		if err := c.fill(size); err != nil {
 			return nil, err
 		}
-		if items := framing.Whole(c.pending()); len(items) > 0 || c.unread.start == c.unread.end {
+		if items := framing.Whole(c.pending()[:min(size, len(c.pending()))]); len(items) > 0 {
 			return framing.Front(items, c.offerSize), nil
 		}
-		if len(c.pending()) >= c.unread.longest {
+		if size >= c.unread.longest {
 			return nil, c.file.explain(errors.New("it has changed since it was written"))
 		}
 	}

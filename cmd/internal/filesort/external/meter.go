@@ -19,8 +19,9 @@ const (
 )
 
 const (
-	// sortRate is an estimate of the bytes that one thread sorts in a second.
-	sortRate = 200e6
+	// sortRate sets the pace of the estimate for a sort. It counts as half done when each thread could have sorted so many
+	// bytes a second, which is about twice what it does.
+	sortRate = 500e6
 	// meteredWrite is the most bytes that are written before the Meter moves.
 	meteredWrite = 8 << 20
 )
