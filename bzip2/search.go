@@ -138,7 +138,11 @@ func searchLines(m *Matcher, open func(*Matcher) searchedReader) iter.Seq2[Line,
 		r := open(m)
 		defer r.end()
 		for line, err := range (*search.Matcher)(m).Lines(r.Source) {
-			if !yield(Line(line), publicError(err)) || err != nil {
+			if err != nil {
+				yield(Line{}, publicError(err))
+				return
+			}
+			if !yield(Line(line), nil) {
 				return
 			}
 			if r.err() == decode.ErrClosed { // by the caller's loop, so the bytes that are being searched have been freed

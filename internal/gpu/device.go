@@ -34,13 +34,15 @@ type Device struct {
 	queues           queuePool
 	budget           budget
 	staging          stagingPool
+	largeStaging     stagingPool
 	profile          atomic.Pointer[profile] // nil unless Profile is timing commands
 }
 
 func newDevice(info cl.Device) *Device {
 	d := &Device{info: info, traits: traitsOf(&info), trusted: isTrusted(&info)}
 	d.budget.ledger.limit = firstBudget(&info, hostmem.Limit)
-	d.staging.device = d
+	d.staging = stagingPool{device: d, size: StagingSize, most: maxPinned}
+	d.largeStaging = stagingPool{device: d, size: LargeStagingSize, most: maxLargePinned}
 	return d
 }
 
@@ -98,7 +100,7 @@ func (d *Device) Usage() Usage {
 	return Usage{
 		Bytes:    d.budget.read((*ledger).inUse),
 		Queues:   int(d.queues.lent.Load()),
-		Staging:  int(d.staging.lent.Load()),
+		Staging:  int(d.staging.lent.Load() + d.largeStaging.lent.Load()),
 		Programs: int(d.uncachedPrograms.Load()),
 	}
 }

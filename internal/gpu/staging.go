@@ -14,6 +14,10 @@ const (
 	StagingSize = 8 << 20
 	// maxPinned is how many pinned staging buffers a device may have. They are slow to make, and cannot be swapped out.
 	maxPinned = 32
+
+	// LargeStagingSize and maxLargePinned are the same for work that needs many calls of the driver for each transfer.
+	LargeStagingSize = 32 << 20
+	maxLargePinned   = 10
 )
 
 // A Staging is a staging buffer: host memory that a transfer passes through. If it is pinned, the transfer is several
@@ -29,8 +33,9 @@ type Staging struct {
 // A stagingPool keeps a device's pinned staging buffers for reuse. Pinning and unpinning are slow, and are done without
 // the lock.
 type stagingPool struct {
-	device *Device
-	lent   atomic.Int32 // staging buffers that have not been released, pinned or not
+	device     *Device
+	size, most int          // of a pinned buffer, and how many there may be
+	lent       atomic.Int32 // staging buffers that have not been released, pinned or not
 
 	mu          sync.Mutex
 	idle        []*Staging
@@ -47,11 +52,19 @@ var unpinned sync.Pool
 // themselves be waiting for an idle consumer.
 func (d *Device) Staging(size int) *Staging { return d.staging.take(size, size > directLimit) }
 
+// LargeStaging is like Staging, but is pinned up to LargeStagingSize.
+func (d *Device) LargeStaging(size int) *Staging {
+	if size <= StagingSize {
+		return d.Staging(size)
+	}
+	return d.largeStaging.take(size, true)
+}
+
 // take returns a staging buffer, which is pinned if that is wanted and possible.
 func (p *stagingPool) take(size int, wantPinned bool) *Staging {
 	p.lent.Add(1)
 	var s *Staging
-	if wantPinned && size <= StagingSize {
+	if wantPinned && size <= p.size {
 		s = p.takePinned()
 	}
 	if s == nil {
@@ -65,7 +78,7 @@ func (p *stagingPool) take(size int, wantPinned bool) *Staging {
 	return s
 }
 
-// takePinned returns nil if maxPinned buffers are in use, or if the driver has no pinned memory to give.
+// takePinned returns nil if all pinned buffers are in use, or if the driver has no pinned memory to give.
 func (p *stagingPool) takePinned() *Staging {
 	s, mayPin := p.takeIdleOrCount()
 	if !mayPin {
@@ -78,7 +91,7 @@ func (p *stagingPool) takePinned() *Staging {
 	return s
 }
 
-// takeIdleOrCount returns an idle buffer. If there is none and maxPinned allows it, it counts one more for the caller to
+// takeIdleOrCount returns an idle buffer. If there is none and the pool may have more, it counts one more for the caller to
 // pin.
 func (p *stagingPool) takeIdleOrCount() (s *Staging, mayPin bool) {
 	p.mu.Lock()
@@ -88,7 +101,7 @@ func (p *stagingPool) takeIdleOrCount() (s *Staging, mayPin bool) {
 		p.idle = p.idle[:last]
 		return s, false
 	}
-	if p.pinned == maxPinned {
+	if p.pinned == p.most {
 		return nil, false
 	}
 	p.pinned++
@@ -108,11 +121,11 @@ func (p *stagingPool) pin() *Staging {
 	if q.err != nil {
 		return nil
 	}
-	mem, err := p.device.context.NewHostBuffer(StagingSize)
+	mem, err := p.device.context.NewHostBuffer(int64(p.size))
 	if err != nil {
 		return nil
 	}
-	view, err := q.queue.Map(mem, StagingSize)
+	view, err := q.queue.Map(mem, p.size)
 	if err != nil {
 		mem.Release()
 		return nil
@@ -150,7 +163,7 @@ func (p *stagingPool) unpinIdle() {
 	for _, s := range expired {
 		if q.err == nil {
 			q.busy = true
-			q.Fail(q.queue.Unmap(s.mem, s.Bytes[:StagingSize]))
+			q.Fail(q.queue.Unmap(s.mem, s.Bytes[:p.size]))
 		}
 		s.mem.Release()
 	}

@@ -23,6 +23,7 @@ func newScanner(m *Matcher, source Source, yield func(Line) bool) *scanner {
 	s := &scanner{Matcher: m, team: source.Team, open: openLine{automaton: m.automaton}}
 	s.selection = selection{Matcher: m, yield: yield, number: 1, offset: source.Offset}
 	if yield != nil {
+		s.selection.isPlain = m.before == 0 && m.after == 0 && m.limit == 0
 		s.open.limit = m.tuning.LongestLine
 	} else if !m.automaton.Exact {
 		s.open.limit = m.tuning.LongestCounted

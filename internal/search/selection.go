@@ -14,6 +14,8 @@ type selection struct {
 	yield func(Line) bool // nil if lines are only counted, and then their numbers and offsets are not kept
 	count int64           // of the selected lines so far
 
+	isPlain bool // lines are yielded, with no context and no limit
+
 	number, offset int64 // of the next line
 
 	afterDue int        // how many more lines are context of the last selected one
@@ -82,6 +84,18 @@ func (s *selection) takeRejected(lines []byte) error {
 
 // takeLine takes one line, without its terminator.
 func (s *selection) takeLine(text []byte, length int64, selected bool) error {
+	if selected && s.isPlain && length <= s.tuning.LongestLine { // the common case, of which there may be millions a second
+		line := Line{Number: s.number, Offset: s.offset, Text: slices.Clip(text)}
+		s.number, s.offset, s.count = s.number+1, s.offset+length+1, s.count+1
+		if !s.yield(line) {
+			return errDone
+		}
+		return nil
+	}
+	return s.takeAnyLine(text, length, selected)
+}
+
+func (s *selection) takeAnyLine(text []byte, length int64, selected bool) error {
 	selected = selected && !s.isFull()
 	line := heldLine{Line{s.number, s.offset, slices.Clip(text), !selected}, length}
 	s.number++

@@ -26,6 +26,6 @@ type Tuning struct {
 // DefaultTuning is for NVIDIA's H100 and H200. docs/performance.md has the rates.
 var DefaultTuning = Tuning{
 	Table: automaton.DefaultBounds, Device: device.DefaultTuning,
-	LeastStretch: 512 << 10, MostStretch: 250 << 20, StretchPerEntry: 4, Stretches: 12,
+	LeastStretch: 512 << 10, MostStretch: 250 << 20, StretchPerEntry: 4, Stretches: 8,
 	LongestLine: MaxLine, LongestCounted: 32 << 20,
 }

@@ -39,6 +39,11 @@ INLINE uint unsure_in(uint marks) {
     return marks & hits_in(marks);
 }
 
+// An automaton's buffer has the class of each byte value, and then its table.
+INLINE global const uint *table_of(global const uchar *automaton) {
+    return (global const uint *)(automaton + BYTE_VALUES);
+}
+
 // The states that the kernels need to know. The last two stay as they are to the end of a line.
 typedef struct {
     uint mid_line, matched, unsure;
@@ -59,5 +64,6 @@ typedef struct {
     uint terminators;
     uint wrong_guesses;            // how many of its chunks' entries differ from the exit before them in it
     uint selected;                 // how many of its marks are MARK_SELECTED
+    uint exit;                     // in the last tile, the state at the end of the text
     uint wanted[SEARCH_TILE / 32]; // a bit for each chunk that the host needs
 } SearchTile;

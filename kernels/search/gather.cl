@@ -92,7 +92,7 @@ INLINE uint want_hits(const Walked *text, uint c) {
     return selected;
 }
 
-// A work-item owns a chunk, and a work-group a tile. They fill in the tiles' `selected` and `wanted`. The
+// A work-item owns a chunk, and a work-group a tile. They fill in the rest of the tiles' records. The
 // text's first and last lines may be hits too, which only the host can tell, so they are treated as hits.
 kernel GROUP_OF(SEARCH_TILE) void want_lines(uint count, NamedStates states, Wants wants,
                                              global const uint *marks, global const SearchChunk *chunks,
@@ -103,6 +103,7 @@ kernel GROUP_OF(SEARCH_TILE) void want_lines(uint count, NamedStates states, Wan
     if (c == 0)
         want_range(&text, 0, reach_forward(&text, 0, wants.after + 1));
     if (c == count - 1) {
+        tiles[get_group_id(0)].exit = chunks[count].entry;
         bool is_whole = wants.last_line || chunks[count].entry == states.unsure;
         want_range(&text, is_whole ? reach_back(&text, count, wants.before + 1) : c, count);
     }
@@ -112,19 +113,32 @@ kernel GROUP_OF(SEARCH_TILE) void want_lines(uint count, NamedStates states, Wan
     end_in_step();
 }
 
-// A work-item owns one vector of one of the `count` chunks in `list`. Each chunk's bytes go to `bytes`. Its
-// marks, and then its lines_before, go to `notes`.
-kernel GROUP_OF(SEARCH_TILE) void gather_chunks(global const uchar *text, uint start, global const uint *list,
-                                                uint count, global const uint *marks,
-                                                global const SearchChunk *chunks, global uint4 *bytes,
-                                                global uint *notes) {
-    uint place = get_global_id(0) / MARK_WORDS, i = get_global_id(0) % MARK_WORDS;
+// The bytes of the text that belong to no chunk: `lead` of them before `start`, and `rest` from `end` on.
+typedef struct {
+    uint start, end, lead, rest;
+} TextEdges;
+
+// A work-item owns one vector of one of the `count` chunks in `list`. All that the host needs goes to `out`:
+//
+// - the room of one chunk, which ends with the text's lead;
+// - the bytes of the chunks;
+// - the room of one chunk, which starts with the text's rest;
+// - for each chunk its marks, and then its lines_before.
+kernel GROUP_OF(SEARCH_TILE) void gather_chunks(global const uchar *text, TextEdges edges,
+                                                global const uint *list, uint count, global const uint *marks,
+                                                global const SearchChunk *chunks, global uchar *out) {
+    uint item = get_global_id(0), place = item / MARK_WORDS, i = item % MARK_WORDS;
+    global uchar *bytes = out + SEARCH_CHUNK, *rest = bytes + count * SEARCH_CHUNK;
+    if (item < edges.lead)
+        out[SEARCH_CHUNK - edges.lead + item] = text[edges.start - edges.lead + item];
+    if (item < edges.rest)
+        rest[item] = text[edges.end + item];
     if (place >= count)
         return;
     uint c = list[place];
-    bytes[get_global_id(0)] =
-        vector_to_uint4(load_vector(text + start + c * SEARCH_CHUNK + i * VECTOR_BYTES));
-    notes += place * (MARK_WORDS + 1);
+    ((global uint4 *)bytes)[item] =
+        vector_to_uint4(load_vector(text + edges.start + c * SEARCH_CHUNK + i * VECTOR_BYTES));
+    global uint *notes = (global uint *)(rest + SEARCH_CHUNK) + place * (MARK_WORDS + 1);
     notes[i] = marks[c * MARK_WORDS + i];
     if (i == 0)
         notes[MARK_WORDS] = chunks[c].lines_before;

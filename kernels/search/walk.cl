@@ -55,14 +55,14 @@ INLINE void walk_chunk(const Table *table, global const uchar *text, global uint
 // A work-item owns one of the `count` chunks that start at the aligned offset `start`, and a work-group a
 // tile. They write all the marks, chunks and tiles.
 kernel GROUP_OF(SEARCH_TILE) void walk_chunks(global const uchar *restrict text, uint start, uint count,
-                                              global const uint *restrict entries, uint entry_count,
-                                              global const uchar *restrict class_table, NamedStates states,
-                                              global uint4 *marks, global SearchChunk *chunks,
-                                              global SearchTile *tiles) {
+                                              global const uchar *restrict automaton, uint entry_count,
+                                              NamedStates states, global uint4 *marks,
+                                              global SearchChunk *chunks, global SearchTile *tiles) {
+    global const uint *entries = table_of(automaton);
     local uchar classes[BYTE_VALUES];
     local uint hot_entries[SEARCH_HOT_ENTRIES + 1], exits[SEARCH_TILE], scratch[SCRATCH_WORDS(SEARCH_TILE)];
     for (uint i = item_id(); i < BYTE_VALUES; i += SEARCH_TILE)
-        classes[i] = class_table[i];
+        classes[i] = automaton[i];
     for (uint i = item_id(); i < min(entry_count, (uint)SEARCH_HOT_ENTRIES); i += SEARCH_TILE)
         hot_entries[i] = entries[i];
     group_sync();
@@ -88,7 +88,7 @@ kernel GROUP_OF(SEARCH_TILE) void walk_chunks(global const uchar *restrict text,
     if (c == count - 1)
         chunks[count].entry = chunk.exit;
     if (item_id() == 0)
-        tiles[get_group_id(0)] = (SearchTile){sum.total & 0xFFFF, sum.total >> 16, 0, {0}};
+        tiles[get_group_id(0)] = (SearchTile){sum.total & 0xFFFF, sum.total >> 16, 0, 0, {0}};
     end_in_step();
 }
 
@@ -99,10 +99,11 @@ kernel GROUP_OF(SEARCH_TILE) void walk_chunks(global const uchar *restrict text,
 // Some automata never forget, and all their guesses may be wrong. So after `most_redone` chunks the work-item
 // gives up, and the line is unsure.
 kernel GROUP_OF(SEARCH_TILE) void mend_lines(global const uchar *restrict text, uint start, uint count,
-                                             global const uint *restrict table,
-                                             global const uchar *restrict classes, NamedStates states,
+                                             global const uchar *restrict automaton, NamedStates states,
                                              uint most_redone, global uint *marks, global SearchChunk *chunks,
                                              global const SearchTile *tiles) {
+    global const uchar *classes = automaton;
+    global const uint *table = table_of(automaton);
     uint c = get_global_id(0);
     if (c >= count || chunks[c].terminators == 0)
         return;

@@ -117,7 +117,7 @@ func (l *lister) listRow(first, end int) {
 
 // endHead takes the text's first terminator, whose mark is only a guess.
 func (l *lister) endHead(position int, mark automaton.Mark) {
-	l.Head = l.staging.Bytes[:l.lead+position+1]
+	l.Head = l.staging.Bytes[chunkBytes-l.lead : chunkBytes+position+1]
 	if l.request.Counting && mark == automaton.Selected {
 		l.Counted--
 	}

@@ -35,7 +35,7 @@ var ErrUnsuited = errors.New("the text does not suit the device")
 //
 // `load` is how much the host needs of the text, where 1 is the most that it may download. It is 0 if not known.
 func Search(account *gpu.Account, text Text, request Request) (found *Findings, load float64, err error) {
-	s := &search{Request: request, text: text, device: text.Buffer.Device()}
+	s := &search{Request: request, text: text, account: account, device: text.Buffer.Device()}
 	s.start = gpu.DivideUp(text.Offset, chunkBytes) * chunkBytes
 	s.count = (text.Offset + text.Size - s.start) / chunkBytes
 	if s.count <= 0 {
@@ -44,11 +44,10 @@ func Search(account *gpu.Account, text Text, request Request) (found *Findings, 
 	if s.program, err = s.device.Program(Source); err != nil {
 		return nil, 0, err
 	}
-	scratch, err := s.allocate(account)
-	if err != nil {
+	defer func() { s.scratch.Release() }()
+	if err := s.allocateMarks(); err != nil {
 		return nil, 0, err
 	}
-	defer scratch.Release()
 	s.queue = s.device.Queue()
 	defer s.queue.Close() // the last Read has returned any error
 
@@ -80,42 +79,54 @@ type search struct {
 	count int // of the chunks
 
 	device  *gpu.Device
+	account *gpu.Account
 	program *gpu.Program
 	queue   *gpu.Queue
 
-	table, classes       *gpu.Buffer
-	marks, chunks, tiles *gpu.Buffer
-	list, bytes, notes   *gpu.Buffer // of the chunks that are downloaded
+	scratch                         gpu.Buffers // all that has been allocated
+	automaton, marks, chunks, tiles *gpu.Buffer
 }
 
-func (s *search) allocate(account *gpu.Account) (gpu.Buffers, error) {
-	// Scratch comes in few sizes, so that the device's pool of buffers is likely to have it.
-	count := int64(1) << bits.Len(uint(s.count-1))
-	gathered := min(count, int64(s.Tuning.MostChunks))
-	b, err := account.AllocNow(
-		int64(len(s.Automaton.Entries))*wordBytes, int64(len(s.Automaton.Classes)),
-		count*markWords*wordBytes, (count+1)*chunkRecordBytes, gpu.DivideUp(count, tileChunks)*int64(gpu.SizeOf[tile]()),
-		gathered*wordBytes, gathered*chunkBytes, gathered*noteBytes)
+// roundUp returns the next power of two. Scratch comes in few sizes, so that the device's pool of buffers is likely to
+// have it.
+func roundUp(n int) int64 { return 1 << bits.Len(uint(n-1)) }
+
+func (s *search) allocate(sizes ...int64) (gpu.Buffers, error) {
+	b, err := s.account.AllocNow(sizes...)
 	if errors.Is(err, gpu.ErrNoMemory) {
 		return nil, ErrUnsuited
-	} else if err != nil {
-		return nil, err
 	}
-	s.table, s.classes, s.marks, s.chunks, s.tiles, s.list, s.bytes, s.notes = b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7]
-	return b, nil
+	s.scratch = append(s.scratch, b...)
+	return b, err
+}
+
+func (s *search) automatonBytes() int {
+	return len(s.Automaton.Classes) + len(s.Automaton.Entries)*wordBytes
+}
+
+func (s *search) allocateMarks() error {
+	count := roundUp(s.count)
+	b, err := s.allocate(int64(s.automatonBytes()),
+		count*markWords*wordBytes, (count+1)*chunkRecordBytes, gpu.DivideUp(count, tileChunks)*int64(gpu.SizeOf[tile]()))
+	if err == nil {
+		s.automaton, s.marks, s.chunks, s.tiles = b[0], b[1], b[2], b[3]
+	}
+	return err
 }
 
 // markLines enqueues all the kernels but the last.
 func (s *search) markLines() {
-	a := s.Automaton
-	s.queue.Write(s.table, 0, gpu.Bytes(a.Entries))
-	s.queue.Write(s.classes, 0, a.Classes[:])
+	a, staging := s.Automaton, s.device.Staging(s.automatonBytes())
+	copy(staging.Bytes[copy(staging.Bytes, a.Classes[:]):], gpu.Bytes(a.Entries))
+	s.queue.Write(s.automaton, 0, staging.Bytes)
+	staging.Release()
+
 	states := namedStates{uint32(a.MidLine), uint32(a.MatchedState), uint32(a.UnsureState)}
 	grid := gpu.Groups(gpu.DivideUp(s.count, tileChunks), tileChunks)
 	s.queue.Run(s.program, "walk_chunks", grid,
-		s.text.Buffer, s.start, s.count, s.table, len(a.Entries), s.classes, states, s.marks, s.chunks, s.tiles)
+		s.text.Buffer, s.start, s.count, s.automaton, len(a.Entries), states, s.marks, s.chunks, s.tiles)
 	s.queue.Run(s.program, "mend_lines", grid,
-		s.text.Buffer, s.start, s.count, s.table, s.classes, states, s.Tuning.MostRedone, s.marks, s.chunks, s.tiles)
+		s.text.Buffer, s.start, s.count, s.automaton, states, s.Tuning.MostRedone, s.marks, s.chunks, s.tiles)
 	s.queue.Run(s.program, "want_lines", grid, s.count, states, s.wants(), s.marks, s.chunks, s.tiles)
 }
 
@@ -142,12 +153,11 @@ type summary struct {
 }
 
 func (s *search) readSummary() (*summary, error) {
-	tiles, exit := make([]tile, gpu.DivideUp(s.count, tileChunks)), []automaton.State{0}
-	_ = s.queue.Read(gpu.Bytes(tiles), s.tiles, 0) // the queue keeps its error
-	if err := s.queue.Read(gpu.Bytes(exit), s.chunks, int64(s.count)*chunkRecordBytes); err != nil {
+	tiles := make([]tile, gpu.DivideUp(s.count, tileChunks))
+	if err := s.queue.ReadPinned(gpu.Bytes(tiles), s.tiles); err != nil {
 		return nil, err
 	}
-	sum := &summary{exit: exit[0], linesBefore: make([]int, len(tiles))}
+	sum := &summary{exit: tiles[len(tiles)-1].exit, linesBefore: make([]int, len(tiles))}
 	for i, t := range tiles {
 		if t.terminators > tileChunks*chunkBytes || t.selected > t.terminators {
 			return nil, s.impossible("%d selected lines of %d in a tile", t.selected, t.terminators)
@@ -170,26 +180,29 @@ func (s *search) readSummary() (*summary, error) {
 	return sum, nil
 }
 
-// download fetches the wanted chunks, between the bytes before the first chunk and those after the last.
+// download fetches the wanted chunks and the text's edges, in the layout of gather_chunks.
 func (s *search) download(sum *summary) (*Findings, error) {
 	wanted := len(sum.wanted)
-	s.queue.Write(s.list, 0, gpu.Bytes(sum.wanted))
-	s.queue.Run(s.program, "gather_chunks", gpu.Groups(gpu.DivideUp(wanted*markWords, tileChunks), tileChunks),
-		s.text.Buffer, s.start, s.list, wanted, s.marks, s.chunks, s.bytes, s.notes)
-
+	restAt := (1 + wanted) * chunkBytes
+	notesAt := restAt + chunkBytes
+	size := notesAt + wanted*noteBytes
+	b, err := s.allocate(roundUp(wanted*wordBytes), roundUp(size))
+	if err != nil {
+		return nil, err
+	}
+	list, gathered := b[0], b[1]
 	end := s.start + s.count*chunkBytes
 	lead, rest := s.start-s.text.Offset, s.text.Offset+s.text.Size-end
-	found := newFindings(s.device.Staging(lead + wanted*(chunkBytes+noteBytes) + rest))
-	free := found.staging.Bytes
-	read := func(size int, from *gpu.Buffer, offset int) (bytes []byte) {
-		bytes, free = free[:size], free[size:]
-		_ = s.queue.Read(bytes, from, int64(offset)) // the queue keeps its error
-		return bytes
-	}
-	read(lead, s.text.Buffer, s.text.Offset)
-	found.bytes = read(wanted*chunkBytes, s.bytes, 0)
-	found.Rest = read(rest, s.text.Buffer, end)
-	l := lister{Findings: found, summary: sum, request: &s.Request, notes: read(wanted*noteBytes, s.notes, 0), lead: lead}
+
+	found := newFindings(s.device.LargeStaging(size))
+	all := found.staging.Bytes
+	s.queue.Write(list, 0, all[:copy(all, gpu.Bytes(sum.wanted))])
+	s.queue.Run(s.program, "gather_chunks", gpu.Groups(gpu.DivideUp(wanted*markWords, tileChunks), tileChunks),
+		s.text.Buffer, textEdges{uint32(s.start), uint32(end), uint32(lead), uint32(rest)}, list, wanted, s.marks, s.chunks, gathered)
+	_ = s.queue.Read(all, gathered, 0) // the queue keeps its error
+
+	found.bytes, found.Rest = all[chunkBytes:restAt], all[restAt:restAt+rest]
+	l := lister{Findings: found, summary: sum, request: &s.Request, notes: all[notesAt:], lead: lead}
 	if s.queue.Err() == nil && (!l.list() || found.Head[len(found.Head)-1] != s.Automaton.Terminator) {
 		s.queue.Fail(s.impossible("marks that do not agree with their text"))
 	}

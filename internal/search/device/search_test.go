@@ -197,9 +197,9 @@ func TestWrongNotesAreRefusedOrHarmless(t *testing.T) {
 	r, refused := rand.New(rand.NewPCG(1, 3)), 0
 	for range 2000 {
 		const chunks = 4
-		staging := &gpu.Staging{Bytes: make([]byte, chunks*chunkBytes)}
+		staging := &gpu.Staging{Bytes: make([]byte, (1+chunks)*chunkBytes)}
 		l := lister{
-			Findings: &Findings{staging: staging, bytes: staging.Bytes}, notes: make([]byte, chunks*noteBytes),
+			Findings: &Findings{staging: staging, bytes: staging.Bytes[chunkBytes:]}, notes: make([]byte, chunks*noteBytes),
 			summary: &summary{terminators: 100, linesBefore: []int{0}, wanted: []uint32{0, 2, 3, 9}},
 			request: &Request{Counting: r.IntN(2) == 0, After: r.IntN(2), Tuning: DefaultTuning},
 		}

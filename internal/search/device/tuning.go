@@ -1,6 +1,9 @@
 package device
 
-import "github.com/blocksort/blocksort/internal/gpu"
+import (
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/search/automaton"
+)
 
 // The sizes of the kernels' work. kernels/search/chunk.cl explains the terms.
 const (
@@ -23,9 +26,9 @@ type Tuning struct {
 	MostRedone int
 }
 
-// DefaultTuning downloads through one pinned staging buffer, and lets a work-item walk for some milliseconds.
+// DefaultTuning downloads through one large staging buffer, and lets a work-item walk for some milliseconds.
 var DefaultTuning = Tuning{
-	MostChunks: (gpu.StagingSize - 2*chunkBytes) / (chunkBytes + noteBytes), MostLines: 1 << 19, MostRedone: 1024,
+	MostChunks: (gpu.LargeStagingSize - 2*chunkBytes) / (chunkBytes + noteBytes), MostLines: 1 << 19, MostRedone: 1024,
 }
 
 // Source is the search's program.
@@ -43,10 +46,14 @@ type namedStates struct{ midLine, matched, unsure uint32 }
 // wants is the kernels' Wants.
 type wants struct{ before, after, onlyUnsure, lastLine, mostChunks uint32 }
 
+// textEdges is the kernels' TextEdges.
+type textEdges struct{ start, end, lead, rest uint32 }
+
 // A tile is the kernels' SearchTile.
 type tile struct {
 	terminators uint32
 	_           uint32 // wrong guesses
 	selected    uint32
+	exit        automaton.State
 	wanted      [tileChunks / 32]uint32
 }
