@@ -19,8 +19,33 @@ import (
 
 // A block passes its check if it decodes, ends where its encoder said, fits the level, and gives bytes with the size and the
 // CRC that were taken of the input. A device may pass a block, but only the host fails one.
+//
+// The device takes those CRCs, with the same code that its decoder has. A driver that miscompiled it would pass its own
+// mistake. So for an untrusted device the host takes a CRC of each span too, with which those of the blocks must agree.
 
-var errOtherBlock = errors.New("it decodes to another block")
+var (
+	errOtherBlock = errors.New("it decodes to another block")
+	errOtherInput = errors.New("the blocks failed their check: their CRCs are not those of the input")
+)
+
+// crcOfStart waits for one of the host's threads, and returns the CRC of the first `size` bytes of a span's input.
+func crcOfStart(input [][]byte, size int64) (crc uint32) {
+	workers.TakeThread()
+	defer workers.ReleaseThread()
+	for _, part := range input {
+		part = part[:min(int64(len(part)), size)]
+		crc, size = format.UpdateCRC(crc, part), size-int64(len(part))
+	}
+	return crc
+}
+
+// crcOfBlocks returns the CRC that the blocks' input has as a whole, if their own CRCs are right.
+func crcOfBlocks(blocks []device.Block) (crc uint32) {
+	for _, b := range blocks {
+		crc = format.ShiftCRC(crc, int64(b.Size)) ^ b.CRC
+	}
+	return crc
+}
 
 // A decoded is what a decoder has found out about a block.
 type decoded struct {
@@ -64,7 +89,7 @@ func checkOnHost(r *result, b device.Block, offset int64, level int) error {
 func checkBatch(engine *decoding.Engine, tasks []*deviceTask) {
 	var checks []*check
 	for _, t := range tasks {
-		if t.dispatcher.check || !t.task.Work.result.by.Trusted() {
+		if t.dispatcher.check || t.untrusted() {
 			checks = append(checks, &check{deviceTask: t, left: t.task.Work.result.blocks, offset: t.task.From.Offset})
 		}
 	}

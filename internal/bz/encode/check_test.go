@@ -55,3 +55,18 @@ func TestBothCheckersPassBlocksUpToAWrongOne(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUntrustedDevicesCRCsMustBeThoseOfTheInput(t *testing.T) {
+	text := slices.Concat(synth.Text(0, 1000), synth.Text(1, 1000), synth.Text(2, 1000), []byte("left for the next span"))
+	for mistake, want := range map[uint32]error{0: nil, 1: errOtherInput} {
+		blocks := threeBlocks().blocks
+		blocks[1].CRC ^= mistake
+		done := &deviceTask{
+			task: &task{Work: work{result: &result{by: gputest.Untrusted(t)}}}, span: device.Span{Blocks: blocks}, uploaded: true,
+			inputCRC: crcOfStart(slices.Collect(slices.Chunk(text, 7)), 3000),
+		}
+		if done.noteResult(nil); done.fault != want {
+			t.Errorf("with a CRC that is off by %d, the fault is %v", mistake, done.fault)
+		}
+	}
+}

@@ -11,7 +11,7 @@ import (
 )
 
 // passKnownAnswer holds an untrusted device's bits for some small inputs against the host's. The check of each real block
-// cannot replace that: it trusts the device's own CRC of the input.
+// shows only that it decodes, and not that it has the bits that the host would write.
 func passKnownAnswer(e *device.Engine) error {
 	return e.Device().KnownAnswer("the encoder", func() (right bool, err error) {
 		// The periodic input needs prefix tripling, and so the radix sort's programs.

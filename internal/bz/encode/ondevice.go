@@ -189,7 +189,8 @@ type deviceTask struct {
 	task       *task
 	size       int64 // of the span
 	span       device.Span
-	uploaded   bool // the engine no longer reads the span's input
+	uploaded   bool   // nothing reads the span's input any longer
+	inputCRC   uint32 // the host's CRC of the input that the blocks hold, if the device is untrusted
 	fault      error
 }
 
@@ -197,14 +198,19 @@ type deviceTask struct {
 var errNoBlock = errors.New("it found no block in input that must hold one")
 
 func (t *deviceTask) reportCut() {
-	t.endUpload()
+	defer t.endUpload()
 	if t.span.Taken == 0 && (t.span.Last || t.size >= format.MaxSize) {
 		t.fault = errNoBlock
 		return
 	}
 	cut := schedule.Cut{Size: t.span.Taken, Text: t.span.TextLength, Overhang: t.span.NextOverhang}
 	t.dispatcher.update(func() { t.dispatcher.schedule.Cut(t.task, cut) })
+	if t.untrusted() {
+		t.inputCRC = crcOfStart(t.span.Input, t.span.Taken)
+	}
 }
+
+func (t *deviceTask) untrusted() bool { return !t.task.Work.result.by.Trusted() }
 
 func (t *deviceTask) place(bits int64) (start int64) {
 	t.dispatcher.update(func() { start = t.dispatcher.schedule.Place(t.task, bits) })
@@ -240,4 +246,7 @@ func (t *deviceTask) noteResult(fault error) {
 	}
 	r := t.task.Work.result
 	r.blocks, r.data = t.span.Blocks, t.span.Output
+	if t.fault == nil && t.untrusted() && crcOfBlocks(r.blocks) != t.inputCRC {
+		t.fault = errOtherInput
+	}
 }

@@ -3,6 +3,7 @@ package encode
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -92,6 +93,22 @@ func TestAnUntrustedDeviceWritesNoWrongBlock(t *testing.T) {
 			t.Errorf("a fault in %v on the device that was picked gave %+v and the error %v", stage, stats, err)
 		}
 		undo()
+	}
+}
+
+// The decoder that checks the blocks has the same CRC kernel, so it agrees with the wrong CRC.
+func TestAMistakeThatTheEncoderSharesWithTheDecoderIsCaught(t *testing.T) {
+	if !gputest.Full() {
+		t.Skip("it builds the encoder and the decoder again, so it belongs to the full matrix")
+	}
+	const length = 30_000 // more than the known inputs have
+	d := gputest.Untrusted(t, "return ~crc;", fmt.Sprintf("return ~crc ^ (end - begin == %d);", length))
+	named := gpu.Choice{Devices: []*gpu.Device{d}}
+	if _, _, err := compress(t, named, synth.Text(1, length-1), func(Stats) {}); err != nil {
+		t.Fatal(err)
+	}
+	if got, _, err := compress(t, named, synth.Text(1, length), func(Stats) {}); !errors.Is(err, gpu.ErrDevice) || len(got) > 0 {
+		t.Errorf("got %d bytes and the error %v", len(got), err)
 	}
 }
 
