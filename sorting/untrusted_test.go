@@ -75,6 +75,17 @@ func argsortTrial(n int, opts ...Option) (bool, error) {
 	return slices.Equal(order, stableOrder(repeatedKeys(n))), err
 }
 
+// equalKeysTrial has mostly zeros, so values that change places stay with an equal key. A few greater keys move in the last
+// pass, which therefore does not undo what the pass before it has swapped.
+func equalKeysTrial(n int, opts ...Option) (bool, error) {
+	keys := make([]uint32, n)
+	for i := 500; i < n; i += 1000 {
+		keys[i] = 1 << 31
+	}
+	order, err := Argsort(keys, opts...)
+	return slices.Equal(order, stableOrder(keys)), err
+}
+
 func topTrial(n int, opts ...Option) (bool, error) {
 	top, err := TopK(randomKeys[uint32](n), 20, opts...)
 	return slices.Equal(top, stableOrder(randomKeys[uint32](n))[:20]), err
@@ -115,6 +126,10 @@ func TestAWrongKernelIsCaughtUnderAnUntrustedDriver(t *testing.T) {
 	}{
 		{"radix changes a key", "keys[place] = decode_key(code, flip)", "keys[place] = decode_key(code, flip) ^ (place == 30000)", nil, long, nil},
 		{"radix swaps two values", swapValues, swappedValues, pairsTrial, long, nil},
+		{
+			"radix is not stable in a chunk", swapValues, swappedValues,
+			equalKeysTrial, 2 * long, []Option{WithStrategy(Heterogeneous)},
+		},
 		{"strings", swapValues, swappedValues, stringsTrial, long, nil},
 		{
 			"MSD radix", "MSD_FINISH_GROUP_SIZE] = key;", "MSD_FINISH_GROUP_SIZE] = key + (get_group_id(0) == 100);",
@@ -179,5 +194,17 @@ func TestTheHostTakesOverAfterAFailedCheck(t *testing.T) {
 	right, err := pairsTrial(70_000, WithConcurrency(1), OnFallback(func(err error) { reason = err }))
 	if !right || err != nil || !errors.Is(reason, ocl.ErrDevice) {
 		t.Errorf("right %t, error %v, after the fault %v", right, err, reason)
+	}
+}
+
+func TestTheKnownInputDoesNotGrowWithTheValues(t *testing.T) {
+	const valueSize = 4 << 10
+	d := gputest.Untrusted(t)
+	keys, keysErr := ocl.Upload((*ocl.Device)(d), []uint32{3, 1, 2})
+	values, valuesErr := ocl.Upload((*ocl.Device)(d), make([][valueSize]byte, 3))
+	must(t, errors.Join(keysErr, valuesErr))
+	must(t, errors.Join(SortBufferPairs(keys, values), keys.Close(), values.Close()))
+	if peak := d.Peak(); peak > 8<<20 {
+		t.Errorf("a sort of three values of %d bytes took %d bytes on the device", valueSize, peak)
 	}
 }

@@ -75,9 +75,12 @@ func (s sorter) withChecks(plan Plan) Plan {
 		sumHashes(s.Numbered, sumBeforeWords)
 		plan.Enqueue(q, data, scratch)
 		sumHashes(false, sumAfterWords)
-		if s.structs() {
+		switch {
+		case s.structs():
 			s.checkStructs(q, data, segments, scratch)
-		} else if !s.Numbered {
+		case s.Prenumbered:
+			s.checkKeys(q, data, segments, scratch)
+		case !s.Numbered:
 			s.checkKeys(q, Data{Keys: data.Keys}, segments, scratch)
 		}
 		s.readChecks(q, scratch.Checks)

@@ -50,6 +50,7 @@ type Job struct {
 	Less        string        // for structs, the OpenCL C source that defines Item and less
 	ValueSize   int           // in bytes; 0 for keys alone. A sort with values is stable.
 	Numbered    bool          // the values are the keys' positions, which the sort writes before it starts
+	Prenumbered bool          // the values are positions that rise among equal keys, so a check can see stability
 	EmptyValues bool          // the values have a type of size 0. Nothing moves with the keys, but the sort is stable.
 	Segments    *segment.List // the ranges that are each sorted on their own; or nil
 	NoSurvey    bool          // do not sample long input, which would wait for the queue; see [Plan.Enqueue]

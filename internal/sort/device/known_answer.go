@@ -37,8 +37,10 @@ func (j Job) PassKnownAnswer(d *gpu.Device) error {
 	if d.Trusted() || s.structs() || s.nothingToSort() {
 		return nil
 	}
+	// Values of over MaxPairSize bytes all get the same programs, which ask only whether they are whole words.
+	valueSize := min(s.ValueSize, MaxPairSize+s.ValueSize%wordSize)
 	known := knownSort{
-		s.Algorithm, s.Order, s.ValueSize, s.EmptyValues, !s.Segments.Whole(),
+		s.Algorithm, s.Order, valueSize, s.EmptyValues, !s.Segments.Whole(),
 		s.Len < s.Tuning.ShortBelow, s.surveyed(), s.maySample(), s.Tuning,
 	}
 	return pass(d, known)

@@ -105,6 +105,7 @@ func (p Plan) chunkJob(chunk int) device.Job {
 	job := p.Job.Job
 	job.Len = p.chunkLen(chunk)
 	job.Numbered = p.numberedOnDevice()
+	job.Prenumbered = p.Numbered && !job.Numbered
 	return job
 }
 
