@@ -42,3 +42,30 @@ func TestWhatFitsABusyCardIsSortedAtOnce(t *testing.T) {
 		must(t, errors.Join(err, all.Close()))
 	})
 }
+
+func TestMemoryThatOthersHaveFreedIsUsedAgain(t *testing.T) {
+	const free = 3 << 20
+	gputest.OnBusyCard(t, free, func() {
+		d, other := testDevice(t), (*ocl.Device)(gputest.Twin(t))
+		b, err := ocl.Upload(d, input.Make[uint32](input.Uniform, 50_000, 1))
+		must(t, err)
+		defer b.Close()
+		unaligned, err := b.View(1, b.Len())
+		must(t, err)
+		for name, call := range map[string]func() error{
+			"top-k":  func() error { _, err := TopKBuffer(b, b.Len()); return err },
+			"a view": func() error { return SortBuffer(unaligned) },
+		} {
+			must(t, d.SetMemoryBudget(d.MemoryBudget())) // empties the pool
+			taken, err := ocl.NewBuffer[byte](other, free-256<<10)
+			must(t, err)
+			if err := call(); !errors.Is(err, ocl.ErrDevice) {
+				t.Errorf("%s on a full card gave %v", name, err)
+			}
+			must(t, errors.Join(taken.Close(), other.SetMemoryBudget(other.MemoryBudget())))
+			if err := call(); err != nil {
+				t.Errorf("%s on a card that is free again: %v", name, err)
+			}
+		}
+	})
+}

@@ -66,6 +66,7 @@ func TopKBuffer[K Key](b *ocl.Buffer[K], k int, opts ...Option) ([]int, error) {
 	if err := c.checkBufferPlace(keys.Device()); err != nil {
 		return nil, err
 	}
+	keys.Device().ForgetCeiling()
 	top, err := c.topOfBuffer(keys, device.TopJob{Len: b.Len(), K: min(k, b.Len()), Order: key.OrderOf[K](c.Descending), Checks: c.Checks})
 	return top, c.explain(err)
 }

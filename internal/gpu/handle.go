@@ -116,6 +116,7 @@ func (b *Buffer) subBuffer(offset, size int64) (*Buffer, func(bool) error, error
 }
 
 func (b *Buffer) alignedCopy(offset, size int64) (*Buffer, func(bool) error, error) {
+	b.Device().ForgetCeiling()
 	aligned, err := b.Device().AllocForCaller(context.Background(), size)
 	if err != nil {
 		return nil, nil, err

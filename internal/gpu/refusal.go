@@ -86,11 +86,12 @@ func (d *Device) commit(sizes ...int64) (mems []cl.Mem, err error) {
 	return mems, nil
 }
 
-// probe returns about how many bytes the driver gives, which are known to be fewer than `refused`.
+// probe returns about how many bytes the driver gives, which are known to be fewer than `refused`. It halves its steps
+// until they are a small part of what it has found, which may be thousands of times less than was refused.
 func (d *Device) probe(refused int64) (free int64) {
-	const halvings = 8
+	const precision, leastStep = 512, 256
 	var held []cl.Mem
-	for size := refused / 2; size > refused>>(halvings+1); size /= 2 {
+	for size := refused / 2; size >= max(free/precision, leastStep); size /= 2 {
 		// A step that is larger than any buffer may be is taken in pieces.
 		pieces := DivideUp(size, d.info.MaxBuffer)
 		if mems, err := d.commit(slices.Repeat([]int64{size / pieces}, int(pieces))...); err == nil {
