@@ -42,3 +42,20 @@ func divideByZero(t *testing.T) {
 		t.Errorf("the divisions that are defined gave %v, and the error is %v", got[2:], err)
 	}
 }
+
+func TestAKernelThatDeclaresTooMuchLocalMemoryIsRefused(t *testing.T) {
+	gputest.InOwnProcess(t, func() {
+		d := testDevice(t)
+		program, err := ocl.Build(d, `kernel void large(global uint *x) {
+			local uint words[4000000];
+			words[x[0]] = 1;
+			barrier(CLK_LOCAL_MEM_FENCE);
+			x[1] = words[x[2]];
+		}`)
+		if err != nil && gputest.Runtime() != "pocl" {
+			return // the compiler has refused it
+		}
+		defer program.Close()
+		wantError(t, program.Run("large", ocl.Range{Items: 1}, upload(t, d, []uint32{0, 0, 0})), "local memory")
+	})
+}

@@ -66,9 +66,10 @@ func (p *Program) checkLocalMemory(kernel cl.Kernel, args []any) error {
 			asked += int(size)
 		}
 	}
-	if limit := p.device.info.LocalMemory; asked > 0 && asked > limit-kernel.LocalMemory {
+	// A GPU's compiler refuses a kernel that declares too much by itself, and its driver may count bytes of its own.
+	if info := &p.device.info; (asked > 0 || !info.GPU) && asked > info.LocalMemory-kernel.LocalMemory {
 		return fmt.Errorf("the arguments ask for %d bytes of local memory, the kernel itself for %d, and the device has %d",
-			asked, kernel.LocalMemory, limit)
+			asked, kernel.LocalMemory, info.LocalMemory)
 	}
 	return nil
 }
