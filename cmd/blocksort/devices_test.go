@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -35,4 +37,27 @@ func TestDevicesSaysWhyADeviceIsTooSmall(t *testing.T) {
 		stdout, _ = blocksort(t, cli.Fault, "selftest", "--device", number)
 		wantText(t, stdout, reason)
 	}, "POCL_MAX_WORK_GROUP_SIZE=128")
+}
+
+func TestDevicesNamesADriverThatCannotBeLoadedBesideOneThatCan(t *testing.T) {
+	if gputest.Runtime() != "pocl" {
+		t.Skip("it registers PoCL")
+	}
+	pocl, err := os.ReadFile("/etc/OpenCL/vendors/pocl.icd")
+	if err != nil {
+		t.Fatal(err)
+	}
+	vendors := t.TempDir()
+	for name, library := range map[string][]byte{"pocl.icd": pocl, "removed.icd": []byte("libremoved.so\n")} {
+		if err := os.WriteFile(filepath.Join(vendors, name), library, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	gputest.InOwnProcess(t, func() {
+		stdout, _ := blocksort(t, cli.Done, "devices")
+		wantText(t, stdout, "Portable Computing Language", "removed.icd", "libremoved.so")
+		if strings.Contains(stdout, "pocl.icd") {
+			t.Errorf("PoCL works, but the output is:\n%s", stdout)
+		}
+	}, "OCL_ICD_VENDORS="+vendors)
 }

@@ -3,7 +3,9 @@
 package cl
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"unsafe"
@@ -39,11 +41,40 @@ func loaderPlatforms() ([]handle, error) {
 
 // unreachableDrivers returns an error if drivers are registered with the loader, which has failed for this reason.
 func unreachableDrivers(reason error) error {
-	registered, _ := filepath.Glob("/etc/OpenCL/vendors/*.icd")
+	registered := registeredDrivers()
 	if len(registered) == 0 {
 		return nil
 	}
 	return fmt.Errorf("drivers are registered in %s, but %w", strings.Join(registered, ", "), reason)
+}
+
+// registeredDrivers lists the files from which Linux's loader learns the drivers' libraries. OCL_ICD_VENDORS may name another
+// folder of them, or one file.
+func registeredDrivers() []string {
+	const usualFolder = "/etc/OpenCL/vendors"
+	pattern := cmp.Or(os.Getenv("OCL_ICD_VENDORS"), usualFolder)
+	if filepath.Ext(pattern) != ".icd" {
+		pattern = filepath.Join(pattern, "*.icd")
+	} else if filepath.Base(pattern) == pattern {
+		pattern = filepath.Join(usualFolder, pattern)
+	}
+	files, _ := filepath.Glob(pattern)
+	return files
+}
+
+// BrokenDrivers names each registered driver whose library cannot be loaded. The loader skips those without a word.
+func BrokenDrivers() (problems []error) {
+	defer keepSignalHandlers()()
+	for _, file := range registeredDrivers() {
+		library, err := os.ReadFile(file)
+		if err == nil {
+			_, err = openLibrary(strings.TrimSpace(string(library)))
+		}
+		if err != nil {
+			problems = append(problems, fmt.Errorf("the driver that %s registers cannot be loaded (%w)", file, err))
+		}
+	}
+	return problems
 }
 
 // nvidiaPlatforms opens NVIDIA's driver directly, if it is installed. Containers often have that driver but no loader, or

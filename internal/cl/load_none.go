@@ -7,3 +7,6 @@ package cl
 func loaderPlatforms() ([]handle, error) { return nil, nil }
 func nvidiaPlatforms() ([]handle, error) { return nil, nil }
 func invoke(uintptr, ...uintptr) uintptr { return 0 }
+
+// BrokenDrivers finds none, since it looks for none.
+func BrokenDrivers() []error { return nil }

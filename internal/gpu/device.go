@@ -70,6 +70,9 @@ func (d *Device) Open() (cl.Context, error) {
 	d.opening.Lock()
 	defer d.opening.Unlock()
 	if d.context == nil {
+		if err := checkVariables(); err != nil {
+			return cl.Context{}, d.Fault(err)
+		}
 		context, err := d.info.NewContext()
 		if err != nil {
 			return context, d.Fault(err)

@@ -34,10 +34,15 @@ func devices() []*Device {
 // Devices lists the devices, best first. The first call loads the drivers.
 func Devices() []*Device { return slices.Clone(devices()) }
 
-// Problems names each runtime or device that is installed but missing from Devices, and says why.
+// Problems names each runtime or device that is installed but missing from Devices, and says why. It also names a variable
+// that keeps all devices from being opened.
 func Problems() []error {
 	_, problems := discovered()
-	return slices.Clone(problems)
+	problems = slices.Concat(problems, cl.BrokenDrivers())
+	if err := checkVariables(); err != nil {
+		problems = append(problems, err)
+	}
+	return problems
 }
 
 // preference is highest for a GPU with memory of its own, and lowest for a device that the library cannot use.

@@ -36,3 +36,18 @@ func TestAnIntegratedGPULeavesTheHostHalfItsMemory(t *testing.T) {
 		}
 	}
 }
+
+func TestAMisspeltVariableIsNotIgnored(t *testing.T) {
+	for _, name := range []string{EnvChecks, EnvKernels} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv(name, "1")
+			want := name + ` is "1"`
+			if problems := errors.Join(Problems()...); problems == nil || !strings.Contains(problems.Error(), want) {
+				t.Fatalf("the problems are %v", problems)
+			}
+			if _, err := newDevice(cl.Device{}).Open(); !errors.Is(err, ErrDevice) || !strings.Contains(err.Error(), want) {
+				t.Errorf("opening a device gave %v", err)
+			}
+		})
+	}
+}

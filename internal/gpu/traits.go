@@ -1,13 +1,6 @@
 package gpu
 
-import (
-	"os"
-
-	"github.com/blocksort/blocksort/internal/cl"
-)
-
-// EnvKernels is the variable that, set to "portable", gives every device the kernels that any GPU can run.
-const EnvKernels = "BLOCKSORT_KERNELS"
+import "github.com/blocksort/blocksort/internal/cl"
 
 // Traits are what a device can do. Each program's tuning follows from them.
 type Traits struct {
@@ -59,7 +52,7 @@ func traitsOf(info *cl.Device) Traits {
 	} else if info.Capability >= volta {
 		t.Cache = int64(t.ComputeUnits) * cachePerUnitFromVolta
 	}
-	if os.Getenv(EnvKernels) == "portable" {
+	if isSet(EnvKernels) {
 		return t
 	}
 	for 2*t.GroupSize <= min(info.MaxGroupSize, H100.GroupSize) {

@@ -2,7 +2,6 @@ package gpu
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -10,15 +9,12 @@ import (
 	"github.com/blocksort/blocksort/internal/cl"
 )
 
-// EnvChecks is the variable that, set to "always", makes every driver untrusted.
-const EnvChecks = "BLOCKSORT_CHECKS"
-
 // trustedOnCPU lists the runtimes whose CPU devices have passed the whole test suite.
 var trustedOnCPU = []string{"Portable Computing Language", "Oclgrind", "Intel(R) OpenCL"}
 
 func isTrusted(info *cl.Device) bool {
 	tested := info.UnderNVIDIADriver() || !info.GPU && slices.Contains(trustedOnCPU, info.Platform)
-	return tested && os.Getenv(EnvChecks) != "always"
+	return tested && !isSet(EnvChecks)
 }
 
 // Trusted reports whether the kernels have been tested under the device's driver. Any other may compile them wrongly, so
