@@ -78,6 +78,8 @@ func (c Call) RunMeasured(
 		err := onDevices(devices)
 		if err == nil {
 			finished = work
+		} else if errors.Is(err, gpu.ErrDevice) && !errors.Is(err, gpu.ErrNoMemory) {
+			finished = 1 // the time was wasted, so a GPU that keeps failing counts as very slow
 		}
 		return err
 	}

@@ -28,19 +28,28 @@ func promisingGPU() (*gpu.Device, error) {
 	if d == nil || !d.Info().GPU || d.Traits().PTX {
 		return d, nil
 	}
-	rate, known := scanRates.Load(d)
-	if !known {
+	if _, known := scanRates.Load(d); !known {
 		measured, err := ScanRate(d)
 		if err != nil {
 			return nil, err
 		}
-		rate, _ = scanRates.LoadOrStore(d, measured)
+		scanRates.LoadOrStore(d, measured)
 	}
-	const benefitOfDoubt = 2
-	if benefitOfDoubt*rate.(float64) < hostAloneBelow*scanRatePerThread*float64(runtime.GOMAXPROCS(0)) {
+	if likelySpeedup(d, runtime.GOMAXPROCS(0)) < hostAloneBelow {
 		return nil, nil
 	}
 	return d, nil
+}
+
+// likelySpeedup is a generous estimate, from its probe, of how many times as fast as so many threads a GPU is. It is infinite
+// if there has been no probe.
+func likelySpeedup(d *gpu.Device, threads int) float64 {
+	const benefitOfDoubt = 2
+	rate, known := scanRates.Load(d)
+	if !known {
+		return math.Inf(1)
+	}
+	return benefitOfDoubt * rate.(float64) / (scanRatePerThread * float64(threads))
 }
 
 // ScanRate returns how many words a second a device scans. It tries longer and longer scans until one can be timed.

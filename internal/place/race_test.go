@@ -1,10 +1,14 @@
 package place
 
 import (
+	"errors"
 	"math"
+	"runtime"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 )
 
@@ -78,6 +82,55 @@ func TestJobsFollowTheSpeedup(t *testing.T) {
 		if got, _ := w.GPUFor(1, 1); (got != nil) != (speedup > 1) {
 			t.Errorf("at %v times the host's rate a job that cannot move got the GPU %p", speedup, got)
 		}
+	}
+}
+
+// probedGPU is pretendGPU for one that its probe has found to be as fast as so many threads.
+func probedGPU(t *testing.T, threads float64) {
+	d := pretendGPU(t)
+	d.Info().GPU = true
+	scanRates.Store(d, threads*scanRatePerThread)
+}
+
+func TestAJobThatCannotMoveIsNotTriedOnAGPUThatLooksMuchSlower(t *testing.T) {
+	threads := runtime.GOMAXPROCS(0)
+	for speedup, want := range map[float64]bool{0.2: false, 0.7: true, 5: true} {
+		probedGPU(t, speedup*float64(threads))
+		cold, warm := &Workload{HostRate: 1}, &Workload{HostRate: 1, Prepare: func(*gpu.Device) error { return nil }}
+		warm.startBest()
+		for _, w := range []*Workload{cold, warm} {
+			if got, err := w.GPUFor(1, threads); (got != nil) != want || err != nil {
+				t.Errorf("at an estimated %v times the host's rate, the job got the GPU %p and the error %v", speedup, got, err)
+			}
+		}
+		if got, _ := (&Backlog{Workload: warm, Threads: threads}).Update(1, 0); got == nil {
+			t.Errorf("at an estimated %v times the host's rate, a job that can move back may not try the GPU", speedup)
+		}
+	}
+}
+
+func TestAGPUThatKeepsFailingIsLeftOut(t *testing.T) {
+	const jobs = 10
+	for fault, want := range map[error]int{gpu.ErrDevice: leastBatches, errors.Join(gpu.ErrDevice, gpu.ErrNoMemory): jobs} {
+		synctest.Test(t, func(t *testing.T) {
+			probedGPU(t, 1e6)
+			w, tries := &Workload{HostRate: 1}, 0
+			onDevices := func([]*gpu.Device) error {
+				tries++
+				time.Sleep(time.Second)
+				return fault
+			}
+			onHost := func() error {
+				time.Sleep(time.Second)
+				return nil
+			}
+			for range jobs {
+				_ = Call{Context: t.Context()}.RunMeasured(w, 1000, 1, func(*gpu.Device) bool { return true }, onDevices, onHost)
+			}
+			if tries != want {
+				t.Errorf("with the fault %q the GPU got %d of %d jobs, want %d", fault, tries, jobs, want)
+			}
+		})
 	}
 }
 

@@ -57,9 +57,20 @@ type start struct {
 //
 // A job that is limited to one thread must start no goroutine, so it does not count toward StartAt.
 func (w *Workload) GPUFor(work int64, threads int) (*gpu.Device, error) {
-	if w.speedup(threads) < 1 {
+	speedup := w.speedup(threads)
+	if speedup < 1 {
 		return nil, nil
 	}
+	d, err := w.readyOrWorthStarting(work, threads)
+	// Such a job would have to sit out a slow GPU's trial, so until that has been measured, its probe decides.
+	if math.IsInf(speedup, 1) && likelySpeedup(d, threads) < 1 {
+		return nil, nil
+	}
+	return d, err
+}
+
+// readyOrWorthStarting is GPUFor with no regard to the GPU's speed.
+func (w *Workload) readyOrWorthStarting(work int64, threads int) (*gpu.Device, error) {
 	if last := w.lastStart(); last != nil {
 		return w.answer(last, work)
 	}
