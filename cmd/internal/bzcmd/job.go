@@ -17,6 +17,7 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/progress"
 	"github.com/blocksort/blocksort/cmd/internal/turn"
+	"github.com/blocksort/blocksort/internal/bz/format"
 )
 
 const standardInput = "-"
@@ -166,11 +167,12 @@ func (j *job) print(output io.Writer, input io.Reader) error {
 		return err
 	}
 	if j.force {
-		whole, isBzip2, err := sniff(input)
+		head, whole, err := cli.PeekHeader(input)
 		if err != nil {
 			return err
 		}
-		if !isBzip2 {
+		// As in bunzip2, input that ends within the header is bzip2 that was cut short.
+		if format.StreamLevel(head) == 0 && !format.IsCutHeader(head) {
 			_, err = io.Copy(output, whole)
 			return err
 		}

@@ -27,8 +27,8 @@ type text interface {
 // openText returns the text of an open file. A file whose name says that it is compressed is never taken for plain,
 // since a damaged header would then look like a file with no match.
 func (s *search) openText(f *os.File, options []bzip2.Option) (text, error) {
-	whole, isBzip2, err := sniff(f)
-	isBzip2 = isBzip2 || cli.HasCompressedSuffix(f.Name())
+	head, whole, err := cli.PeekHeader(f)
+	isBzip2 := format.StreamLevel(head) > 0 || cli.HasCompressedSuffix(f.Name())
 	switch {
 	case err != nil:
 		return nil, err
@@ -42,31 +42,6 @@ func (s *search) openText(f *os.File, options []bzip2.Option) (text, error) {
 		whole = bytes.NewReader(nil)
 	}
 	return &plainText{source: whole}, nil
-}
-
-// sniff reports whether a file starts with a stream's header, and returns a reader of all of it. That is f itself if it
-// can seek, which a Reader can then read on several threads. It waits for no more of a pipe than it needs.
-func sniff(f *os.File) (whole io.Reader, isBzip2 bool, err error) {
-	var head []byte
-	for next := make([]byte, 1); len(head) < format.StreamHeaderBytes && format.IsCutHeader(head) && err == nil; {
-		var n int
-		n, err = f.Read(next)
-		head = append(head, next[:n]...)
-	}
-	if err == io.EOF {
-		return seekBackOr(f, head, bytes.NewReader(head)), false, nil // a terminal would wait for a second end
-	}
-	return seekBackOr(f, head, io.MultiReader(bytes.NewReader(head), f)), format.StreamLevel(head) > 0, err
-}
-
-func seekBackOr(f *os.File, head []byte, otherwise io.Reader) io.Reader {
-	if info, err := f.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 { // which may seek in name only
-		return otherwise
-	}
-	if _, err := f.Seek(-int64(len(head)), io.SeekCurrent); err != nil {
-		return otherwise
-	}
-	return f
 }
 
 // A meter counts the bytes that are read from a file.
