@@ -119,6 +119,19 @@ INLINE void item_prefetch(global const void *from, uint size) {
         prefetch_line((global const uchar *)from + at);
 }
 
+// Returns half `index` of a word, counted from the lower. NVIDIA's compiler does this anew at each call, and
+// so does not spend a register on keeping the result.
+INLINE uint half_of(uint word, uint index) {
+#ifdef NVIDIA_PTX
+    const uint selector = index == 0 ? 0x4410 : 0x4432; // see byte_of
+    uint result;
+    __asm__ volatile("prmt.b32 %0, %1, 0, %2;" : "=r"(result) : "r"(word), "r"(selector));
+    return result;
+#else
+    return (ushort)(word >> 16 * index);
+#endif
+}
+
 // Returns byte `index` of a word, counted from the lowest.
 INLINE uint byte_of(uint word, uint index) {
 #ifdef NVIDIA_PTX

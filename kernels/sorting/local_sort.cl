@@ -1,7 +1,8 @@
 // A work-group sorts up to LOCAL_SORT_CAPACITY words in local memory, however they are distributed.
 //
-//  1. A counting sort puts the words into bins, which cut the interval from the least possible word to the
-//     greatest into equal parts. The bins are then in order, but the words within a bin are not.
+//  1. A counting sort deals the words into bins. The bins are then in order, but the words within a bin are
+//     not. Usually the bins cut the interval from the least possible word to the greatest into equal parts.
+//     guides.cl has another way to choose them.
 //  2. Each work-item sorts LOCAL_SORT_PER_ITEM consecutive words in its registers, which makes them a run.
 //  3. Only a bin that lies across the boundary of two runs can still be out of order. If it is no longer than
 //     a run, one work-item mends it by insertion. Evenly spread words are sorted at this point.
@@ -20,12 +21,22 @@
 // into WARP further bins: one for each lane, so that the lanes' atomics do not collide.
 #define LOCAL_SORT_BINS (LOCAL_SORT_GROUP_SIZE * LOCAL_SORT_BINS_PER_ITEM - WARP)
 
+// What step 4 keeps for each run.
+typedef struct {
+    ushort2 bins[LOCAL_SORT_GROUP_SIZE];     // the start and the end of the bin that has its first word
+    ushort crossings[LOCAL_SORT_GROUP_SIZE]; // see merge_round
+    ushort listed[LOCAL_SORT_GROUP_SIZE];    // the runs that take part in this round
+} MergeLocal;
+
 typedef struct {
     Word words[LOCAL_SORT_CAPACITY];
-    uint bins[LOCAL_SORT_BINS + WARP];       // each bin's count, then its start, and in the end its end
-    ushort crossings[LOCAL_SORT_GROUP_SIZE]; // see merge_round
+    union {
+        uint bins[LOCAL_SORT_BINS + WARP]; // each bin's count, then its start, and in the end its end
+        MergeLocal merging;
+    } phase;
     uint scratch[SCRATCH_WORDS(LOCAL_SORT_GROUP_SIZE)];
     uint longest_crowded; // the length of the longest crowded bin that is out of order, or 0
+    uint listed_runs;     // in this round of step 4
 } LocalSort;
 
 // Before and after the sort, each warp holds consecutive elements, and each lane every 32nd of those. This is
@@ -40,11 +51,25 @@ INLINE uint held_at(uint i) {
 // Runs `statement` for each element i that the work-item holds, out of `length` in the work-group.
 #define FOR_SORTED(i, length, statement) FOR_WARP_STRIPED(i, length, LOCAL_SORT_PER_ITEM, statement)
 
-// Maps words to bins.
+// A number of 16 bits for each element that a work-item holds. They are 0 at first.
+typedef struct {
+    uint pairs[(LOCAL_SORT_PER_ITEM + 1) / 2]; // the earlier element's in the low half
+} HeldNumbers;
+
+INLINE void keep_number(HeldNumbers *numbers, uint i, uint number) {
+    numbers->pairs[i / 2] += number << i % 2 * 16;
+}
+
+INLINE uint kept_number(const HeldNumbers *numbers, uint i) {
+    return (ushort)(numbers->pairs[i / 2] >> i % 2 * 16);
+}
+
+// Maps the words of an interval to fractions of 2^32, and those to bins of equal width.
 typedef struct {
     Word least;
     uint shift;  // moves the highest bit in which distances from `least` can differ to the top of a word
-    uint factor; // scales the top 32 bits to the number of bins
+    uint factor; // scales a fraction to the number of bins
+    bool exact;  // each word has a bin to itself, so that step 1 is the whole sort
 } BinScale;
 
 INLINE uint top_of_word(Word word) {
@@ -54,41 +79,97 @@ INLINE uint top_of_word(Word word) {
 INLINE BinScale bin_scale(Word least, Word greatest) {
     Word widest = (greatest - least) | 1;
     uint shift = clz(widest), top_16_bits = top_of_word(widest << shift) >> 16;
-    return (BinScale){least, shift, (LOCAL_SORT_BINS << 16) / (top_16_bits + 1)};
+    bool exact = widest < LOCAL_SORT_BINS - LOCAL_SORT_BINS / 8; // the margin allows for rounding the factor
+    return (BinScale){least, shift, (LOCAL_SORT_BINS << 16) / (top_16_bits + 1), exact};
 }
 
-INLINE uint bin_of_word(Word word, BinScale scale) {
-    return mul_hi(top_of_word((word - scale.least) << scale.shift), scale.factor);
+INLINE uint fraction_of_word(Word word, BinScale scale) {
+    return top_of_word((word - scale.least) << scale.shift);
 }
 
-INLINE BinExtent bin_at(local LocalSort *shared, uint position, BinScale scale) {
-    return bin_extent(shared->bins, bin_of_word(shared->words[position], scale));
+// Keeps the bin of the work-item's i-th word, as the offset of its counter in bytes.
+INLINE void keep_bin(HeldNumbers *bins, uint i, uint bin) {
+    keep_number(bins, i, bin * sizeof(uint));
 }
 
-INLINE local uint *counter_of_word(local LocalSort *shared, Word word, bool real, BinScale scale) {
-    return &shared->bins[real ? bin_of_word(word, scale) : LOCAL_SORT_BINS + lane_id()];
+INLINE local uint *counter_at(local LocalSort *shared, uint offset) {
+    return (local uint *)((local uchar *)shared->phase.bins + offset);
 }
 
-// Step 1. Each word increments its bin's counter twice: to count, and after the scan to take its place. The
-// bin is computed twice too, since there are no registers to keep it in.
-INLINE void deal_into_bins(local LocalSort *shared, const Word *held, uint length, BinScale scale) {
-#pragma unroll
-    for (uint i = 0; i < LOCAL_SORT_BINS_PER_ITEM; i++)
-        shared->bins[i * LOCAL_SORT_GROUP_SIZE + item_id()] = 0;
+// Returns the bins of equal width for the work-item's words.
+INLINE HeldNumbers even_bins(const Word *held, BinScale scale) {
+    HeldNumbers bins = {0};
+    UNROLL for (uint i = 0; i < LOCAL_SORT_PER_ITEM; i++) {
+        keep_bin(&bins, i, mul_hi(fraction_of_word(held[i], scale), scale.factor));
+    }
+    return bins;
+}
+
+// Prepares step 1. A barrier must follow.
+INLINE void clear_bins(local LocalSort *shared) {
+    UNROLL for (uint i = 0; i < LOCAL_SORT_BINS_PER_ITEM; i++) {
+        shared->phase.bins[i * LOCAL_SORT_GROUP_SIZE + item_id()] = 0;
+    }
     if (item_id() == 0)
-        shared->longest_crowded = 0;
+        shared->longest_crowded = shared->listed_runs = 0;
+}
+
+INLINE bool warp_has_words(uint length) {
+    return warp_id() * LOCAL_SORT_PER_ITEM * WARP < length;
+}
+
+// Replaces the work-item's words that are past the end by padding. Their bins may have been any numbers.
+// Those can have run over only into the bins of later words, which are padding too.
+INLINE void pad_words(Word *held, HeldNumbers *bins, uint length) {
+    if (held_at(LOCAL_SORT_PER_ITEM - 1) < length)
+        return;
+    int own_length = length - held_at(0);
+    UNROLL for (uint i = 0; i < LOCAL_SORT_PER_ITEM; i++) {
+        uint mask = 0xffffu << i % 2 * 16, padding = (LOCAL_SORT_BINS + lane_id()) * sizeof(uint) * 0x10001u;
+        if ((int)(i * WARP) >= own_length) {
+            held[i] = GREATEST_WORD;
+            bins->pairs[i / 2] = (bins->pairs[i / 2] & ~mask) | (padding & mask);
+        }
+    }
+}
+
+INLINE void place_words(local LocalSort *shared, const Word *held, const HeldNumbers *bins) {
+    UNROLL for (uint i = 0; i < LOCAL_SORT_PER_ITEM; i++) {
+        shared->words[atomic_inc(counter_at(shared, half_of(bins->pairs[i / 2], i % 2)))] = held[i];
+    }
+}
+
+// Step 1. Each word increments its bin's counter twice: to count, and after the scan to take its place. If
+// the warps take turns at that, the words of a bin tend to keep their order, which can save step 4.
+INLINE void deal_into_bins(local LocalSort *shared, Word *held, HeldNumbers *bins, uint length,
+                           bool in_turns) {
+    if (warp_has_words(length)) {
+        pad_words(held, bins, length);
+        UNROLL for (uint i = 0; i < LOCAL_SORT_PER_ITEM; i++) {
+            atomic_inc(counter_at(shared, kept_number(bins, i)));
+        }
+    }
     group_sync();
-    FOR_PADDED_WARP(i, real, length, LOCAL_SORT_PER_ITEM,
-                    atomic_inc(counter_of_word(shared, held[i], real, scale)));
+    scan_bins(shared->phase.bins, LOCAL_SORT_BINS_PER_ITEM, shared->scratch, LOCAL_SORT_GROUP_SIZE);
     group_sync();
-    scan_bins(shared->bins, LOCAL_SORT_BINS_PER_ITEM, shared->scratch, LOCAL_SORT_GROUP_SIZE);
-    group_sync();
-    scale.shift = hide_from_optimizer(scale.shift);
-    scale.least = scale.least + hide_from_optimizer(0);
-    FOR_PADDED_WARP(i, real, length, LOCAL_SORT_PER_ITEM, {
-        uint place = atomic_inc(counter_of_word(shared, held[i], real, scale));
-        shared->words[place] = real ? held[i] : GREATEST_WORD;
-    });
+    uint turn = 0;
+#pragma unroll 1
+    do {
+        if (warp_has_words(length) && (!in_turns || warp_id() == turn))
+            place_words(shared, held, bins);
+        group_sync();
+    } while (in_turns && ++turn * LOCAL_SORT_PER_ITEM * WARP < length);
+}
+
+// Returns the bin in which a position lies, once the words are dealt.
+INLINE BinExtent bin_at(local const uint *ends, uint position) {
+    uint bin = 0, count = LOCAL_SORT_BINS;
+#pragma unroll
+    for (uint step = 32 - clz(count - 1); step > 0; step--) {
+        bin += ends[bin + count / 2 - 1] <= position ? count / 2 : 0;
+        count -= count / 2;
+    }
+    return bin_extent(ends, bin);
 }
 
 INLINE bool descends_at(local LocalSort *shared, uint boundary, uint length) {
@@ -96,29 +177,47 @@ INLINE bool descends_at(local LocalSort *shared, uint boundary, uint length) {
 }
 
 // Step 3, for the bin that lies across the start of the run at `boundary`.
-INLINE void mend_boundary(local LocalSort *shared, uint boundary, BinScale scale) {
-    BinExtent bin = bin_at(shared, boundary, scale);
+INLINE void mend_boundary(local LocalSort *shared, BinExtent bin, uint boundary) {
     if (bin.end - bin.start <= LOCAL_SORT_PER_ITEM)
         insert_across(shared->words, bin, boundary);
     else
         atomic_max(&shared->longest_crowded, bin.end - bin.start);
 }
 
+// One round of step 4. The runs are in sorted blocks of `width`. A usual round merges pairs of those blocks.
+// The last one merges the two half blocks at each boundary.
+typedef struct {
+    uint width;
+    bool is_last;
+} MergeRound;
+
 // Two neighbouring sorted ranges to merge, which consist of whole runs.
 typedef struct {
     uint start, middle, end;
 } RunMerge;
 
-// Narrows a merge to the runs of the bin that lies across its middle, since all other words are in place.
-// Reports whether the work-item's run is among them.
-INLINE bool narrow_merge(local LocalSort *shared, RunMerge *merge, uint length, BinScale scale) {
-    const uint run = LOCAL_SORT_PER_ITEM, own = item_id() * run;
-    if (!descends_at(shared, merge->middle, length))
-        return false;
-    BinExtent bin = bin_at(shared, merge->middle, scale);
-    merge->start = max(merge->start, bin.start / run * run);
-    merge->end = min(merge->end, divide_up(bin.end, run) * run);
-    return own >= merge->start && own < merge->end;
+// Returns the merge that a run is nearest to. It has only the runs of the bin that lies across its middle,
+// since all other words are in place.
+INLINE RunMerge merge_near(local LocalSort *shared, uint run, MergeRound round) {
+    uint reach = round.is_last ? round.width / 2 : round.width;
+    uint middle = round.is_last ? (run + reach) & -round.width : (run & -round.width) | round.width;
+    ushort2 bin = shared->phase.merging.bins[min(middle, LOCAL_SORT_GROUP_SIZE - 1u)];
+    return (RunMerge){max(sub_sat(middle, reach) * LOCAL_SORT_PER_ITEM, (uint)bin.x),
+                      middle * LOCAL_SORT_PER_ITEM, min((middle + reach) * LOCAL_SORT_PER_ITEM, (uint)bin.y)};
+}
+
+// Lists the runs that a round changes. They are often few and far apart, and so are handed out anew to fill
+// whole warps.
+INLINE void list_merging_runs(local LocalSort *shared, MergeRound round, uint length) {
+    uint own = item_id() * LOCAL_SORT_PER_ITEM, first = 0;
+    RunMerge merge = merge_near(shared, item_id(), round);
+    bool takes_part = own >= merge.start && own < merge.end && descends_at(shared, merge.middle, length);
+    uint lanes = warp_ballot(shared->scratch, takes_part);
+    if (lane_id() == 0 && lanes != 0)
+        first = atomic_add(&shared->listed_runs, popcount(lanes));
+    first = warp_shuffle(shared->scratch, first, 0);
+    if (takes_part)
+        shared->phase.merging.listed[first + popcount(lanes & lanes_below())] = item_id();
 }
 
 // Returns how far the first range has been used up when a merge comes to write position `at`. This is the
@@ -136,78 +235,91 @@ INLINE uint merge_crossing(local const Word *words, RunMerge merge, uint at) {
     return low;
 }
 
-// Waits for the work-group, or only for the warp if that is enough and the device can.
-INLINE void merge_sync(bool warp_is_enough) {
-#ifdef NVIDIA_PTX
-    if (warp_is_enough) {
-        warp_sync();
-        return;
-    }
-#endif
+// A work-item takes one of the listed runs, and finds the words of both ranges that belong in it. It loads
+// those of the first in reverse, so that a bitonic network can sort them.
+INLINE void merge_round(local LocalSort *shared, MergeRound round, uint length) {
+    local MergeLocal *merging = &shared->phase.merging;
+    list_merging_runs(shared, round, length);
     group_sync();
-}
 
-// One round of step 4. The work-item takes part in the merge of the `reach` runs before run `middle` with the
-// `reach` runs from it on. It finds the words of both ranges that belong in its own run. It loads those of
-// the first in reverse, so that a bitonic network can sort them.
-INLINE void merge_round(local LocalSort *shared, uint middle, uint reach, bool within_warp, uint length,
-                        BinScale scale) {
-    const uint run = LOCAL_SORT_PER_ITEM, own = item_id() * run;
-    RunMerge merge = {sub_sat(middle, reach) * run, middle * run, (middle + reach) * run};
-    merge_sync(within_warp);
-    bool takes_part = narrow_merge(shared, &merge, length, scale);
-    uint crossing = 0;
+    bool has_run = item_id() < shared->listed_runs;
+    uint run = 0, crossing = 0;
+    RunMerge merge = {0};
+    if (has_run) {
+        run = merging->listed[item_id()];
+        merge = merge_near(shared, run, round);
+        merging->crossings[run] = crossing = merge_crossing(shared->words, merge, run * LOCAL_SORT_PER_ITEM);
+    }
+    group_sync();
+
+    uint start = run * LOCAL_SORT_PER_ITEM;
     Word held[LOCAL_SORT_PER_ITEM];
-    if (takes_part)
-        shared->crossings[item_id()] = crossing = merge_crossing(shared->words, merge, own);
-    merge_sync(within_warp);
-
-    if (takes_part) {
-        uint next_crossing = own + run < merge.end ? shared->crossings[item_id() + 1] : merge.middle;
+    if (item_id() == 0)
+        shared->listed_runs = 0;
+    if (has_run) {
+        uint next_crossing =
+            start + LOCAL_SORT_PER_ITEM < merge.end ? merging->crossings[run + 1] : merge.middle;
         int from_first = next_crossing - crossing;
         local const Word *falling = shared->words + next_crossing - 1;
-        local const Word *rising = shared->words + (own + merge.middle - next_crossing);
+        local const Word *rising = shared->words + (start + merge.middle - next_crossing);
 #pragma unroll
         for (int i = 0; i < LOCAL_SORT_PER_ITEM; i++)
             held[i] = i < from_first ? falling[-i] : rising[i];
         sort_bitonic_run(held, LOCAL_SORT_PER_ITEM);
     }
-    merge_sync(within_warp);
-    if (takes_part) {
+    group_sync();
+    if (has_run) {
 #pragma unroll
         for (uint i = 0; i < LOCAL_SORT_PER_ITEM; i++)
-            (shared->words + own)[i] = held[i];
-    }
-}
-
-// Step 4. Each round doubles the `width` of the sorted blocks, in runs. Once a block is twice as long as any
-// crowded bin, no work-item is near two boundaries between blocks, and one last round mends them all.
-INLINE void merge_crowded_bins(local LocalSort *shared, uint length, BinScale scale) {
-    uint longest = shared->longest_crowded;
-    bool more = !MAY_SKIP_BARRIERS || longest > 0;
-#pragma unroll 1
-    for (uint width = 1; more; width *= 2) {
-        bool last = width * LOCAL_SORT_PER_ITEM >= 2 * longest;
-        uint middle = last ? (item_id() + width / 2) & -width : (item_id() & -width) | width;
-        merge_round(shared, middle, last ? width / 2 : width, !last && width < WARP, length, scale);
-        more = !last && 2 * width * LOCAL_SORT_PER_ITEM < length;
+            (shared->words + start)[i] = held[i];
     }
     group_sync();
+}
+
+// Step 4. Each round doubles the width. Once a block is twice as long as any crowded bin, no run is near two
+// boundaries between blocks, and one last round mends them all. `own` is the bin at the work-item's boundary.
+INLINE void merge_crowded_bins(local LocalSort *shared, BinExtent own, uint length) {
+    const uint run = LOCAL_SORT_PER_ITEM;
+    uint longest = shared->longest_crowded;
+    if (MAY_SKIP_BARRIERS && longest == 0)
+        return;
+    shared->phase.merging.bins[item_id()] = (ushort2)(own.start / run * run, divide_up(own.end, run) * run);
+    group_sync();
+    MergeRound round = {1, false};
+#pragma unroll 1
+    do {
+        round.is_last = round.width * run >= 2 * longest;
+        merge_round(shared, round, length);
+        round.width *= 2;
+    } while (!round.is_last && round.width * run < length);
+}
+
+// Steps 2 to 4, which leave the words sorted in shared->words.
+INLINE void sort_dealt_words(local LocalSort *shared, uint length, BinScale scale) {
+    if (MAY_SKIP_BARRIERS && scale.exact)
+        return;
+    length = scale.exact ? 0 : length;
+    uint own = item_id() * LOCAL_SORT_PER_ITEM;
+    BinExtent bin = {0, 0};
+    if (own < length) {
+        sort_local_run(shared->words + own, LOCAL_SORT_PER_ITEM);
+        bin = bin_at(shared->phase.bins, own);
+    }
+    group_sync();
+    if (descends_at(shared, own, length))
+        mend_boundary(shared, bin, own);
+    group_sync();
+    merge_crowded_bins(shared, bin, length);
 }
 
 // Sorts `length` words, none of which is outside the interval from `least` to `greatest`, and leaves them in
 // shared->words. Until the call, the work-group may use that memory for something else.
-INLINE void sort_locally(local LocalSort *shared, const Word *held, uint length, Word least, Word greatest) {
+INLINE void sort_locally(local LocalSort *shared, Word *held, uint length, Word least, Word greatest) {
+    group_sync();
+    clear_bins(shared);
+    group_sync();
     BinScale scale = bin_scale(least, greatest);
-    uint own = item_id() * LOCAL_SORT_PER_ITEM;
-    group_sync();
-    deal_into_bins(shared, held, length, scale);
-    group_sync();
-    if (own < length)
-        sort_local_run(shared->words + own, LOCAL_SORT_PER_ITEM);
-    group_sync();
-    if (descends_at(shared, own, length))
-        mend_boundary(shared, own, scale);
-    group_sync();
-    merge_crowded_bins(shared, length, scale);
+    HeldNumbers bins = even_bins(held, scale);
+    deal_into_bins(shared, held, &bins, length, false);
+    sort_dealt_words(shared, length, scale);
 }

@@ -3,17 +3,9 @@
 #include "sorting/local_sort.cl"
 #include "sorting/stable_words.cl"
 
-// For each of a work-item's sorted words, the position that its key had. They are 0 at first.
-typedef struct {
-    uint pairs[(LOCAL_SORT_PER_ITEM + 1) / 2]; // 16 bits each, the earlier word's in the low half
-} SortedPositions;
-
-INLINE void keep_position(SortedPositions *positions, uint i, Word word) {
-    positions->pairs[i / 2] |= ((uint)word & STABLE_POSITION_MASK) << i % 2 * 16;
-}
-
-INLINE uint kept_position(const SortedPositions *positions, uint i) {
-    return (ushort)(positions->pairs[i / 2] >> i % 2 * 16);
+// Keeps the position that the key of the work-item's i-th sorted word had.
+INLINE void keep_position(HeldNumbers *positions, uint i, Word word) {
+    keep_number(positions, i, (uint)word & STABLE_POSITION_MASK);
 }
 
 // Puts `length` elements of a buffer in the order of `positions`. They go through the local array `staged`.
@@ -26,5 +18,5 @@ INLINE uint kept_position(const SortedPositions *positions, uint i) {
         group_sync();                                                                                        \
         FOR_SORTED(i, length, HELD(staged, i) = moving[i]);                                                  \
         group_sync();                                                                                        \
-        FOR_SORTED(i, length, own[i * WARP] = (staged)[kept_position(positions, i)]);                        \
+        FOR_SORTED(i, length, own[i * WARP] = (staged)[kept_number(positions, i)]);                          \
     } while (0)

@@ -14,14 +14,15 @@ typedef RUN_WORD Word;
 
 INLINE void order_words(Word *low, Word *high) {
 #ifdef NVIDIA_PTX
-    // For min and max of 64 bits, NVIDIA's compiler would compare twice.
+    // For min and max of 64 bits, NVIDIA's compiler would compare twice and select four times. That keeps the
+    // logic units busy, so the multipliers do half of the moving, by multiplying by one.
     if (WORD_BITS == 64) {
         uint2 a = as_uint2((ulong)*low), b = as_uint2((ulong)*high);
-        uint a0, a1, b0, b1;
-        __asm__("{ .reg .pred p; setp.lt.u64 p, %4, %5; selp.b32 %0, %6, %8, p; selp.b32 %1, %7, %9, p;"
-                "  selp.b32 %2, %8, %6, p; selp.b32 %3, %9, %7, p; }"
-                : "=&r"(a0), "=&r"(a1), "=&r"(b0), "=&r"(b1)
-                : "l"((ulong)*low), "l"((ulong)*high), "r"(a.x), "r"(a.y), "r"(b.x), "r"(b.y));
+        uint a0, a1, b0 = b.x, b1 = b.y;
+        __asm__("{ .reg .pred p; setp.gt.u64 p, %4, %5; selp.b32 %0, %2, %6, p; selp.b32 %1, %3, %7, p;"
+                "  @p mul.lo.u32 %2, %6, %8; @p mul.lo.u32 %3, %7, %8; }"
+                : "=&r"(a0), "=&r"(a1), "+&r"(b0), "+&r"(b1)
+                : "l"((ulong)*low), "l"((ulong)*high), "r"(a.x), "r"(a.y), "r"((uint)get_local_size(1)));
         *low = as_ulong((uint2)(a0, a1));
         *high = as_ulong((uint2)(b0, b1));
         return;

@@ -6,6 +6,7 @@
 //
 // Needs: FINISH_TILES_AHEAD
 
+#include "sorting/guides.cl"
 #include "sorting/permute.cl"
 #include "sorting/strips.cl"
 #include "sorting/value.cl"
@@ -14,7 +15,7 @@ typedef union {
     struct {
         uint heads[LOCAL_SORT_CAPACITY / WARP], shifts[LOCAL_SORT_CAPACITY];
     } loading;
-    LocalSort sort;
+    GuidedSort sorting;
     Value values[LOCAL_SORT_CAPACITY];
 } LeafLocal;
 
@@ -29,15 +30,17 @@ INLINE void gather_values(StripMap map, NodeTile tile, global const Value *in, g
     FOR_SORTED(i, tile.length, HELD(out, i) = held[i]);
 }
 
-// Sorts the codes that the work-group holds, and writes their keys. It reorders `values` to match.
-INLINE void sort_leaf(local LeafLocal *shared, Word *held, uint length, LeafBounds bounds, Key flip,
-                      global Key *keys, global Value *values) {
-    FOR_SORTED(i, length, held[i] = stable_word(held[i] - bounds.least, held_at(i)));
-    sort_locally(&shared->sort, held, length, 0,
-                 stable_word(bounds.greatest - bounds.least, STABLE_POSITION_MASK));
-    SortedPositions positions = {0};
+// Returns the word of a canonical code at a position of its tile.
+INLINE Word leaf_word(Key code, uint position, LeafBounds bounds) {
+    return stable_word(code - bounds.least, position);
+}
+
+// Writes the keys of the sorted words, and reorders `values` to match.
+INLINE void write_leaf(local LeafLocal *shared, uint length, LeafBounds bounds, Key flip, global Key *keys,
+                       global Value *values) {
+    HeldNumbers positions = {0};
     FOR_SORTED(i, length, {
-        Word word = HELD(shared->sort.words, i);
+        Word word = HELD(shared->sorting.sort.words, i);
         keep_position(&positions, i, word);
         HELD(keys, i) = decode_key((word >> STABLE_POSITION_BITS) + bounds.least, flip);
     });
@@ -46,19 +49,37 @@ INLINE void sort_leaf(local LeafLocal *shared, Word *held, uint length, LeafBoun
 
 #else
 
-INLINE void sort_leaf(local LeafLocal *shared, Word *held, uint length, LeafBounds bounds, Key flip,
-                      global Key *keys, global Value *values) {
-    sort_locally(&shared->sort, held, length, bounds.least, bounds.greatest);
-    FOR_SORTED(i, length, HELD(keys, i) = decode_key(HELD(shared->sort.words, i), flip));
+INLINE Word leaf_word(Key code, uint position, LeafBounds bounds) {
+    return code;
+}
+
+INLINE void write_leaf(local LeafLocal *shared, uint length, LeafBounds bounds, Key flip, global Key *keys,
+                       global Value *values) {
+    FOR_SORTED(i, length, HELD(keys, i) = decode_key(HELD(shared->sorting.sort.words, i), flip));
 }
 
 #endif
+
+INLINE BinScale leaf_scale(LeafBounds bounds) {
+    return bin_scale(leaf_word(bounds.least, 0, bounds),
+                     leaf_word(bounds.greatest, STABLE_POSITION_MASK, bounds));
+}
+
+// Returns the fraction at which a guide's interval starts. `sample` is the leaf's part of the sorted sample.
+INLINE uint guide_start(global const Key *sample, uint per_leaf, uint guide, LeafBounds bounds) {
+    Key code = sample[min(guide, GUIDES - 1u) * per_leaf / GUIDES];
+    Word word = leaf_word(min(max(code, bounds.least), bounds.greatest), 0, bounds);
+    if (guide >= GUIDES)
+        word = leaf_word(bounds.greatest, STABLE_POSITION_MASK, bounds);
+    return guide == 0 ? 0 : fraction_of_word(word, leaf_scale(bounds));
+}
 
 // Work-group t finishes tiles[t]. It reads codes, and writes keys.
 kernel void finish_leaves(global const Key *restrict in, global const Value *restrict values_in,
                           global Key *restrict out, global Value *restrict values_out, ulong flip,
                           global const NodeTile *tiles, global const Strip *strips,
-                          global const Key *splitters, uint leaves_per_root) {
+                          global const Key *splitters, uint leaves_per_root, global const Key *sample,
+                          uint per_leaf) {
     local LeafLocal shared;
     NodeTile tile = tiles[get_group_id(0)], later = tile_ahead(tiles, FINISH_TILES_AHEAD);
     LeafBounds bounds = leaf_bounds(splitters, tile.node, leaves_per_root);
@@ -81,6 +102,12 @@ kernel void finish_leaves(global const Key *restrict in, global const Value *res
         FOR_SORTED(i, tile.length, HELD(out + tile.place, i) = decode_key(held[i], flip));
     if (MAY_SKIP_BARRIERS && !needs_sort)
         return;
-    sort_leaf(&shared, held, needs_sort ? tile.length : 0, bounds, flip, out + tile.place,
-              values_out + tile.place);
+
+    sample += tile.node * per_leaf;
+    GuideInterval interval = {guide_start(sample, per_leaf, item_id(), bounds),
+                              guide_start(sample, per_leaf, item_id() + 1, bounds)};
+    uint length = needs_sort ? tile.length : 0;
+    UNROLL for (uint i = 0; i < LOCAL_SORT_PER_ITEM; i++) held[i] = leaf_word(held[i], held_at(i), bounds);
+    sort_with_guides(&shared.sorting, held, length, leaf_scale(bounds), interval, HAS_VALUES);
+    write_leaf(&shared, length, bounds, flip, out + tile.place, values_out + tile.place);
 }

@@ -4,7 +4,7 @@
 // Tiles are numbered without a scan. Their numbers, called slots, come in blocks. If node p starts at
 // rank r, its first block is r / block_length + p, which leaves it at least as many as it can fill.
 //
-// Needs: SAMPLE_TILES_PER_BLOCK
+// Needs: SAMPLE_TILES_PER_BLOCK, SAMPLE_LIST_GROUP_SIZE
 
 #include "sorting/strips.cl"
 
@@ -154,20 +154,11 @@ kernel void sum_strips(NODE_PARAMETERS, uint tile_length, uint ways, uint column
     column_sums[column.number] = sum;
 }
 
-// Writes the list of strips and the starts of the children. column_starts is the scan of sum_strips' sums.
-kernel void list_strips(NODE_PARAMETERS, uint tile_length, uint ways, uint columns,
-                        global const ushort *restrict strip_ends, global const uint *column_starts,
-                        global Strip *restrict strips, global uint *child_starts) {
-    if (get_global_id(0) >= columns)
-        return;
-    NodeList nodes = GIVEN_NODES;
-    StripColumn column = own_column(nodes, tile_length, ways, strip_ends);
-    uint start = column_starts[column.number];
-    if (column.block.number == 0)
-        child_starts[column.block.node * ways + column.child] = start;
+// Two strips are stored at once.
+#define COLUMN_PAIRS (SAMPLE_TILES_PER_BLOCK / 2)
 
-    // Two strips are stored at once, which halves the stores to parts of a sector.
-    global uint4 *pairs = (global uint4 *)(strips + column.number * SAMPLE_TILES_PER_BLOCK);
+// Puts a column's strips into `pairs`, and returns the rank at which the last one ends.
+INLINE uint stage_column(local uint4 *pairs, StripColumn column, uint start, uint tile_length, uint ways) {
     UNROLL for (uint tile = 0; tile < SAMPLE_TILES_PER_BLOCK; tile += 2) {
         uint2 first = strip_in_tile(column, tile, tile_length, ways);
         uint2 second = strip_in_tile(column, tile + 1, tile_length, ways);
@@ -175,8 +166,35 @@ kernel void list_strips(NODE_PARAMETERS, uint tile_length, uint ways, uint colum
         pairs[tile / 2] = (uint4)(start, place + first.x, second_start, place + tile_length + second.x);
         start = second_start + second.y - second.x;
     }
-    if (column.number == columns - 1) {
-        child_starts[node_count * ways] = start;
-        strips[columns * SAMPLE_TILES_PER_BLOCK] = (Strip){start, 0};
+    return start;
+}
+
+// Writes the list of strips and the starts of the children. column_starts is the scan of sum_strips' sums.
+// The strips go through local memory, so that neighbouring work-items store whole cache lines together.
+kernel GROUP_OF(SAMPLE_LIST_GROUP_SIZE) void
+list_strips(NODE_PARAMETERS, uint tile_length, uint ways, uint columns,
+            global const ushort *restrict strip_ends, global const uint *column_starts,
+            global Strip *restrict strips, global uint *child_starts) {
+    local uint4 staged[SAMPLE_LIST_GROUP_SIZE][COLUMN_PAIRS + 1]; // one more, against bank conflicts
+    local uint numbers[SAMPLE_LIST_GROUP_SIZE];
+    if (get_global_id(0) < columns) {
+        NodeList nodes = GIVEN_NODES;
+        StripColumn column = own_column(nodes, tile_length, ways, strip_ends);
+        uint start = column_starts[column.number];
+        uint end = stage_column(staged[item_id()], column, start, tile_length, ways);
+        numbers[item_id()] = column.number;
+        if (column.block.number == 0)
+            child_starts[column.block.node * ways + column.child] = start;
+        if (column.number == columns - 1) {
+            child_starts[node_count * ways] = end;
+            strips[columns * SAMPLE_TILES_PER_BLOCK] = (Strip){end, 0};
+        }
+    }
+    group_sync();
+    uint own_columns =
+        min(columns - (uint)get_group_id(0) * SAMPLE_LIST_GROUP_SIZE, (uint)SAMPLE_LIST_GROUP_SIZE);
+    for (uint at = item_id(); at < own_columns * COLUMN_PAIRS; at += SAMPLE_LIST_GROUP_SIZE) {
+        uint column = at / COLUMN_PAIRS, pair = at % COLUMN_PAIRS;
+        ((global uint4 *)strips)[numbers[column] * COLUMN_PAIRS + pair] = staged[column][pair];
     }
 }

@@ -7,12 +7,13 @@
 // Needs: LEVEL_GROUP_SIZE, LEVEL_PER_ITEM, LEVEL_MOST_WAYS, LEVEL_TILES_AHEAD
 
 #include "common/scan.cl"
+#include "sorting/search_tree.cl"
 #include "sorting/strips.cl"
 #include "sorting/value.cl"
 
 #define LEVEL_TILE (LEVEL_GROUP_SIZE * LEVEL_PER_ITEM)
 
-// How many keys a work-item searches for at once, so that their loads overlap.
+// How many keys a work-item searches for at once, so that their loads overlap. It is a multiple of 4.
 #define SEARCHES_AT_ONCE 8
 
 // Keys with values must keep their order, so each warp counts and ranks its own. Keys alone share counters.
@@ -20,11 +21,17 @@
 
 #define FOR_SPLIT(i, length, statement) FOR_WARP_STRIPED(i, length, LEVEL_PER_ITEM, statement)
 
+// The splitters of a node, as in search_tree.cl. Most steps of a search among codes of 8 bytes need only the
+// high halves, and loading just those takes half the time.
+typedef struct {
+    uint high[LEVEL_MOST_WAYS], low[LEVEL_MOST_WAYS];
+} SplitterTree;
+
 // A work-group's local memory.
 typedef struct {
     union {
         struct {
-            Key tree[LEVEL_MOST_WAYS]; // the splitters; the two below tree[i] are tree[2i] and tree[2i + 1]
+            SplitterTree tree;
             uint heads[LEVEL_TILE / WARP], shifts[LEVEL_TILE];
         } loading;
         Key codes[LEVEL_TILE];
@@ -52,19 +59,35 @@ INLINE uint tree_depth(uint ways) {
 
 // Work-item c puts the least code of child c into the tree, which is filled up with GREATEST_CODE. Those
 // codes are every `spacing`-th of `splitters`.
-INLINE void plant_tree(local Key *tree, global const Key *splitters, uint spacing, uint ways) {
+INLINE void plant_tree(local SplitterTree *tree, global const Key *splitters, uint spacing, uint ways) {
     uint child = item_id(), width = 1 << tree_depth(ways);
     if (child > 0 && child < width) {
-        uint height = 32 - clz(child & -child);
-        tree[(width + child) >> height] = child < ways ? splitters[child * spacing] : GREATEST_CODE;
+        ulong splitter = child < ways ? splitters[child * spacing] : GREATEST_CODE;
+        tree->low[tree_place(child, width)] = splitter;
+        if (KEY_BITS == 64)
+            tree->high[tree_place(child, width)] = splitter >> 32;
     }
 }
 
-// Finds the child of each of the work-item's keys: the last whose least code is not above the key's. A
-// search keeps its place in the tree in bytes, which saves an instruction a step.
-INLINE void find_children(SplitHeld *held, local const Key *tree, uint ways, Key flip) {
-    const uint size = sizeof(Key), depth = tree_depth(ways);
-    Key top = tree[1], left = tree[2], right = tree[3];
+INLINE Key splitter_at(local const SplitterTree *tree, uint place) {
+    return KEY_BITS == 64 ? upsample(tree->high[place], tree->low[place]) : tree->low[place];
+}
+
+// Reports whether a code is not below the splitter that is `at` bytes into each half of the tree.
+INLINE bool reaches_splitter(local const SplitterTree *tree, uint at, Key code) {
+    local const SplitterTree *moved = (local const SplitterTree *)((local const uchar *)tree + at);
+    if (KEY_BITS < 64)
+        return code >= moved->low[0];
+    uint high = moved->high[0], low = high;
+    if (high == (uint)((ulong)code >> 32))
+        low = moved->low[0];
+    return code >= upsample(high, low);
+}
+
+// Finds the child of each of the work-item's keys: the last whose least code is not above the key's.
+INLINE void find_children(SplitHeld *held, local const SplitterTree *tree, uint ways, Key flip) {
+    const uint size = sizeof(uint), depth = tree_depth(ways);
+    Key top = splitter_at(tree, 1), left = splitter_at(tree, 2), right = splitter_at(tree, 3);
     UNROLL for (uint first = 0; first < LEVEL_PER_ITEM; first += SEARCHES_AT_ONCE) {
         Key codes[SEARCHES_AT_ONCE];
         uint at[SEARCHES_AT_ONCE];
@@ -76,8 +99,7 @@ INLINE void find_children(SplitHeld *held, local const Key *tree, uint ways, Key
 #pragma unroll 1
         for (uint level = 2; level < depth; level++) {
             UNROLL for (uint i = 0; i < SEARCHES_AT_ONCE && first + i < LEVEL_PER_ITEM; i++) {
-                Key splitter = *(local const Key *)((local const uchar *)tree + at[i]);
-                at[i] = 2 * at[i] + (codes[i] >= splitter ? size : 0);
+                at[i] = descend_tree(at[i], reaches_splitter(tree, at[i], codes[i]), size);
             }
         }
         UNROLL for (uint i = 0; i < SEARCHES_AT_ONCE && first + i < LEVEL_PER_ITEM; i++) {
@@ -163,7 +185,7 @@ kernel void split_tiles(global const Key *in, global const Value *values_in, glo
         held.codes[i] = in[position];
         WITH_VALUES(held.values[i] = values_in[position]);
     });
-    plant_tree(shared.phase.loading.tree, splitters + tile.node * ways * leaves_per_child, leaves_per_child,
+    plant_tree(&shared.phase.loading.tree, splitters + tile.node * ways * leaves_per_child, leaves_per_child,
                ways);
     prefetch_tile(later, strips, in, (global const uchar *)values_in, HAS_VALUES * sizeof(Value),
                   LEVEL_GROUP_SIZE);
@@ -173,7 +195,7 @@ kernel void split_tiles(global const Key *in, global const Value *values_in, glo
     group_sync();
 
     local uint *counts = shared.counts[HAS_VALUES ? warp_id() : 0];
-    find_children(&held, shared.phase.loading.tree, ways, flip);
+    find_children(&held, &shared.phase.loading.tree, ways, flip);
     FOR_SPLIT(i, tile.length, atomic_inc(&counts[held_child(&held, i)]));
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); // the whole tile is read before any of it is written
     lay_out_strips(&shared, tile.length > 0 ? ways : 0, strip_ends + tile.slot * ways);

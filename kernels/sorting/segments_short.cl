@@ -76,6 +76,7 @@ typedef struct {
     PackedSegment segments[PACKED_GROUP_SIZE];
     uint scratch[SCRATCH_WORDS(PACKED_GROUP_SIZE)];
     uint tile_length;
+    uint taken[HAS_VALUES ? 1 : PACKED_TILE]; // for each place, how many equal keys have claimed it
 } PackedLocal;
 
 // Packs as many segments into the tile as fit, and returns how many keys they have. The work-item's own
@@ -96,18 +97,21 @@ INLINE uint pack_short_segments(local PackedLocal *shared, KeyRange own, int bef
     return room > 0 ? shared->tile_length : 0;
 }
 
-// Returns how many keys of a segment go before its key `number`: those that are less, and the equal ones to
-// its left.
-INLINE uint rank_in_segment(local const Key *codes, uint length, uint number) {
+// Returns the place within its segment of the tile's key `at`. It follows the keys that are less. Equal keys
+// keep their order if they have values, and otherwise take their places as they come, which is faster.
+INLINE uint rank_in_segment(local PackedLocal *shared, PackedSegment segment, uint at) {
+    local const Key *codes = shared->codes + segment.first;
+    uint number = at - segment.first, rank = 0;
     Key own = codes[number];
-    uint rank = 0;
-    UNROLL_BY_4 for (uint other = 0; other < length; other++) {
-        if (KEY_BITS <= 32)
+    UNROLL_BY_4 for (uint other = 0; other < segment.length; other++) {
+        if (!HAS_VALUES)
+            rank += codes[other] < own;
+        else if (KEY_BITS <= 32)
             rank += upsample((uint)codes[other], other) < upsample((uint)own, number);
         else
             rank += (codes[other] < own) | ((codes[other] == own) & (other < number));
     }
-    return rank;
+    return HAS_VALUES ? rank : rank + atomic_inc(&shared->taken[segment.first + rank]);
 }
 
 // Sorts the segments in the tile. The work-items take its keys in turn, and each finds its key's rank by
@@ -125,13 +129,15 @@ INLINE void sort_packed_segments(local PackedLocal *shared, uint length, global 
     });
     FOR_HELD(i, held_count, PACKED_PER_ITEM,
              shared->codes[i * PACKED_GROUP_SIZE + item_id()] = canonical_code_of_key(held[i], flip));
+    UNROLL for (uint i = 0; !HAS_VALUES && i < PACKED_PER_ITEM; i++) {
+        shared->taken[i * PACKED_GROUP_SIZE + item_id()] = 0;
+    }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     UNROLL for (uint i = 0; i < PACKED_PER_ITEM; i++) {
         uint at = i * PACKED_GROUP_SIZE + item_id();
         if (i < held_count) {
             PackedSegment segment = shared->segments[shared->owners[at]];
-            uint place = segment.start +
-                         rank_in_segment(shared->codes + segment.first, segment.length, at - segment.first);
+            uint place = segment.start + rank_in_segment(shared, segment, at);
             keys[place] = held[i];
             WITH_VALUES(values[place] = held_values[i]);
         }

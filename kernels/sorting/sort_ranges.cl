@@ -88,7 +88,7 @@ INLINE bool sort_range(local RangeLocal *shared, global Key *keys, global Value 
     check_ties(shared, keys, low_bits > 0 && pass == FIRST_RANGE_PASS ? length : 0, flip);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
-    SortedPositions positions = {0};
+    HeldNumbers positions = {0};
     FOR_SORTED(i, length, keep_position(&positions, i, HELD(shared->phase.sort.words, i)));
     PERMUTE_SORTED(Key, keys, shared->phase.keys, &positions, length);
     PERMUTE_SORTED(Value, values, shared->phase.values, &positions, length);

@@ -23,7 +23,7 @@ func planRadix(s sorter) Plan {
 		switch {
 		case done:
 		case msdPossible && msd.trySort(q, data.Keys, codes, scratch):
-		case samplesPossible && codes.varyingBytes() >= samples.tuning.FromPasses:
+		case samplesPossible && codes.varyingBytes() >= samples.tuning.leastPasses(s.Len):
 			samples.sortWhole(q, data, scratch)
 		default:
 			sweep.sort(q, data, codes, scratch)
@@ -34,5 +34,6 @@ func planRadix(s sorter) Plan {
 // maySample reports whether the sample sort is the better choice for some keys of the job.
 func (s sorter) maySample() bool {
 	t := s.Tuning.sampleFor(s.Order.Size, s.ValueSize)
-	return s.Algorithm == Auto && s.surveyed() && s.ValueSize <= maxSampleValueSize && s.Len >= t.FromLen && s.Order.Size >= t.FromPasses
+	return s.Algorithm == Auto && s.surveyed() && s.ValueSize <= maxSampleValueSize && s.Len >= t.FromLen &&
+		s.Order.Size >= t.leastPasses(s.Len)
 }

@@ -2,7 +2,6 @@ package device
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/primitive"
@@ -41,8 +40,15 @@ const keyRangeBytes = 8
 type tree struct{ levels, ways int }
 
 // nodesAt returns how many nodes the tree has after so many levels.
-func (t tree) nodesAt(level int) int { return int(math.Pow(float64(t.ways), float64(level))) }
-func (t tree) leaves() int           { return t.nodesAt(t.levels) }
+func (t tree) nodesAt(level int) int {
+	nodes := 1
+	for range level {
+		nodes *= t.ways
+	}
+	return nodes
+}
+
+func (t tree) leaves() int { return t.nodesAt(t.levels) }
 
 // treeFor returns the tree for a root of a length. It has as few levels as possible, and then as few ways. A longer root
 // never gets fewer leaves.
@@ -173,7 +179,8 @@ func (s sampleSorter) finish(q *gpu.Queue, leaves *nodeList, spare, data Data, s
 	left := s.readLeftovers(q, scratch.Outcome, slots)
 
 	q.Run(s.programOf(q, s.recipe(sampleFinish)), "finish_leaves", gpu.Groups(int(left.tiles), s.tuning.Leaf.GroupSize),
-		spare.Keys, spare.Values, data.Keys, data.Values, flip, scratch.OrderedTiles, scratch.Strips, scratch.Splitters, perRoot)
+		spare.Keys, spare.Values, data.Keys, data.Values, flip, scratch.OrderedTiles, scratch.Strips, scratch.Splitters, perRoot,
+		scratch.SplitterSample, s.tuning.SamplePerLeaf)
 	s.sortRanges(q, s.tuning.Leaf, data, scratch.Leaves, 0, int(left.ranges))
 	s.mergePieces(q, data, int(left.pieces), int(left.longestLeaf), scratch)
 }

@@ -65,7 +65,7 @@ func (r sampleRecipe) Source() gpu.Source {
 	t := r.tuning
 	switch r.program {
 	case sampleLists:
-		return r.source(defines{"SAMPLE_TILES_PER_BLOCK": t.TilesPerBlock}, 0,
+		return r.source(defines{"SAMPLE_TILES_PER_BLOCK": t.TilesPerBlock, "SAMPLE_LIST_GROUP_SIZE": plainGroupSize}, 0,
 			"sorting/sample_splitters.cl", "sorting/sample_lists.cl", "sorting/sample_leftovers.cl", "sorting/merge_pieces.cl")
 	case sampleSplit:
 		return r.source(defines{
@@ -74,7 +74,7 @@ func (r sampleRecipe) Source() gpu.Source {
 		}, t.Split.Registers, "sorting/sample_split.cl")
 	case sampleFinish:
 		macros := r.localSortMacros()
-		macros["FINISH_TILES_AHEAD"] = t.FinishAhead
+		macros["GUIDES"], macros["GUIDED_FROM"], macros["FINISH_TILES_AHEAD"] = t.Guides, t.GuidedFrom, t.FinishAhead
 		return r.source(macros, t.Leaf.Registers, "sorting/sample_finish.cl")
 	case sampleRanges:
 		return r.source(r.localSortMacros(), t.Leaf.Registers, "sorting/sort_ranges.cl")

@@ -18,7 +18,7 @@ func samplingTuning(d *gpu.Device) *Tuning {
 	tuning := *testTuning(d)
 	tuning.MSD4.DigitBits, tuning.MSD8.DigitBits = 0, 0
 	for _, row := range tuning.Sample.rows() {
-		row.FromPasses = 0
+		row.FromPasses = math.MinInt32
 	}
 	return &tuning
 }
@@ -57,7 +57,7 @@ func TestSamplePaths(t *testing.T) {
 	narrow := func(_ int, k uint64) uint64 { return k >> 20 }
 	type counts = map[string]int
 
-	for _, c := range []struct {
+	for turn, c := range []struct {
 		name string
 		keys []uint64
 		want counts
@@ -67,6 +67,7 @@ func TestSamplePaths(t *testing.T) {
 		{"three common keys", keysOf(oneLevel*2, func(_ int, k uint64) uint64 { return []uint64{0, 1 << 40, math.MaxUint64}[k%3] }),
 			counts{"merge_pieces": 0}},
 		{"crowded bins of all lengths", keysOf(oneLevel, func(_ int, k uint64) uint64 { return k>>58*(k>>52&63)<<36 | k&0xff }), nil},
+		{"keys so close that each has its own bin", keysOf(oneLevel, func(_ int, k uint64) uint64 { return k % uint64(7*row.LeafLen) }), nil},
 		{"wide keys that differ only in their low bits", keysOf(oneLevel, func(_ int, k uint64) uint64 { return k & (0xff<<56 | 7) }), nil},
 		{"all keys in the last leaf", misleading(row, keysOf(oneLevel, narrow), func(i int) uint64 { return uint64(i) }),
 			counts{"merge_pieces": 4}},
@@ -74,7 +75,11 @@ func TestSamplePaths(t *testing.T) {
 			counts{"split_tiles": 2}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			for _, valueSize := range []int{0, wordSize} {
+			valueSizes := []int{0, wordSize}
+			if gputest.Simulated() { // the cases take turns, to save time
+				valueSizes = valueSizes[(turn+1)%2:][:1]
+			}
+			for _, valueSize := range valueSizes {
 				got := launches(d, func() { check(t, d, Job{ValueSize: valueSize, Tuning: tuning}, c.keys, c.name) })
 				for kernel, want := range c.want {
 					if got[kernel] != want {
@@ -90,6 +95,9 @@ func TestSamplePaths(t *testing.T) {
 }
 
 func TestAutoChoosesByTheSurvey(t *testing.T) {
+	if gputest.Simulated() {
+		t.Skip("the host makes the choice, and other tests run each kernel")
+	}
 	d := gputest.Device(t)
 	n := 4*testTuning(d).MSD8.meanBucketLen() - 9
 	keysOf := func(f func(i int, k uint64) uint64) []uint64 {
@@ -193,6 +201,18 @@ func sampleProperty[K key.Key](t *testing.T, job Job) {
 		}
 		job.Order.Descending = random.IntN(2) == 1
 		check(t, d, job, keys, fmt.Sprint("round ", round))
+	}
+}
+
+func TestAThirdLevelMustSaveAnotherPass(t *testing.T) {
+	for _, c := range []struct {
+		size, length int
+		want         bool
+	}{{4, 1 << 28, true}, {4, 1 << 29, false}, {8, 1 << 29, true}} {
+		s := sorter{Job: Job{Len: c.length, Order: key.Order{Size: c.size}, Tuning: &h100}}
+		if s.maySample() != c.want {
+			t.Errorf("%d keys of %d bytes: may get the sample sort: %t", c.length, c.size, !c.want)
+		}
 	}
 }
 

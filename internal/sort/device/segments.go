@@ -69,7 +69,7 @@ func (s segmentSorter) mayHaveLong() bool {
 	return s.layout.room(longList) > 0 && (s.Segments.Width == 0 || s.Segments.Width > s.tuning.Leaf.tileLen())
 }
 
-// limits allows for one root of all the keys. A forest's roots may be half as long as its tree is made for, so it allows
+// limits allows for one root of all the keys. A forest's roots may be shorter than its tree is made for, so it allows
 // twice that root's leaves.
 func (s segmentSorter) limits() forestLimits {
 	leaves := s.tuning.treeFor(s.Len).leaves()
@@ -126,12 +126,12 @@ func (s segmentSorter) readLong(q *gpu.Queue, lists *gpu.Buffer, count int) []ke
 	return long
 }
 
-// sortLong makes a forest of the longest segment and those that are over half as long, sorts it, and goes on with the rest.
+// sortLong makes a forest of the longest segment and those that are not much shorter, sorts it, and goes on with the rest.
 func (s segmentSorter) sortLong(q *gpu.Queue, data Data, long []keyRange, scratch Scratch) {
 	for len(long) > 0 && q.Err() == nil {
 		shape := s.tuning.treeFor(int(long[0].length))
 		roots, most := 1, min(len(long), s.limits().leaves/shape.leaves())
-		for roots < most && long[roots].length > long[0].length/2 {
+		for roots < most && int(long[roots].length) > int(long[0].length)/s.tuning.ForestSpread {
 			roots++
 		}
 		s.sampleSorter.sort(q, data, long[:roots], shape, scratch)

@@ -34,12 +34,15 @@ func TestSegmentsWithEachAlgorithm(t *testing.T) {
 	for length := 0; many[len(many)-1] < n; length++ {
 		many = append(many, min(many[len(many)-1]+length%7, n))
 	}
-	for _, list := range []*segment.List{
+	for turn, list := range []*segment.List{
 		segment.Offsets([]int{0, 0, 1, 300, 300, n, n}), segment.Offsets(many), segment.OfWidth(45, n),
 		segment.Ranges([]int{5, 5, 5, 90, 90, 92, 130, 130, 140, 600}), segment.Ranges([]int{3, 30}), segment.Ranges(nil),
 	} {
 		job := Job{Segments: list, ValueSize: wordSize}
-		check(t, d, job, tied(n), "segmented", Auto, Radix)
+		check(t, d, job, tied(n), "segmented", Auto)
+		if !gputest.Simulated() || turn == 3 {
+			check(t, d, job, tied(n), "segmented", Radix)
+		}
 		if !gputest.Simulated() {
 			check(t, d, job, tied(n), "segmented", Quick)
 			job.ValueSize = maxSampleValueSize + 1
@@ -62,7 +65,7 @@ func TestSegmentsTakeTheWayForTheirLength(t *testing.T) {
 		{[]int{row.ShortLen + 1, small}, 1, 0},
 		{[]int{small, small + 1, large}, 2, 0},
 		{[]int{large + 1, 2 * large}, 0, 1},
-		{[]int{large + 1, 2*large + 2}, 0, 2},
+		{[]int{large + 1, row.ForestSpread * (large + 1)}, 0, 2},
 	} {
 		list, n := segmentsOf(c.lengths, noGap)
 		got := launches(d, func() { check(t, d, Job{Segments: list, ValueSize: wordSize}, tied(n), "segmented") })

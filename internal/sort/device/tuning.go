@@ -24,6 +24,9 @@ type Tuning struct {
 
 	Sample sampleTable // for the sample sort and for segments
 
+	Ties       tieTuning // for strings and columns
+	TopFewUpTo int       // the greatest k for which top-k needs no sorts; from 20 to 1,024
+
 	Entries     entryTuning // for entries of up to 4 bytes; forSize derives the others
 	DepthFactor int         // the quicksort of structs may take this many times the rounds that even splits need
 }
@@ -74,6 +77,10 @@ type msdTuning struct {
 
 	Finish      tileShape // its tile is a bucket; PerItem is odd and below 32
 	BinsPerItem int
+
+	// The first of these that is large enough takes the place of Finish if the keys are too many for it. They keep only the
+	// low 16 bits of each code in local memory, and so need codes that differ in no more within a bucket.
+	LongFinish [2]localSortShape
 }
 
 func (t msdTuning) bucketCapacity() int { return t.Finish.tileLen() }
@@ -89,7 +96,7 @@ type sampleTable struct{ KeysUpTo4, KeysOf8, ValuesUpTo4, ValuesUpTo8 sampleTuni
 
 type sampleTuning struct {
 	// The sample sort takes the place of the stable radix sort if there are this many keys, and that sort would need this
-	// many passes.
+	// many passes. See leastPasses.
 	FromLen, FromPasses int
 
 	LeafLen       int // the mean that the splitters aim for; well below a tile of Leaf, since leaves vary by chance
@@ -98,28 +105,41 @@ type sampleTuning struct {
 
 	Split         tileShape // PerItem is at most 32
 	MostWays      int       // a power of two from 4 to 256, and at most Split.GroupSize
-	TilesPerBlock int       // even; see sample_lists.cl
+	TilesPerBlock int       // even, and at most 16; see sample_lists.cl
 
-	Leaf           localSortShape
-	MergeGroupSize int
+	Leaf               localSortShape
+	Guides, GuidedFrom int // see guides.cl
+	MergeGroupSize     int
 
 	SplitAhead, FinishAhead int // how far ahead of its own tile a work-group prefetches; 0 for not at all
 
-	ShortLen  int            // the longest segment that is sorted by counting; at most a tile of Short
-	Short     tileShape      // GroupSize is at most 256
-	SmallLeaf localSortShape // for segments that would leave most of a work-group of Leaf idle
+	ShortLen     int            // the longest segment that is sorted by counting; at most a tile of Short
+	Short        tileShape      // GroupSize is at most 256
+	ForestSpread int            // long segments go through the sample sort together if their lengths are within this factor
+	SmallLeaf    localSortShape // for segments that would leave most of a work-group of Leaf idle
+}
+
+// leastPasses returns how many passes of the stable radix sort take longer than the sample sort of a length. FromPasses is for
+// two levels, and each further level costs about as much as a pass.
+func (t sampleTuning) leastPasses(length int) int {
+	return t.FromPasses + max(t.treeFor(length).levels-2, 0)
 }
 
 func (t sampleTuning) blockLen() int { return t.TilesPerBlock * t.Split.tileLen() }
 
-// A localSortShape is a tuning of local_sort.cl. PerItem is odd and below 32, a tile is shorter than 2^13, and there
-// are more bins than a warp has lanes.
+// A localSortShape is a tuning of local_sort.cl or msd_finish.cl. PerItem is odd and below 32, and BinsPerItem is at least
+// 2. For keys with values, a tile is shorter than 2^13.
 type localSortShape struct {
 	GroupSize, PerItem, BinsPerItem int
 	Registers                       int // as in tileShape
 }
 
 func (t localSortShape) tileLen() int { return t.GroupSize * t.PerItem }
+
+// A tieTuning says when a round of a table's sort compares each key with all the others of its tie, in place of a sort of
+// all keys. Ties of up to ShortLen rows always allow that. Longer ones do up to LongestCounted rows, if they take no more
+// than MostComparisons together.
+type tieTuning struct{ ShortLen, LongestCounted, MostComparisons int }
 
 type entryTuning struct {
 	TileBits      int // a tile of the bitonic sort, which is also the longest leaf, has 2^TileBits entries
@@ -167,6 +187,10 @@ var h100 = Tuning{
 		Count: tileShape{GroupSize: 512, PerItem: 16, Registers: 64}, CountGroupsPerUnit: 6,
 		Partition: tileShape{GroupSize: 256, PerItem: 26, Registers: 128}, StripeTiles: 10, StripesPerUnit: 8,
 		Finish: tileShape{GroupSize: 160, PerItem: 29, Registers: 56}, BinsPerItem: 13,
+		LongFinish: [2]localSortShape{
+			{GroupSize: 288, PerItem: 31, BinsPerItem: 13, Registers: 56},
+			{GroupSize: 576, PerItem: 31, BinsPerItem: 5, Registers: 56},
+		},
 	},
 	MSD8: msdTuning{
 		DigitBits: 8, SpareBits: 2, ClumpBits: 16,
@@ -177,30 +201,41 @@ var h100 = Tuning{
 
 	Sample: sampleTable{
 		KeysUpTo4: sampleTuning{
-			FromLen: 1 << 25, FromPasses: 4, LeafLen: 4096, MostLeafLen: 5000, SamplePerLeaf: 64,
-			Split: tileShape{512, 16, 40}, MostWays: 256, TilesPerBlock: 16,
-			Leaf: localSortShape{192, 31, 9, 56}, MergeGroupSize: 512,
-			ShortLen: 96, Short: tileShape{256, 8, 0}, SmallLeaf: localSortShape{64, 19, 7, 48},
+			FromLen: 1 << 27, FromPasses: 4, LeafLen: 4096, MostLeafLen: 5000, SamplePerLeaf: 64,
+			Split: tileShape{GroupSize: 512, PerItem: 16, Registers: 40}, MostWays: 256, TilesPerBlock: 16,
+			Leaf:   localSortShape{GroupSize: 192, PerItem: 31, BinsPerItem: 9, Registers: 56},
+			Guides: 32, GuidedFrom: 6, MergeGroupSize: 512,
+			ForestSpread: 16, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
+			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 48},
 		},
 		KeysOf8: sampleTuning{
 			FromLen: 1 << 23, FromPasses: 4, LeafLen: 4096, MostLeafLen: 4700, SamplePerLeaf: 64,
-			Split: tileShape{256, 18, 64}, MostWays: 256, TilesPerBlock: 16,
-			Leaf: localSortShape{256, 21, 5, 64}, MergeGroupSize: 512, FinishAhead: 132,
-			ShortLen: 96, Short: tileShape{256, 8, 0}, SmallLeaf: localSortShape{64, 19, 7, 64},
+			Split: tileShape{GroupSize: 256, PerItem: 18, Registers: 64}, MostWays: 256, TilesPerBlock: 16,
+			Leaf:   localSortShape{GroupSize: 256, PerItem: 21, BinsPerItem: 5, Registers: 64},
+			Guides: 32, GuidedFrom: 4, MergeGroupSize: 512, SplitAhead: 132, FinishAhead: 132,
+			ForestSpread: 16, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
+			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 64},
 		},
 		ValuesUpTo4: sampleTuning{
 			FromLen: 1 << 23, FromPasses: 5, LeafLen: 4096, MostLeafLen: 4700, SamplePerLeaf: 64,
-			Split: tileShape{256, 16, 80}, MostWays: 256, TilesPerBlock: 16,
-			Leaf: localSortShape{256, 21, 5, 64}, MergeGroupSize: 512,
-			ShortLen: 96, Short: tileShape{256, 8, 0}, SmallLeaf: localSortShape{64, 19, 7, 64},
+			Split: tileShape{GroupSize: 256, PerItem: 16, Registers: 80}, MostWays: 256, TilesPerBlock: 16,
+			Leaf:   localSortShape{GroupSize: 256, PerItem: 21, BinsPerItem: 5, Registers: 80},
+			Guides: 32, GuidedFrom: 6, MergeGroupSize: 512, SplitAhead: 132, FinishAhead: 132,
+			ForestSpread: 16, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
+			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 64},
 		},
 		ValuesUpTo8: sampleTuning{
 			FromLen: 1 << 23, FromPasses: 5, LeafLen: 4096, MostLeafLen: 4700, SamplePerLeaf: 64,
-			Split: tileShape{256, 18, 128}, MostWays: 256, TilesPerBlock: 16,
-			Leaf: localSortShape{256, 21, 5, 80}, MergeGroupSize: 512,
-			ShortLen: 96, Short: tileShape{256, 8, 0}, SmallLeaf: localSortShape{64, 19, 7, 80},
+			Split: tileShape{GroupSize: 256, PerItem: 18, Registers: 128}, MostWays: 256, TilesPerBlock: 16,
+			Leaf:   localSortShape{GroupSize: 256, PerItem: 21, BinsPerItem: 5, Registers: 80},
+			Guides: 32, GuidedFrom: 6, MergeGroupSize: 512,
+			ForestSpread: 16, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
+			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 80},
 		},
 	},
+
+	Ties:       tieTuning{ShortLen: 64, LongestCounted: 4096, MostComparisons: 1 << 28},
+	TopFewUpTo: 256,
 
 	Entries: entryTuning{
 		TileBits: 13, TileDegree: 5, TileRegisters: 128,
@@ -242,6 +277,9 @@ var portable = Tuning{
 
 	Sample: sampleTable{portableSample, portableSample, portableSample, portableSample},
 
+	Ties:       tieTuning{ShortLen: 64, LongestCounted: 1024, MostComparisons: 1 << 24},
+	TopFewUpTo: 256,
+
 	Entries: entryTuning{
 		TileBits: 12, TileDegree: 4,
 		GlobalDegree: 4, GlobalGroupSize: 256,
@@ -254,8 +292,9 @@ var portable = Tuning{
 var portableSample = sampleTuning{
 	FromLen: 1 << 21, FromPasses: 4, LeafLen: 2048, MostLeafLen: 2400, SamplePerLeaf: 32,
 	Split: tileShape{GroupSize: 256, PerItem: 12}, MostWays: 128, TilesPerBlock: 8,
-	Leaf: localSortShape{GroupSize: 192, PerItem: 17, BinsPerItem: 5}, MergeGroupSize: 256,
-	ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
+	Leaf:   localSortShape{GroupSize: 192, PerItem: 17, BinsPerItem: 5},
+	Guides: 32, GuidedFrom: 6, MergeGroupSize: 256,
+	ForestSpread: 16, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
 	SmallLeaf: localSortShape{GroupSize: 64, PerItem: 11, BinsPerItem: 5},
 }
 

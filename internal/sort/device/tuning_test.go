@@ -20,6 +20,9 @@ var shrunken = Tuning{
 
 	Sample: sampleTable{shrunkenSample, shrunkenSample, shrunkenSample, shrunkenSample},
 
+	Ties:       tieTuning{ShortLen: 4, LongestCounted: 40, MostComparisons: 4000},
+	TopFewUpTo: 40,
+
 	Entries: entryTuning{
 		TileBits: 7, TileDegree: 3,
 		GlobalDegree: 3, GlobalGroupSize: 32,
@@ -32,9 +35,9 @@ var shrunken = Tuning{
 var shrunkenSample = sampleTuning{
 	FromPasses: 3, LeafLen: 128, MostLeafLen: 140, SamplePerLeaf: 8,
 	Split: tileShape{GroupSize: 64, PerItem: 3}, MostWays: 8, TilesPerBlock: 2,
-	Leaf: localSortShape{GroupSize: 64, PerItem: 3, BinsPerItem: 3}, MergeGroupSize: 32,
+	Leaf: localSortShape{GroupSize: 64, PerItem: 3, BinsPerItem: 3}, Guides: 8, GuidedFrom: 2, MergeGroupSize: 32,
 	SplitAhead: 1, FinishAhead: 1,
-	ShortLen: 12, Short: tileShape{GroupSize: 32, PerItem: 2},
+	ForestSpread: 3, ShortLen: 12, Short: tileShape{GroupSize: 32, PerItem: 2},
 	SmallLeaf: localSortShape{GroupSize: 32, PerItem: 1, BinsPerItem: 2},
 }
 

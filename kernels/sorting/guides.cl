@@ -1,0 +1,95 @@
+// Sorts a leaf of the sample sort whose keys may be clumped, so that bins of equal width would be crowded.
+//
+// The leaf's own part of the sorted sample shows where the clumps are. GUIDES of its keys, called guides, cut
+// the leaf into intervals that have about equally many keys. Each interval gets the same number of bins: one
+// for the words that equal its guide, and the others of equal width. Searching among the guides takes time,
+// so they are used only if at least GUIDED_FROM of them would share an even bin with the next.
+//
+// GUIDES is a power of two from 2 to LOCAL_SORT_GROUP_SIZE, and at most half the bins. Guides and words are
+// compared as the fractions of local_sort.cl.
+//
+// Needs: GUIDES, GUIDED_FROM
+
+#include "sorting/local_sort.cl"
+#include "sorting/search_tree.cl"
+
+#define BINS_PER_GUIDE (LOCAL_SORT_BINS / GUIDES)
+
+// The interval from a guide up to the next. Work-item g holds that of guide g.
+typedef struct {
+    uint start, end;
+} GuideInterval;
+
+// The guides take the place of the words, which are still in registers. They must not be larger.
+typedef union {
+    LocalSort sort;
+    struct {
+        uint2
+            scales[GUIDES]; // each interval's start, and the factor that turns a distance from it into a bin
+        uint tree[GUIDES];  // see search_tree.cl
+        uint
+            clumped[LOCAL_SORT_GROUP_SIZE / WARP]; // how many of each warp's guides share a bin with the next
+    } guides;
+} GuidedSort;
+
+// Lays out the guides. Equal guides count as clumped only if the words will differ, as stable words do.
+INLINE void plant_guides(local GuidedSort *shared, GuideInterval own, BinScale scale, bool words_differ) {
+    uint guide = item_id();
+    bool shares_bin = mul_hi(own.start, scale.factor) == mul_hi(own.end, scale.factor);
+    bool clumped = guide < GUIDES && shares_bin && (words_differ || own.start != own.end);
+    uint lanes = warp_ballot(shared->sort.scratch, clumped);
+    if (lane_id() == 0)
+        shared->guides.clumped[warp_id()] = popcount(lanes);
+    if (guide < GUIDES) {
+        const uint even = BINS_PER_GUIDE - 1;
+        uint width = max(add_sat(own.end - own.start, 1u), even);
+        shared->guides.scales[guide] = (uint2)(own.start, UINT_MAX / width * even);
+        shared->guides.tree[tree_place(guide, GUIDES)] = own.start;
+    }
+}
+
+INLINE bool guides_are_clumped(local GuidedSort *shared) {
+    uint clumped = 0;
+    UNROLL for (uint warp = 0; warp * WARP < GUIDES; warp++) clumped += shared->guides.clumped[warp];
+    return clumped >= GUIDED_FROM;
+}
+
+// Returns the bins that the guides give the work-item's words.
+INLINE HeldNumbers guided_bins(local GuidedSort *shared, const Word *held, BinScale scale) {
+    const uint size = sizeof(uint);
+    local const uchar *tree = (local const uchar *)shared->guides.tree;
+    uint top = shared->guides.tree[1];
+    HeldNumbers bins = {0};
+    UNROLL for (uint i = 0; i < LOCAL_SORT_PER_ITEM; i++) {
+        uint fraction = fraction_of_word(held[i], scale), at = fraction >= top ? 3 * size : 2 * size;
+        UNROLL for (uint width = 2; width < GUIDES; width *= 2) {
+            at = descend_tree(at, fraction >= *(local const uint *)(tree + at), size);
+        }
+        uint guide = at / size - GUIDES;
+        uint2 interval = shared->guides.scales[guide];
+        uint distance = fraction - interval.x;
+        keep_bin(&bins, i, guide * BINS_PER_GUIDE + min(distance, 1u) + mul_hi(distance, interval.y));
+    }
+    return bins;
+}
+
+// Like sort_locally, for the words of a scale. The first interval must start at 0, and the last end at
+// the fraction of the greatest word. Stable words keep the order of their positions if the warps deal them in
+// turns.
+INLINE void sort_with_guides(local GuidedSort *shared, Word *held, uint length, BinScale scale,
+                             GuideInterval own, bool stable) {
+    group_sync();
+    clear_bins(&shared->sort);
+    plant_guides(shared, own, scale, stable);
+    group_sync();
+    bool guided = GUIDED_FROM <= GUIDES && !scale.exact && guides_are_clumped(shared);
+    HeldNumbers bins = {0};
+    if (warp_has_words(length)) {
+        if (guided)
+            bins = guided_bins(shared, held, scale);
+        else
+            bins = even_bins(held, scale);
+    }
+    deal_into_bins(&shared->sort, held, &bins, length, stable && guided);
+    sort_dealt_words(&shared->sort, length, scale);
+}

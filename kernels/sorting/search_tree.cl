@@ -1,0 +1,24 @@
+// A complete binary search tree in local memory. Its top is tree[1], and the two elements below tree[i] are
+// tree[2i] and tree[2i + 1]. So those of one depth are neighbours, and lie in different banks.
+
+#include "common/warp.cl"
+
+// Returns where in the tree element `number` of `width` sorted elements belongs. `width` is a power of two.
+// Element 0 is never searched for, and gets the unused place 0.
+INLINE uint tree_place(uint number, uint width) {
+    uint end = width + number;
+    return end >> (32 - clz(end & -end));
+}
+
+// One step of a search. It keeps its place in bytes, which saves an instruction. An element has `size` bytes.
+INLINE uint descend_tree(uint at, bool to_right, uint size) {
+#ifdef NVIDIA_PTX
+    // The multipliers have time to spare, unlike the logic units, which would select `size` or 0.
+    __asm__("{ .reg .pred p; setp.ne.u32 p, %1, 0; shl.b32 %0, %0, 1; @p mad.lo.u32 %0, %2, %3, %0; }"
+            : "+&r"(at)
+            : "r"((uint)to_right), "r"(size), "r"((uint)get_local_size(1)));
+    return at;
+#else
+    return 2 * at + (to_right ? size : 0);
+#endif
+}
