@@ -6,6 +6,9 @@
 //  3. Only a bin that lies across the boundary of two runs can still be out of order. One work-item merges
 //     its two parts.
 //
+// A word may be narrower than a key. It then has the code's low bits, and all codes of a bucket agree in the
+// others.
+//
 // MSD_FINISH_PER_ITEM is below 32. It is odd, so that the runs start in different banks of local memory.
 //
 // Needs: MSD_FINISH_GROUP_SIZE, MSD_FINISH_PER_ITEM, MSD_BINS_PER_ITEM
@@ -23,12 +26,12 @@
 typedef struct {
     Word codes[MSD_BUCKET_CAPACITY];
     uint bins[MSD_BINS + WARP]; // each bin's count, then its start, and in the end its end
-    uint scratch[MSD_FINISH_GROUP_SIZE];
+    uint scratch[SCRATCH_WORDS(MSD_FINISH_GROUP_SIZE)];
 } FinishLocal;
 
-// Returns a code's bin. All codes of the bucket have the same top `common_bits` bits.
+// Returns a code's bin. All words of the bucket have the same top `common_bits` bits.
 INLINE uint bin_of(Key code, uint common_bits) {
-    return mul_hi((uint)(code << common_bits >> (KEY_BITS - 32)), (uint)MSD_BINS);
+    return mul_hi((uint)(code << (common_bits + KEY_BITS - WORD_BITS) >> (KEY_BITS - 32)), (uint)MSD_BINS);
 }
 
 // Returns the counter of the bin of the work-item's i-th code. Those from `held_count` on are padding.
@@ -90,6 +93,8 @@ kernel void finish_buckets(global const Key *in, global Key *out, ulong flip, ui
     for (uint i = 0; i < MSD_FINISH_PER_ITEM; i++)
         codes[i] = encode_key(codes[i], flip);
 
+    Key high_bits = codes[0] & ~(Key)GREATEST_WORD; // a work-item that has no code writes none
+
     sort_into_bins(&shared, codes, held_count, common_bits);
     sort_local_run(shared.codes + item_id() * MSD_FINISH_PER_ITEM, MSD_FINISH_PER_ITEM);
     group_sync();
@@ -100,7 +105,7 @@ kernel void finish_buckets(global const Key *in, global Key *out, ulong flip, ui
     held_count = hide_from_optimizer(held_count);
 #pragma unroll
     for (uint i = 0; i < MSD_FINISH_PER_ITEM; i++) {
-        Key key = decode_key(shared.codes[i * MSD_FINISH_GROUP_SIZE + item_id()], flip);
+        Key key = decode_key(high_bits | shared.codes[i * MSD_FINISH_GROUP_SIZE + item_id()], flip);
         if (i < held_count)
             (out + first)[i * MSD_FINISH_GROUP_SIZE] = key;
     }

@@ -21,6 +21,7 @@ type msdSorter struct {
 	// The number of buckets is 2^bits. With fewer than leastBits they would be too full even for evenly spread keys.
 	// With more than mostBits two partitions would not do, or the stable radix sort would be faster.
 	leastBits, mostBits int
+	wordSize            int // how many low bytes of a code the last step sorts
 }
 
 // msdFailureWords is the size of the kernels' MsdFailure.
@@ -31,8 +32,15 @@ func newMSDSorter(s sorter) (msdSorter, bool) {
 	if s.stable() || s.Order.Size < 4 || !s.surveyed() {
 		return msdSorter{}, false
 	}
-	m := msdSorter{sorter: s, tuning: s.Tuning.msdFor(s.Order.Size)}
-	m.leastBits = max(1, bits.Len(uint((s.Len-1)/m.tuning.meanBucketLen())))
+	m := msdSorter{sorter: s, tuning: s.Tuning.msdFor(s.Order.Size), wordSize: s.Order.Size}
+	leastBits := func() int { return max(1, bits.Len(uint((s.Len-1)/m.tuning.meanBucketLen()))) }
+	for _, long := range m.tuning.LongFinish {
+		if long.GroupSize > 0 && leastBits() > 2*m.tuning.DigitBits {
+			m.tuning.Finish, m.tuning.BinsPerItem = tileShape{long.GroupSize, long.PerItem, long.Registers}, long.BinsPerItem
+			m.wordSize = 2
+		}
+	}
+	m.leastBits = leastBits()
 	m.mostBits = min(m.leastBits+m.tuning.SpareBits, 2*m.tuning.DigitBits)
 	return m, m.leastBits <= m.mostBits
 }
@@ -52,13 +60,13 @@ func (m msdSorter) scratch() ScratchSizes {
 // them all, in some order.
 func (m msdSorter) trySort(q *gpu.Queue, keys *gpu.Buffer, codes sample, scratch Scratch) bool {
 	bucket, ok := m.chooseBucketBits(codes)
-	if !ok {
+	if !ok || bucket.shift > 8*m.wordSize {
 		return false
 	}
 	count, partition, finish := m.recipes()
 	m.findBucketStarts(q, count, keys, bucket, scratch)
 	partitioned := m.partition(q, partition, keys, bucket, scratch)
-	commonBits := 8*m.Order.Size - bucket.shift
+	commonBits := 8*m.wordSize - bucket.shift
 	q.Run(m.programOf(q, finish), "finish_buckets", gpu.Groups(bucket.values(), m.tuning.Finish.GroupSize),
 		partitioned, keys, m.Order.Flip(), commonBits, scratch.Counters, scratch.Outcome)
 	return slices.Max(readWords(q, scratch.Outcome, msdFailureWords)) == 0
@@ -193,13 +201,14 @@ const (
 
 // An msdRecipe gives the program of one step. The steps need different limits on registers, so they cannot share one.
 type msdRecipe struct {
-	step   msdStep
-	keys   keyKind
-	tuning msdTuning
+	step     msdStep
+	keys     keyKind
+	tuning   msdTuning
+	wordSize int
 }
 
 func (m msdSorter) recipes() (count, partition, finish msdRecipe) {
-	recipe := func(step msdStep) msdRecipe { return msdRecipe{step, m.keyKind(), m.tuning} }
+	recipe := func(step msdStep) msdRecipe { return msdRecipe{step, m.keyKind(), m.tuning, m.wordSize} }
 	return recipe(msdCount), recipe(msdPartition), recipe(msdFinish)
 }
 
@@ -215,7 +224,7 @@ func (r msdRecipe) Source() gpu.Source {
 	}
 	macros := defines{
 		"MSD_FINISH_GROUP_SIZE": t.Finish.GroupSize, "MSD_FINISH_PER_ITEM": t.Finish.PerItem, "MSD_BINS_PER_ITEM": t.BinsPerItem,
-		"RUN_WORD": unsignedTypes[r.keys.order.Size],
+		"RUN_WORD": unsignedTypes[r.wordSize],
 	}
 	return withRegisterLimit(r.keys.source(macros, "sorting/msd_finish.cl"), t.Finish.Registers)
 }

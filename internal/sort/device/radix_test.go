@@ -93,6 +93,25 @@ func TestMSDAtFullDepth(t *testing.T) {
 	sorts(t, 8, func(job Job, n int) { check(t, d, job, input.Make[int64](input.Uniform, n, uint64(n)), "uniform") })
 }
 
+// Input that is too long for the usual buckets gets larger ones, if 16 bits tell their keys apart.
+func TestMSDWithLongBuckets(t *testing.T) {
+	if gputest.Simulated() {
+		t.Skip("too long")
+	}
+	d, tuning := gputest.Device(t), shrunken
+	tuning.MSD4.LongFinish = [2]localSortShape{{GroupSize: 64, PerItem: 7, BinsPerItem: 5}, {GroupSize: 64, PerItem: 15, BinsPerItem: 9}}
+	bucketBits := 2 * tuning.MSD4.DigitBits
+	for _, c := range []struct{ bucketLen, lowBits, partitions int }{{300, 16, 2}, {750, 16, 2}, {750, 11, 2}, {300, 17, 0}, {900, 16, 0}} {
+		keys := mapped(input.Make[int32](input.Uniform, c.bucketLen<<bucketBits, 1), func(_ int, k int32) int32 {
+			return k&(1<<(bucketBits+c.lowBits)-1) | -0x55<<24
+		})
+		got := launches(d, func() { check(t, d, Job{Algorithm: Radix, Tuning: &tuning}, keys, "uniform") })
+		if got["partition"] != c.partitions || (got["sweep"] == 0) != (c.partitions > 0) {
+			t.Errorf("%+v: these ran: %v", c, got)
+		}
+	}
+}
+
 // PoCL runs each work-group to its end on a thread of its own, so it can run NVIDIA's look-back too.
 func TestLookBack(t *testing.T) {
 	if runtime := gputest.Runtime(); runtime != "pocl" && runtime != "gpu" {

@@ -64,7 +64,8 @@ func TestCompilesForGPUs(t *testing.T) {
 			newEntrySorter(keys).bitonicSource(), newEntrySorter(pairs).bitonicTileSource(),
 			newEntrySorter(pairs).quickSource(), newEntrySorter(keys).bucketSource())
 		for _, s := range []sorter{keys, wide} {
-			count, partition, finish := msdSorter{sorter: s, tuning: s.Tuning.msdFor(s.Order.Size)}.recipes()
+			msd, _ := newMSDSorter(s) // has the largest buckets that the tuning offers
+			count, partition, finish := msd.recipes()
 			sources = append(sources, count.Source(), partition.Source(), finish.Source())
 		}
 		return sources
