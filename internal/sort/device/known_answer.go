@@ -172,13 +172,17 @@ func (s sorter) orderOf(input host.Entries) []int {
 // A knownTop is a knownSort for top-k.
 type knownTop struct {
 	order  key.Order
+	few    bool // k is up to TopFewUpTo
 	tuning *Tuning
 }
 
 func (knownTop) String() string { return "top-k" }
 
 func (k knownTop) passes(d *gpu.Device) (bool, error) {
-	const wanted = 20
+	wanted := 20
+	if !k.few {
+		wanted += k.tuning.TopFewUpTo
+	}
 	s := Job{Len: knownLen, Order: k.order}.on(d)
 	input := s.knownInput(knownLen / wanted)
 	p, err := TopJob{Len: knownLen, K: wanted, Order: k.order, Checks: CheckAlways, Tuning: k.tuning}.Plan(d)

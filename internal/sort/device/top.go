@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -29,6 +30,8 @@ type TopJob struct {
 // A TopPlan is a TopJob's launches on one device.
 type TopPlan struct {
 	TopJob
+	levels []topLevel // if K is small; the other fields are then not used
+
 	// tileBits is 0 if K is so large that all keys are sorted, as candidates.
 	tileBits                         int
 	tiles, candidates                int
@@ -40,9 +43,12 @@ func (j TopJob) Plan(d *gpu.Device) (TopPlan, error) {
 	if j.Len > MaxLen {
 		return TopPlan{}, fmt.Errorf("%w: %d, where the most is %d", ErrTooLong, j.Len, MaxLen)
 	}
-	j.Checks = j.Checks.on(d)
+	j.Checks, j.Tuning = j.Checks.on(d), cmp.Or(j.Tuning, tuningOf(d.Traits()))
+	if j.K <= j.Tuning.TopFewUpTo {
+		return TopPlan{TopJob: j, levels: topLevels(j.Len, j.K)}, nil
+	}
 	plan := func(n int, order key.Order, numbered bool) Plan {
-		job := Job{Algorithm: Radix, Len: n, Order: order, Numbered: numbered, NoSurvey: true, Tuning: j.Tuning}
+		job := Job{Len: n, Order: order, Numbered: numbered, Tuning: j.Tuning}
 		if numbered {
 			job.ValueSize = wordSize
 		}
@@ -68,7 +74,7 @@ func topTileBits(n, k int) int {
 	return bits.TrailingZeros(uint(length))
 }
 
-func (p TopPlan) sortScratch() ScratchSizes {
+func (p TopPlan) scratch() ScratchSizes {
 	sizes := p.byBest.Scratch.Max(p.byPosition.Scratch).Max(p.byCandidates.Scratch)
 	if p.Checks == CheckAlways {
 		sizes.Checks = wordBytes(checkWords)
@@ -76,52 +82,78 @@ func (p TopPlan) sortScratch() ScratchSizes {
 	return sizes
 }
 
-// Sizes lists the buffers that Run needs: codes, their numbers, the chosen tiles, and the scratch of the sorts.
-func (p TopPlan) Sizes() []int64 {
+// Sizes lists the buffers that Run needs.
+func (p TopPlan) Sizes() []int64 { return append(p.ownSizes(), p.scratch().List()...) }
+
+// ownSizes lists the buffers that are not the scratch of sorts and checks.
+func (p TopPlan) ownSizes() []int64 {
+	if p.levels != nil {
+		return p.fewSizes()
+	}
 	longest := max(p.tiles, p.candidates)
-	return append([]int64{int64(longest) * int64(p.Order.Size), wordBytes(longest), wordBytes(p.K)}, p.sortScratch().List()...)
+	return []int64{int64(longest) * int64(p.Order.Size), wordBytes(longest), wordBytes(p.K)}
 }
 
 // A topRecipe is the program for keys of an order.
 type topRecipe key.Order
 
 func (r topRecipe) Source() gpu.Source {
-	return keyKind{key.Order(r), true}.source(defines{"TOP_GROUP_SIZE": topGroupSize, "TOP_PER_ITEM": topPerItem}, "sorting/top.cl")
+	return keyKind{key.Order(r), true}.source(defines{"TOP_GROUP_SIZE": topGroupSize, "TOP_PER_ITEM": topPerItem},
+		"sorting/top.cl", "sorting/top_few.cl")
+}
+
+func topProgram(q *gpu.Queue, d *gpu.Device, order key.Order) *gpu.Program {
+	return lookUpProgram(q, d.ProgramOf, gpu.Recipe(topRecipe(order)))
+}
+
+func findBestOfTiles(q *gpu.Queue, keys *gpu.Buffer, count int, order key.Order, tileBits int, best *gpu.Buffer) {
+	grid := gpu.Groups(gpu.DivideUp(count, topGroupSize*topPerItem), topGroupSize)
+	q.Run(topProgram(q, keys.Device(), order), "best_of_tiles", grid, keys, count, order.Flip(), tileBits, best)
 }
 
 // Run returns the positions. It only reads the keys.
 func (p TopPlan) Run(keys *gpu.Buffer, buffers gpu.Buffers) ([]int, error) {
-	if err := pass(keys.Device(), knownTop{p.Order, p.Tuning}); err != nil {
+	if err := pass(keys.Device(), knownTop{p.Order, p.levels != nil, p.Tuning}); err != nil {
 		return nil, err
 	}
 	return p.run(keys, buffers)
 }
 
 func (p TopPlan) run(keys *gpu.Buffer, buffers gpu.Buffers) ([]int, error) {
-	q := keys.Device().Queue()
-	pairs, tiles, scratch := Data{Keys: buffers[0], Values: buffers[1]}, buffers[2], p.sortScratch().Assign(buffers[3:])
-	if p.tileBits == 0 {
-		q.Copy(pairs.Keys, 0, keys, 0, int64(p.Len)*int64(p.Order.Size))
-		p.byCandidates.Enqueue(q, pairs, scratch)
-	} else {
-		program, flip := lookUpProgram(q, keys.Device().ProgramOf, gpu.Recipe(topRecipe(p.Order))), p.Order.Flip()
-		grid := gpu.Groups(gpu.DivideUp(p.Len, topGroupSize*topPerItem), topGroupSize)
-		q.Run(program, "best_of_tiles", grid, keys, p.Len, flip, p.tileBits, pairs.Keys)
-		p.byBest.Enqueue(q, pairs, scratch)
-		q.Copy(tiles, 0, pairs.Values, 0, wordBytes(p.K))
-		p.byPosition.Enqueue(q, Data{Keys: tiles}, scratch)
-		q.Run(program, "gather_candidates", itemGrid(p.candidates), keys, p.Len, flip, tiles, p.tileBits, pairs.Keys, p.candidates)
-		p.byCandidates.Enqueue(q, pairs, scratch)
-		q.Run(program, "locate_winners", itemGrid(p.K), pairs.Values, p.K, tiles, p.tileBits)
+	q, find := keys.Device().Queue(), p.findMany
+	if p.levels != nil {
+		find = p.findFew
 	}
+	own := len(p.ownSizes())
+	scratch := p.scratch().Assign(buffers[own:])
+	top := find(q, keys, buffers[:own], scratch)
 	if p.Checks == CheckAlways {
-		p.check(q, keys, pairs.Values, scratch.Checks)
+		p.check(q, keys, top, scratch.Checks)
 	}
-	positions := readPositions(q, pairs.Values, p.K, p.Len)
+	positions := readPositions(q, top, p.K, p.Len)
 	if err := q.Close(); err != nil {
 		return nil, err
 	}
 	return positions, nil
+}
+
+// findMany returns the buffer in which it leaves the positions.
+func (p TopPlan) findMany(q *gpu.Queue, keys *gpu.Buffer, buffers gpu.Buffers, scratch Scratch) *gpu.Buffer {
+	pairs, tiles := Data{Keys: buffers[0], Values: buffers[1]}, buffers[2]
+	if p.tileBits == 0 {
+		q.Copy(pairs.Keys, 0, keys, 0, int64(p.Len)*int64(p.Order.Size))
+		p.byCandidates.Enqueue(q, pairs, scratch)
+		return pairs.Values
+	}
+	findBestOfTiles(q, keys, p.Len, p.Order, p.tileBits, pairs.Keys)
+	p.byBest.Enqueue(q, pairs, scratch)
+	q.Copy(tiles, 0, pairs.Values, 0, wordBytes(p.K))
+	p.byPosition.Enqueue(q, Data{Keys: tiles}, scratch)
+	program := topProgram(q, keys.Device(), p.Order)
+	q.Run(program, "gather_candidates", itemGrid(p.candidates), keys, p.Len, p.Order.Flip(), tiles, p.tileBits, pairs.Keys, p.candidates)
+	p.byCandidates.Enqueue(q, pairs, scratch)
+	q.Run(program, "locate_winners", itemGrid(p.K), pairs.Values, p.K, tiles, p.tileBits)
+	return pairs.Values
 }
 
 // readPositions waits for the queue, and returns the first positions in a buffer. It fails the queue unless they are all

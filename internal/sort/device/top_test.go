@@ -44,8 +44,15 @@ func checkTop[K key.Key](t *testing.T, d *gpu.Device, keys []K, k int, descendin
 	t.Helper()
 	order := key.OrderOf[K](descending)
 	want := stableOrder(len(keys), Job{Order: order}, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
-	if got, err := runTop(t, d, keys, TopJob{Len: len(keys), K: k, Order: order, Tuning: testTuning(d)}); err != nil || !slices.Equal(got, want[:k]) {
-		t.Errorf("the first %d of %d of %T, descending %t, are wrong, or error %v", k, len(keys), keys, descending, err)
+	tuning := *testTuning(d)
+	limits := []int{0} // so that every k is also found by sorting
+	if k <= tuning.TopFewUpTo {
+		limits = append(limits, k)
+	}
+	for _, tuning.TopFewUpTo = range limits {
+		if got, err := runTop(t, d, keys, TopJob{Len: len(keys), K: k, Order: order, Tuning: &tuning}); err != nil || !slices.Equal(got, want[:k]) {
+			t.Errorf("the first %d of %d of %T, descending %t, few up to %d: wrong, or error %v", k, len(keys), keys, descending, tuning.TopFewUpTo, err)
+		}
 	}
 }
 

@@ -1,0 +1,73 @@
+package device
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/sort/key"
+)
+
+// kernels/sorting/top_few.cl explains how the first k keys are found if k is small.
+
+const (
+	// mostFewCandidates bounds the candidates of a level, since each may be compared with all the others.
+	mostFewCandidates = 1 << 16
+	topCandidateBytes = 16
+)
+
+// A topLevel is the keys, or the best of each tile of the level below.
+type topLevel struct {
+	count    int
+	tileBits int // 0 at the top
+}
+
+// candidates returns how many of the level's elements may be among its first k.
+func (l topLevel) candidates(k int) int {
+	if l.tileBits == 0 {
+		return l.count
+	}
+	return k << l.tileBits
+}
+
+// topLevels returns the levels for the first k of n keys, from the keys up. Each has at least k elements.
+func topLevels(n, k int) (levels []topLevel) {
+	mostBits := min(topTileBits(n, k), bits.Len(uint(mostFewCandidates/k))-1)
+	for topTileBits(n, k) > 0 {
+		tileBits := min(mostBits, bits.Len(uint(n/k))-2) // which leaves at least 2k tiles
+		levels = append(levels, topLevel{n, tileBits})
+		n = gpu.DivideUp(n, 1<<tileBits)
+	}
+	return append(levels, topLevel{n, 0})
+}
+
+// fewSizes lists the buffers that findFew needs.
+func (p TopPlan) fewSizes() []int64 {
+	candidates := 0
+	for _, level := range p.levels {
+		candidates = max(candidates, level.candidates(p.K))
+	}
+	sizes := []int64{wordBytes(p.K), int64(p.K) * topCandidateBytes, int64(candidates) * topCandidateBytes, wordBytes(len(p.levels))}
+	for _, level := range p.levels[1:] {
+		sizes = append(sizes, int64(level.count)*int64(p.Order.Size))
+	}
+	return sizes
+}
+
+// findFew returns the buffer in which it leaves the positions.
+func (p TopPlan) findFew(q *gpu.Queue, keys *gpu.Buffer, buffers gpu.Buffers, _ Scratch) *gpu.Buffer {
+	positions, winners, list, listLengths := buffers[0], buffers[1], buffers[2], buffers[3]
+	elements := append([]*gpu.Buffer{keys}, buffers[4:]...)
+	orders := append([]key.Order{p.Order}, slices.Repeat([]key.Order{{Size: p.Order.Size}}, len(p.levels)-1)...)
+
+	for i, level := range p.levels[:len(p.levels)-1] {
+		findBestOfTiles(q, elements[i], level.count, orders[i], level.tileBits, elements[i+1])
+	}
+	zeroWords(q, listLengths, len(p.levels))
+	for i, level := range slices.Backward(p.levels) {
+		program, grid := topProgram(q, keys.Device(), orders[i]), itemGrid(level.candidates(p.K))
+		q.Run(program, "list_candidates", grid, elements[i], level.count, orders[i].Flip(), winners, p.K, level.tileBits, i, listLengths, list)
+		q.Run(program, "pick_winners", grid, list, listLengths, i, p.K, winners, positions)
+	}
+	return positions
+}
