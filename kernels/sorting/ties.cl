@@ -13,7 +13,7 @@
 //   marks   two such arrays and one more word: first 1 for each row that stays tied, and then 1 for each that
 //           starts a tie. After a scan they number those rows and ties.
 
-#include "common/warp.cl"
+#include "common/tile.cl"
 
 // Makes the keys of a round from `bits` bits of each row's code, from bit `shift` up.
 kernel void keys_from_codes(global const uint *order, global const uint *places, global const uint *ties,
@@ -90,5 +90,35 @@ kernel void keep_tied_rows(global const uint *marks, global const uint *places, 
         uint tie_count = marks[2 * count] - kept;
         totals[0] = tie_starts[tie_count] = kept;
         totals[1] = tie_count;
+        totals[2] = totals[3] = 0; // for measure_ties
     }
+}
+
+// Work-item t looks at tie t, if there is one and it is longer than `short_length`. To the two totals of
+// keep_tied_rows it adds two: the length of the longest tie, and the sum of the squares of
+// their lengths, in units of short_length^2. That sum may wrap round if a tie is very long.
+kernel void measure_ties(global const uint *tie_starts, uint short_length, global uint *totals) {
+    uint tie = get_global_id(0);
+    uint length = tie < totals[1] ? tie_starts[tie + 1] - tie_starts[tie] : 0;
+    if (length > short_length) {
+        uint units = divide_up(length, short_length);
+        atomic_max(&totals[2], length);
+        atomic_add(&totals[3], units * units);
+    }
+}
+
+// Sorts the keys and rows of a round whose ties are short. A row's place is found by counting the keys of its
+// tie that go before its own.
+kernel void sort_short_ties(global const ulong *restrict keys, global const uint *rows,
+                            global const uint *ties, global const uint *tie_starts, uint count,
+                            global ulong *restrict sorted_keys, global uint *sorted_rows) {
+    uint i = get_global_id(0);
+    if (i >= count)
+        return;
+    uint start = tie_starts[ties[i]], end = tie_starts[ties[i] + 1], place = start;
+    ulong key = keys[i];
+    UNROLL_BY_4 for (uint other = start; other < i; other++) place += keys[other] <= key;
+    UNROLL_BY_4 for (uint other = i + 1; other < end; other++) place += keys[other] < key;
+    sorted_keys[place] = key;
+    sorted_rows[place] = rows[i];
 }

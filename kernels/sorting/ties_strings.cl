@@ -16,16 +16,30 @@
 
 // Some bytes of a string.
 typedef struct {
-    global const uchar *bytes;
+    ulong start; // in the text
     uint length;
 } StringPart;
 
 // Returns at most `most` bytes of a row's string, from a depth on.
-INLINE StringPart string_part(global const uchar *text, global const ulong *offsets, uint row, uint depth,
-                              uint most) {
+INLINE StringPart string_part(global const ulong *offsets, uint row, uint depth, uint most) {
     ulong end = offsets[row + 1], start = min(offsets[row] + depth, end);
-    StringPart part = {text + start, (uint)min(end - start, (ulong)most)};
+    StringPart part = {start, (uint)min(end - start, (ulong)most)};
     return part;
+}
+
+INLINE uint reverse_bytes(uint word) {
+    return rotate(word & 0x00ff00ffu, 24u) | rotate(word & 0xff00ff00u, 8u);
+}
+
+// Returns `count` bytes of the text, from 1 to 8, with the first in the top byte and zeros after the last.
+// The text's buffer consists of whole words.
+INLINE ulong load_text(global const ulong *text, ulong start, uint count) {
+    uint skipped = start % 8;
+    ulong bytes = text[start / 8] >> 8 * skipped;
+    if (skipped + count > 8)
+        bytes |= text[start / 8 + 1] << (64 - 8 * skipped);
+    bytes &= ~0ul >> (64 - 8 * count);
+    return upsample(reverse_bytes(bytes), reverse_bytes(bytes >> 32));
 }
 
 typedef struct {
@@ -33,13 +47,18 @@ typedef struct {
 } PivotMatch;
 
 // Compares parts of at most `reach` bytes.
-INLINE PivotMatch match_pivot(StringPart part, StringPart pivot, uint reach) {
+INLINE PivotMatch match_pivot(global const ulong *text, StringPart part, StringPart pivot, uint reach) {
     uint length = 0, most = min(part.length, pivot.length);
-    while (length < most && part.bytes[length] == pivot.bytes[length])
-        length++;
+    ulong own = 0, other = 0;
+    while (length < most && own == other) {
+        uint count = min(most - length, 8u);
+        own = load_text(text, part.start + length, count);
+        other = load_text(text, pivot.start + length, count);
+        length += min(count, (uint)clz(own ^ other) / 8);
+    }
     PivotMatch match = {length, reach};
     if (length < most || part.length != pivot.length) {
-        bool less = length < most ? part.bytes[length] < pivot.bytes[length] : part.length < pivot.length;
+        bool less = length < most ? own < other : part.length < pivot.length;
         match.order = less ? length : 2 * reach - length;
     }
     return match;
@@ -49,7 +68,7 @@ INLINE PivotMatch match_pivot(StringPart part, StringPart pivot, uint reach) {
 // the match takes `match_bits`. With 0 of those it is a column's first round, which has no pivots and starts
 // at depth 0. A descending order inverts the bits of `flip`.
 kernel void keys_from_strings(global const uint *order, global const uint *places, global const uint *ties,
-                              global const uint *tie_starts, uint count, global const uchar *text,
+                              global const uint *tie_starts, uint count, global const ulong *text,
                               global const ulong *offsets, global uint *depths, uint match_bits, uint bytes,
                               ulong flip, global ulong *keys, global uint *rows) {
     uint i = get_global_id(0);
@@ -61,14 +80,15 @@ kernel void keys_from_strings(global const uint *order, global const uint *place
         uint reach = (1u << (match_bits - 1)) - 1;
         uint pivot = order[places[hadd(tie_starts[tie], tie_starts[tie + 1])]];
         depth = depths[row];
-        PivotMatch match = match_pivot(string_part(text, offsets, row, depth, reach),
-                                       string_part(text, offsets, pivot, depth, reach), reach);
+        PivotMatch match = match_pivot(text, string_part(offsets, row, depth, reach),
+                                       string_part(offsets, pivot, depth, reach), reach);
         key = key << match_bits | match.order;
         depth += match.length;
     }
-    StringPart part = string_part(text, offsets, row, depth, bytes + 1);
-    for (uint at = 0; at < bytes; at++)
-        key = key << 8 | (at < part.length ? part.bytes[at] : 0);
+    StringPart part = string_part(offsets, row, depth, bytes + 1);
+    key <<= 8 * bytes;
+    if (part.length > 0)
+        key |= load_text(text, part.start, min(part.length, bytes)) >> (64 - 8 * bytes);
     keys[i] = (key << STRING_LENGTH_BITS | part.length) ^ flip;
     rows[i] = row;
     depths[row] = depth + bytes;

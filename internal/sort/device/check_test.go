@@ -153,8 +153,12 @@ func sameButForTies[K key.Key](got, want []byte) bool {
 func launches(d *gpu.Device, f func()) map[string]int {
 	stop := d.Profile()
 	f()
+	return callsByName(stop())
+}
+
+func callsByName(timings []gpu.Timing) map[string]int {
 	calls := map[string]int{}
-	for _, timing := range stop() {
+	for _, timing := range timings {
 		calls[timing.Name] = timing.Calls
 	}
 	return calls

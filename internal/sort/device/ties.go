@@ -26,6 +26,8 @@ const (
 	mostStringRounds = 128
 
 	codeSize = 8
+	// tieTotalWords is how many words keep_tied_rows and measure_ties write for the host.
+	tieTotalWords = 4
 )
 
 // ErrTooDeep is a column of strings whose ties were not all broken after mostStringRounds. That takes strings that share
@@ -63,7 +65,7 @@ func (b *tieBuffers[T]) fields() []*T {
 
 // pairSort is the job of a round with so many tied rows.
 func (j TableJob) pairSort(count int) Job {
-	return Job{Algorithm: Radix, Len: count, Order: key.OrderOf[uint64](false), ValueSize: wordSize, Tuning: j.Tuning}
+	return Job{Len: count, Order: key.OrderOf[uint64](false), ValueSize: wordSize, Tuning: j.Tuning}
 }
 
 // Build builds, ahead of time, the programs that the job needs.
@@ -81,9 +83,9 @@ func (j TableJob) sizes(d *gpu.Device) (own []int64, scratch ScratchSizes, err e
 	}
 	n, words := int64(j.Len), wordBytes(j.Len)
 	sizes := tieBuffers[int64]{
-		column: codeSize * (n + 1), text: max(j.TextBytes, 1), order: words, heads: n + 1,
+		column: codeSize * (n + 1), text: (j.TextBytes/codeSize + 1) * codeSize, order: words, heads: n + 1,
 		places: words, nextPlaces: words, ties: words, keys: codeSize * n, rows: words,
-		marks: 2*words + wordSize, totals: 2 * wordSize, scanSums: primitive.ScanScratch,
+		marks: 2*words + wordSize, totals: wordBytes(tieTotalWords), scanSums: primitive.ScanScratch,
 		tieStarts: wordBytes(j.Len/2 + 1), depths: words,
 	}
 	for _, size := range sizes.fields() {
@@ -115,6 +117,7 @@ type TableSort struct {
 	all          gpu.Buffers
 
 	tiedRows, ties int
+	tiesAreShort   bool // so that sort_short_ties is the fastest way to sort them
 }
 
 // Start takes the job's memory, and makes all rows one tie. The caller must close the TableSort.
@@ -202,6 +205,8 @@ func (s *TableSort) ByStrings(ctx context.Context, descending, last bool) error 
 	return s.keepMarkedRows()
 }
 
+func (s *TableSort) tuning() tieTuning { return s.job.pairSort(s.job.Len).on(s.device).Tuning.Ties }
+
 // freeBits returns how many bits a key has below its tie's number.
 func (s *TableSort) freeBits() int { return 64 - bits.Len(uint(s.ties-1)) }
 
@@ -225,8 +230,14 @@ func (s *TableSort) finishRound(ctx context.Context, moreMask, more uint64) erro
 		defer extra.Release() // keepMarkedRows waits for the queue
 		scratch = plan.Scratch.Assign(extra)
 	}
-	plan.Enqueue(s.q, Data{Keys: b.keys, Values: b.rows}, scratch)
-	s.launch("settle_rows", b.keys, b.rows, b.places, s.tiedRows, moreMask, more, b.order, b.heads, b.marks)
+	sorted := Data{Keys: b.keys, Values: b.rows}
+	if s.tiesAreShort {
+		sorted = Data{Keys: scratch.SpareKeys, Values: scratch.SpareValues}
+		s.launch("sort_short_ties", b.keys, b.rows, b.ties, b.tieStarts, s.tiedRows, sorted.Keys, sorted.Values)
+	} else {
+		plan.Enqueue(s.q, sorted, scratch)
+	}
+	s.launch("settle_rows", sorted.Keys, sorted.Values, b.places, s.tiedRows, moreMask, more, b.order, b.heads, b.marks)
 	return s.keepMarkedRows()
 }
 
@@ -235,17 +246,20 @@ func (s *TableSort) keepMarkedRows() error {
 	b := &s.buffers
 	primitive.Scan(s.q, b.marks, 2*s.tiedRows+1, b.scanSums)
 	s.launch("keep_tied_rows", b.marks, b.places, s.tiedRows, b.nextPlaces, b.ties, b.tieStarts, b.totals)
+	s.q.Run(s.program, "measure_ties", itemGrid(s.tiedRows/2), b.tieStarts, s.tuning().ShortLen, b.totals)
 	b.places, b.nextPlaces = b.nextPlaces, b.places
 	return s.readTotals()
 }
 
 // readTotals waits for the queue, and learns how many rows and ties are left.
 func (s *TableSort) readTotals() error {
-	totals := readWords(s.q, s.buffers.totals, 2)
+	totals := readWords(s.q, s.buffers.totals, tieTotalWords)
 	rows, ties := int64(totals[0]), int64(totals[1])
 	if rows > int64(s.tiedRows) || 2*ties > rows || ties == 0 && rows > 0 {
 		s.q.Fail(fmt.Errorf("a round of %d rows left %d of them in %d ties", s.tiedRows, rows, ties))
 	}
 	s.tiedRows, s.ties = int(rows), int(ties)
+	t, longest, squares := s.tuning(), int64(totals[2]), int64(totals[3])
+	s.tiesAreShort = longest <= int64(t.LongestCounted) && squares*int64(t.ShortLen*t.ShortLen) <= int64(t.MostComparisons)
 	return s.q.Err()
 }

@@ -24,7 +24,8 @@ func TestTiesOfStringsAndCodes(t *testing.T) {
 	}
 	want := stableOrder(n, Job{}, func(a, b int) int { return cmp.Or(cmp.Compare(texts[b], texts[a]), cmp.Compare(codes[a], codes[b])) })
 
-	s, err := TableJob{Len: n, TextBytes: offsets[n], Tuning: testTuning(d)}.Start(ctx, d, d.Account(0))
+	stop := d.Profile()
+	s, err := TableJob{Len: n, TextBytes: offsets[n], Tuning: &shrunken}.Start(ctx, d, d.Account(0))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,6 +36,33 @@ func TestTiesOfStringsAndCodes(t *testing.T) {
 		words.Upload(ctx, 0, gpu.Bytes(codes)), s.ByCodes(ctx, 64))
 	if got, orderErr := s.Order(); err != nil || orderErr != nil || !slices.Equal(got, want) {
 		t.Errorf("wrong order, or the errors %v and %v", err, orderErr)
+	}
+	if ran := callsByName(stop()); ran["sort_short_ties"] == 0 || ran["sort_short_ties"] > ran["settle_rows"]-2 {
+		t.Errorf("want some rounds of short ties, and at least two others; these ran: %v", ran)
+	}
+}
+
+func TestALongRoundGetsTheSampleSort(t *testing.T) {
+	if gputest.Simulated() {
+		t.Skip("other tests run each kernel")
+	}
+	d := gputest.Device(t)
+	codes := input.Make[uint64](input.Uniform, testTuning(d).SurveyFrom, 1)
+	want := stableOrder(len(codes), Job{}, func(a, b int) int { return cmp.Compare(codes[a], codes[b]) })
+	ran := launches(d, func() {
+		s, err := TableJob{Len: len(codes), Tuning: testTuning(d)}.Start(t.Context(), d, d.Account(0))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer s.Close()
+		words, _ := s.Column()
+		err = errors.Join(words.Upload(t.Context(), 0, gpu.Bytes(codes)), s.ByCodes(t.Context(), 64))
+		if got, _ := s.Order(); err != nil || !slices.Equal(got, want) {
+			t.Errorf("wrong order, or the error %v", err)
+		}
+	})
+	if ran["finish_leaves"] != 1 {
+		t.Errorf("these ran: %v", ran)
 	}
 }
 
