@@ -138,6 +138,9 @@ func (c *call) beatsHost(d *gpu.Device, job device.Job) bool {
 	if err != nil || plan.Strategy == multi.P2P {
 		return err == nil
 	}
+	if job.Segments != nil { // The model does not cover segments, which the host sorts in fewer passes.
+		return false
+	}
 	threads := float64(min(c.Threads, runtime.GOMAXPROCS(0)))
 	transfers := float64(job.Order.Size+job.ValueSize) * max(2*copyByte, linkByte*threads)
 	rounds := float64(bits.Len(uint(plan.Chunks - 1)))

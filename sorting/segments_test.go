@@ -5,9 +5,12 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
+	"github.com/blocksort/blocksort/internal/sort/config"
+	"github.com/blocksort/blocksort/internal/sort/multi"
 	"github.com/blocksort/blocksort/ocl"
 )
 
@@ -73,6 +76,40 @@ func TestSegmentOptions(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Some segments are shorter than a chunk, and some span several.
+func TestSegmentsThatDoNotFitTheDevice(t *testing.T) {
+	const n = 24_000
+	d, keys := (*ocl.Device)(gputest.Untrusted(t)), tied(n) // so that each chunk is checked too
+	var chunks atomic.Int64
+	watch := config.Watching[Option](func(step multi.Step, run func() error) error {
+		chunks.Store(int64(step.Plan.Chunks))
+		return run()
+	})
+	for _, ranges := range [][]Range{
+		{{0, n}}, {{3, 20}, {20, 20}, {50, 9000}, {9001, 9002}, {15_000, n - 1}},
+		rangesOfWidth(2, n), rangesOfWidth(7, n), rangesOfWidth(n/4, n),
+	} {
+		order := stableOrder(make([]id, n))
+		for _, r := range ranges {
+			slices.SortStableFunc(order[r.Start:r.End], func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
+		}
+		opts := []Option{WithDevices(d), WithDeviceMemoryLimit(80 << 10), WithSegmentRanges(ranges), watch}
+		alone := slices.Clone(keys)
+		got, err := Argsort(keys, opts...)
+		must(t, errors.Join(err, Sort(alone, opts...)))
+		if !slices.Equal(got, order) || !slices.Equal(alone, inOrder(order, func(i int) id { return keys[i] })) || chunks.Load() < 4 {
+			t.Errorf("%d segments in %d chunks: a wrong result, or too few chunks", len(ranges), chunks.Load())
+		}
+	}
+}
+
+func rangesOfWidth(width, n int) (ranges []Range) {
+	for start := 0; start < n; start += width {
+		ranges = append(ranges, Range{start, min(start+width, n)})
+	}
+	return ranges
 }
 
 func TestBadSegmentsLeaveTheDataWhole(t *testing.T) {

@@ -67,7 +67,7 @@ func (j Job) valueBytes() int64   { return j.bytes(j.ValueSize) }
 // bytes returns the size of an array that has an element for each key.
 func (j Job) bytes(elementSize int) int64 { return int64(j.Len) * int64(elementSize) }
 
-// Indivisible reports whether the job must run on one device, without being cut into chunks.
+// Indivisible reports whether the job cannot be shared out among devices that merge their results.
 func (j Job) Indivisible() bool { return j.Segments != nil || j.structs() }
 
 // Lean returns the job with Radix in place of Auto, if that may need less scratch.

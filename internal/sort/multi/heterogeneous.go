@@ -75,7 +75,11 @@ func (h heterogeneousSort) run(ctx context.Context, data Slices) error {
 		}
 	}
 	return h.stepOn(ctx, Merge, nil, func() error {
-		h.hostLayout().Merge(h.Workers, data.output(), runs)
+		if h.cutsSegments() {
+			h.joinSegments(data.output(), runs)
+		} else {
+			h.hostLayout().Merge(h.Workers, data.output(), runs)
+		}
 		return nil
 	})
 }

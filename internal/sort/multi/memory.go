@@ -39,6 +39,9 @@ func (p Plan) layOut(d *gpu.Device, slots int) (deviceLayout, error) {
 		valueBytes: length * int64(p.ValueSize),
 		scratch:    longer.Scratch.Max(shorter.Scratch),
 	}
+	if p.cutsSegments() {
+		l.scratch.SegmentBounds = 2 * positionSize * int64(p.mostSegments().Count)
+	}
 	return l, d.Account(p.MemoryLimit).Fits(l.sizes()...)
 }
 

@@ -24,7 +24,8 @@ const (
 	Heterogeneous
 )
 
-// A Job is a sort of slices, and what it may use. An indivisible job runs on the first device, whatever Strategy says.
+// A Job is a sort of slices, and what it may use. An indivisible job runs on the first device. If it has segments of keys
+// and does not fit there, its strategy is Heterogeneous.
 type Job struct {
 	device.Job
 	Strategy    Strategy // 0 for P2P if the devices can hold the data, and otherwise Heterogeneous
@@ -49,7 +50,7 @@ func (j Job) Plan() (Plan, error) {
 	if j.Numbered && int64(j.Len) > math.MaxUint32 {
 		return Plan{}, fmt.Errorf("%w: positions have 32 bits, and there are %d", device.ErrTooLong, j.Len)
 	}
-	mustBeResident := j.Indivisible() || j.Strategy == P2P
+	mustBeResident := j.Less != "" || j.Strategy == P2P
 	if mustBeResident || j.Strategy == 0 {
 		p, err := j.planResident()
 		if err != nil && j.Lean().Algorithm != j.Algorithm {
@@ -106,12 +107,19 @@ func (p Plan) chunkJob(chunk int) device.Job {
 	job.Len = p.chunkLen(chunk)
 	job.Numbered = p.numberedOnDevice()
 	job.Prenumbered = p.Numbered && !job.Numbered
+	if p.cutsSegments() {
+		job.Segments = p.mostSegments()
+	}
 	return job
 }
 
 // sortChunk sorts a chunk that is on a device, and waits for it.
 func (p Plan) sortChunk(chunk int, data device.Data, scratch device.Scratch) error {
-	plan, err := p.chunkJob(chunk).Plan(data.Keys.Device())
+	job := p.chunkJob(chunk)
+	if p.cutsSegments() {
+		job.Segments = p.Segments.Within(p.chunkStart(chunk), p.chunkStart(chunk+1), p.Len)
+	}
+	plan, err := job.Plan(data.Keys.Device())
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"sort"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 )
@@ -63,6 +64,39 @@ func (l *List) at(i, keys int) (start, end int) {
 		return l.Bounds[2*i], l.Bounds[2*i+1]
 	}
 	return l.Bounds[i], l.Bounds[i+1]
+}
+
+// firstAfter returns the number of the first segment that ends after a position, or Count if there is none.
+func (l *List) firstAfter(position, keys int) int {
+	return sort.Search(l.Count, func(i int) bool {
+		_, end := l.at(i, keys)
+		return end > position
+	})
+}
+
+// Next returns the first segment of so many keys that ends after a position. If there is none, it returns an empty one at
+// the end of the keys.
+func (l *List) Next(position, keys int) (start, end int) {
+	if i := l.firstAfter(position, keys); i < l.Count {
+		return l.at(i, keys)
+	}
+	return keys, keys
+}
+
+// Within returns the parts of the segments that lie between two positions, counted from the first of those. It leaves out
+// parts that have fewer than two keys.
+func (l *List) Within(from, to, keys int) *List {
+	var bounds []int
+	for i := l.firstAfter(from, keys); i < l.Count; i++ {
+		start, end := l.at(i, keys)
+		if start >= to {
+			break
+		}
+		if start, end = max(start, from), min(end, to); end-start >= 2 {
+			bounds = append(bounds, start-from, end-from)
+		}
+	}
+	return Ranges(bounds)
 }
 
 // Covered returns how many of so many keys are in segments.
