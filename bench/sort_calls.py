@@ -3,11 +3,12 @@
 import json
 import os
 
-from measure import Bench, Figures, go_benchmark, output
+from measure import CORES, Bench, Figures, go_benchmark, output
 
 
-def bench_calls(bench: Bench, name: str, power: int, *flags: str) -> Figures:
-    command = ["blocksort", "bench", "sort", "calls", "--json", f"--corpus={bench.corpus}"]
+def bench_calls(bench: Bench, name: str, power: int, *flags: str, cores: int | None = None) -> Figures:
+    pinned = ["taskset", "-c", ",".join(map(str, CORES[:cores]))]
+    command = [*pinned, "blocksort", "bench", "sort", "calls", "--json", f"--corpus={bench.corpus}"]
     result: Figures = json.loads(output([*command, f"--inputs={name}", f"--lengths=2^{power}", *flags]))["results"][0]
     return result
 
@@ -28,9 +29,8 @@ def calls(bench: Bench) -> Figures:
 
 
 def host_calls(bench: Bench) -> Figures:
-    """The same calls on the host, beside Go's standard library."""
-    powers = {"words": 22, "lines": 22, "uuids": 22, "sales": 22, "top-uint32": 26, "top-uint64": 26}
-    return {"ours": [bench_calls(bench, name, power, "--device=host", "--peer") for name, power in powers.items()]}
+    """Strings on two cores of the host, beside Go's standard library."""
+    return {"ours": [bench_calls(bench, name, 22, "--device=host", "--peer", cores=2) for name in ["words", "lines"]]}
 
 
 def host_sets(bench: Bench) -> Figures:
