@@ -99,6 +99,7 @@ func (d *driver) call(f function, args ...uintptr) error {
 	if err := plantedFault(f); err != nil {
 		return err
 	}
+	defer d.beginCall()()
 	return f.check(int32(invoke(d[f], args...)))
 }
 
@@ -109,6 +110,7 @@ func (d *driver) create(f function, args ...uintptr) (handle, error) {
 	if err := plantedFault(f); err != nil {
 		return handle{}, err
 	}
+	defer d.beginCall()()
 	var status int32
 	id := invokeWithStatus(uintptr(unsafe.Pointer(&status)), d[f], args)
 	return handle{d, id}, f.check(status)
@@ -124,7 +126,10 @@ func invokeWithStatus(status, address uintptr, args []uintptr) uintptr {
 
 // release drops our reference to the object. It ignores errors, since they mean a bad handle or a lost device, and
 // nothing can be done about either.
-func (h handle) release(f function) { invoke(h.driver[f], h.id) }
+func (h handle) release(f function) {
+	defer h.driver.beginCall()()
+	invoke(h.driver[f], h.id)
+}
 
 // text asks one of the clGet...Info functions for a string. The query is the arguments that come before the size.
 func (d *driver) text(f function, query ...uintptr) (string, error) {

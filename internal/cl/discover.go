@@ -71,6 +71,9 @@ func platformDevices(platform handle) (devices []Device, problems []error) {
 		return nil, []error{noDeviceError(name, err)}
 	}
 	for _, h := range handles {
+		if name == oclgrindPlatform {
+			oclgrind.Store(h.driver)
+		}
 		d := Device{handle: h, platform: platform.id, Platform: name}
 		d.describe()
 		if lack := d.lack(); lack != "" {

@@ -34,7 +34,10 @@ func (q Queue) Release() { q.release(releaseCommandQueue) }
 func (q Queue) Finish() error { return cmp.Or(q.wait(), plantedFault(finish)) }
 
 // wait calls clFinish, and is never affected by a planted fault.
-func (q Queue) wait() error { return finish.check(int32(invoke(q.driver[finish], q.id))) }
+func (q Queue) wait() error {
+	defer q.driver.beginCall()()
+	return finish.check(int32(invoke(q.driver[finish], q.id)))
+}
 
 // enqueue calls one of the clEnqueue functions. It adds their last three arguments: an empty wait list and the event.
 //

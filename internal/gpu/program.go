@@ -31,9 +31,6 @@ func (d *Device) Build(source Source) (*Program, error) {
 	return p, nil
 }
 
-// oclgrindBuild is held during a build on the simulator Oclgrind, whose version 21.10 crashes if two builds overlap.
-var oclgrindBuild sync.Mutex
-
 func compile(d *Device, source Source) (*Program, error) {
 	text, err := source.Join(d.traits)
 	if err != nil {
@@ -45,10 +42,6 @@ func compile(d *Device, source Source) (*Program, error) {
 	context, err := d.Open()
 	if err != nil {
 		return nil, err
-	}
-	if d.Info().Platform == "Oclgrind" {
-		oclgrindBuild.Lock()
-		defer oclgrindBuild.Unlock()
 	}
 	program, log, err := context.Build(text, "-cl-std=CL1.2 "+source.Options)
 	if err != nil {
