@@ -71,9 +71,9 @@ def compare(bench: Bench, commands: dict[str, Command], runs: int = RUNS) -> Fig
     return {name: dict(zip(["seconds", "cpu_seconds", "peak_mib"], map(statistics.median, zip(*usages[name])))) for name in commands}
 
 
-def beside_gnu_sort(bench: Bench, device: str) -> Figures:
+def beside_gnu_sort(bench: Bench, device: str, inputs: dict[Callable[[Bench], Path], list[str]]) -> Figures:
+    """`inputs` has the flags for each file."""
     cases = {}
-    inputs: dict[Callable[[Bench], Path], list[str]] = {prose: [], source: [], sales: ["-t,", "-k4,4n"]}
     for make, flags in inputs.items():
         path = make(bench)
         ours: Command = ["blocksort", "sort", "--lines", f"--device={device}", *flags, path]
@@ -85,12 +85,12 @@ def beside_gnu_sort(bench: Bench, device: str) -> Figures:
 
 def sort_command(bench: Bench) -> Figures:
     """The whole command on 1 GB of lines beside GNU sort, wherever the library chooses to sort."""
-    return beside_gnu_sort(bench, "auto")
+    return beside_gnu_sort(bench, "auto", {prose: [], source: []})
 
 
 def sort_command_host(bench: Bench) -> Figures:
-    """The same with no GPU."""
-    return beside_gnu_sort(bench, "host")
+    """The same with no GPU, and by a numeric key too."""
+    return beside_gnu_sort(bench, "host", {prose: [], source: [], sales: ["-t,", "-k4,4n"]})
 
 
 def sort_beyond_memory(bench: Bench) -> Figures:

@@ -105,5 +105,5 @@ func (o *order) KeepBefore(data, bound []byte) (kept int) {
 // withoutTerminator returns a line's text, with no copy.
 func withoutTerminator(line []byte) string { return unsafe.String(&line[0], len(line)-1) }
 
-// withTerminator undoes withoutTerminator.
+// withTerminator undoes withoutTerminator. It relies on an empty text keeping its pointer, which the tests check.
 func withTerminator(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)+1) }
