@@ -165,18 +165,37 @@ func TestLinesFlagByFlagOnLargeFiles(t *testing.T) {
 	if !gputest.Full() {
 		t.Skip("it takes minutes; BLOCKSORT_TEST_FULL=1 runs it")
 	}
-	long := writeFile(t, "long", slices.Concat(oddText(4, 2_000_000), bytes.Repeat([]byte("x 12"), 25_000_000), oddText(5, 2_000_000)))
-	files := []string{long}
+	texts := map[string][]byte{
+		"long": slices.Concat(oddText(4, 2_000_000), bytes.Repeat([]byte("x 12"), 25_000_000), oddText(5, 2_000_000)),
+	}
 	if corpus := os.Getenv("BLOCKSORT_CORPUS"); corpus != "" {
 		for _, name := range []string{"text", "tables", "dna", "source", "binary"} {
-			files = append(files, filepath.Join(corpus, name))
+			var err error
+			if texts[name], err = os.ReadFile(filepath.Join(corpus, name)); err != nil {
+				t.Fatal(err)
+			}
 		}
 	}
-	for _, file := range files {
-		for _, flags := range flagSets(gnuFlags) {
-			wantSameAsGNUSort(t, append(flags, file), "--device host", "--device host -S 10MB")
-		}
+	gnuHasFault := string(gnuSort(t, "-n", writeFile(t, "euro", []byte(euroInANumber)))) != euroInANumber
+	for name, text := range texts {
+		t.Run(name, func(t *testing.T) {
+			if gnuHasFault {
+				text = bytes.ReplaceAll(text, []byte{0x80}, []byte{0x81})
+			}
+			file := writeFile(t, name, text)
+			for _, flags := range flagSets(gnuFlags) {
+				wantSameAsGNUSort(t, append(flags, file), "--device host", "--device host -S 10MB")
+			}
+		})
 	}
+}
+
+// euroInANumber is in numeric order. GNU sort 9.1 takes the byte 0x80 for a separator of thousands, which 9.11 no longer does.
+const euroInANumber = "1\x809\n5\n"
+
+func TestTheByte0x80EndsANumber(t *testing.T) {
+	got, _ := blocksort(t, cli.Done, "sort", "--lines", "--device=host", "-n", writeFile(t, "euro", []byte(euroInANumber)))
+	wantSame(t, "-n", []byte(got), []byte(euroInANumber))
 }
 
 func TestHeaderAndTop(t *testing.T) {
