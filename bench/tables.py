@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""tables.py FIGURES.json PAGE.md: writes the table that follows each line <!-- table: NAME --> of a page.
+"""tables.py FIGURES.json FOLDER: writes the table that follows each line <!-- table: NAME --> of a folder's pages.
 
 A table stays as it is if the JSON lacks its section.
 """
@@ -461,7 +461,7 @@ TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
 
 
 def main() -> None:
-    figures, page = json.loads(Path(sys.argv[1]).read_text()), Path(sys.argv[2])
+    figures, folder = json.loads(Path(sys.argv[1]).read_text()), Path(sys.argv[2])
 
     def rewrite(old: re.Match[str]) -> str:
         table, section = TABLES[old["name"]]
@@ -470,7 +470,8 @@ def main() -> None:
         header, *rows = table(figures)
         return old["mark"] + "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
-    page.write_text(re.sub(r"(?P<mark><!-- table: (?P<name>\w+) -->\n)(\|.*\n)*", rewrite, page.read_text()))
+    for page in folder.rglob("*.md"):
+        page.write_text(re.sub(r"(?P<mark><!-- table: (?P<name>\w+) -->\n)(\|.*\n)*", rewrite, page.read_text()))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import (
 	"github.com/blocksort/blocksort/internal/sort/segment"
 )
 
-// documentedScratch is the bound on a job's scratch that docs/sorting.md states, under "Device memory", in its letters.
+// documentedScratch is the bound on a job's scratch that docs/sorting.md states, under "Memory", in its letters.
 func documentedScratch(job Job) float64 {
 	const shortInput = 48 << 10
 	n, k, v := float64(job.Len), float64(job.Order.Size), float64(job.ValueSize)

@@ -12,7 +12,7 @@ import (
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
-// These tests hold the bounds on memory that docs/large-sorts.md states.
+// These tests hold the bounds on memory that docs/sorting.md states.
 
 // allocated returns how many bytes of Go's heap f allocates.
 func allocated(f func()) int64 {
