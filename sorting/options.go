@@ -69,8 +69,8 @@ func WithConcurrency(n int) Option {
 
 // WithDeviceMemoryLimit allocates at most this many bytes on each device, not counting buffers that the caller passes.
 // By default a call may take a device's whole budget. Slices that need more are sorted in chunks, unless they have
-// segments, a comparison or the strategy [P2P]. The error for a limit that is too small matches [ErrOption], and says
-// how much the sort needs.
+// a comparison or the strategy [P2P]. With no device named they may go to the host instead, and with segments they do.
+// The error for a limit that is too small matches [ErrOption], and says how much the sort needs.
 func WithDeviceMemoryLimit(bytes int64) Option {
 	return Option{func(c *config.Config) error {
 		c.MemoryLimit = bytes
