@@ -3,6 +3,7 @@ package external
 import (
 	"errors"
 
+	"github.com/blocksort/blocksort/cmd/internal/filesort/item"
 	"github.com/blocksort/blocksort/cmd/internal/filesort/pages"
 )
 
@@ -14,10 +15,11 @@ type cursor struct {
 	buffer pages.Buffer
 	used   int // how many of the buffer's bytes have gone into windows
 
-	offer       []byte // the next items, or none at the run's end
-	first, last []byte // of those
-	offerMemory int    // the most that sorting an offer should take
-	offerSize   int    // the size that is likely to need that much
+	offer       []byte    // the next items, or none at the run's end
+	first, last item.Keys // of those
+	firstSize   int
+	offerMemory int // the most that sorting an offer should take
+	offerSize   int // the size that is likely to need that much
 }
 
 func (c *cursor) pending() []byte { return c.buffer.Bytes()[c.used:] }
@@ -40,7 +42,8 @@ func (c *cursor) advance(size int) (err error) {
 		}
 		c.offer = shorter
 	}
-	c.first, c.last = framing.Front(c.offer, 1), framing.Last(c.offer)
+	first := framing.Front(c.offer, 1)
+	c.first, c.last, c.firstSize = c.Order.KeysOf(first), c.Order.KeysOf(framing.Last(c.offer)), len(first)
 	return nil
 }
 
@@ -80,17 +83,14 @@ func (c *cursor) fill(size int) error {
 }
 
 // before returns those items of the offer that come before a bound, or with orEqual do not come after it.
-func (c *cursor) before(bound []byte, orEqual bool) []byte {
-	isBefore := func(item []byte) bool {
-		result := c.Order.Compare(item, bound)
-		return result < 0 || result == 0 && orEqual
-	}
-	if len(c.offer) == 0 || !isBefore(c.first) { // as for most runs, if the input was nearly sorted or has few keys
+func (c *cursor) before(bound item.Keys, orEqual bool) []byte {
+	isBefore := func(boundCompared int) bool { return boundCompared > 0 || boundCompared == 0 && orEqual }
+	if len(c.offer) == 0 || !isBefore(bound.Compare(c.first)) { // as for most runs, if the input was nearly sorted or has few keys
 		return nil
 	}
-	size := len(c.first)
+	size := c.firstSize
 	for open := c.offer[size:]; len(open) > 0; {
-		if start, end := c.Order.Framing().Around(open, len(open)/2); isBefore(open[start:end]) {
+		if start, end := c.Order.Framing().Around(open, len(open)/2); isBefore(bound.CompareItem(open[start:end])) {
 			size, open = size+end, open[end:]
 		} else {
 			open = open[:start]

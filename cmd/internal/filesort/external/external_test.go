@@ -3,6 +3,7 @@ package external
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -75,16 +76,17 @@ func TestSortGivesWhatAPlainSortDoes(t *testing.T) {
 	directory := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		order, items := drawInput(t)
-		want := slices.SortedStableFunc(slices.Values(items), order.Compare)
+		compare := func(a, b []byte) int { return order.KeysOf(a).CompareItem(b) }
+		want := slices.SortedStableFunc(slices.Values(items), compare)
 		switch rapid.IntRange(0, 5).Draw(t, "arrangement") {
 		case 4:
 			items = want
 		case 5:
-			slices.SortStableFunc(items, func(a, b []byte) int { return order.Compare(b, a) })
+			slices.SortStableFunc(items, func(a, b []byte) int { return compare(b, a) })
 		}
 		input := slices.Concat(items...)
 		if order.Unique() {
-			want = slices.CompactFunc(want, func(a, b []byte) bool { return order.Compare(a, b) == 0 })
+			want = slices.CompactFunc(want, func(a, b []byte) bool { return compare(a, b) == 0 })
 		}
 		s := tinySorter(order, rapid.SampledFrom([]int{3000, 10_000, 1 << 20}).Draw(t, "memory"), directory)
 		if s.Top = rapid.SampledFrom([]int64{All, All, All, 0, 1, 7, 300, 1 << 62}).Draw(t, "top"); s.Top != All {
@@ -187,5 +189,48 @@ func TestTheMeterEndsAtTheInputsSize(t *testing.T) {
 		if last, _ := s.Meter.Position(); err != nil || first >= last-100 || max(last-int64(len(input)), int64(len(input))-last) > 5 {
 			t.Errorf("the output of %d bytes went from position %d to %d, with the error %v", len(input), first, last, err)
 		}
+	}
+}
+
+// If its key were looked for at each comparison, the long line would make this take many minutes.
+func TestALongLineThatWaitsIsReadOnce(t *testing.T) {
+	const count = 50_000
+	long := strings.Repeat(" ", 16<<20) + "5\n"
+	for top, short := range map[int64]string{All: "1\n", 1: "9\n"} {
+		s := tinySorter(lines.NewOrder(lines.Options{Numeric: true}), 1<<20, t.TempDir())
+		s.Top, s.LongestItem, s.tuning.counted = top, len(long), 1000
+		want := long
+		if top == All {
+			want = strings.Repeat(short, count) + long
+		}
+		var out strings.Builder
+		if err := s.Sort(&out, strings.NewReader(long+strings.Repeat(short, count))); err != nil || out.String() != want {
+			t.Errorf("top %d: got %.20q and the error %v", top, &out, err)
+		}
+	}
+}
+
+type readerFunc func(p []byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// In falling input every item is among the first when it is read, so all are sorted.
+func TestTheMeterKeepsPaceWithATop(t *testing.T) {
+	var input bytes.Buffer
+	for i := 9999; i > 999; i-- {
+		fmt.Fprintln(&input, i)
+	}
+	size := int64(input.Len())
+	s := tinySorter(lines.NewOrder(lines.Options{}), 100_000, t.TempDir())
+	s.Top, s.Meter = 50, NewMeter(size)
+	source := readerFunc(func(p []byte) (int, error) {
+		if position, _ := s.Meter.Position(); position >= size && input.Len() > 0 {
+			return 0, fmt.Errorf("the meter is at its end with %d bytes unread", input.Len())
+		}
+		return input.Read(p)
+	})
+	err := s.Sort(io.Discard, source)
+	if last, _ := s.Meter.Position(); err != nil || last < size*9/10 || last > size {
+		t.Errorf("it ended at %d of %d, with the error %v", last, size, err)
 	}
 }

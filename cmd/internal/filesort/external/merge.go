@@ -126,7 +126,7 @@ func (m *merger) nextWindow(worker int) (task, error) {
 func (m *merger) boundingRun() int {
 	bounding := -1
 	for i, c := range m.cursors {
-		if len(c.offer) > 0 && (bounding < 0 || m.order.Compare(c.last, m.cursors[bounding].last) < 0) {
+		if len(c.offer) > 0 && (bounding < 0 || c.last.Compare(m.cursors[bounding].last) < 0) {
 			bounding = i
 		}
 	}

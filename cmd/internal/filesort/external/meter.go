@@ -76,6 +76,12 @@ func (m *Meter) advance(work float64) {
 // skip counts bytes that have been read, and need no sorting.
 func (m *Meter) skip(size int) { m.add(size, sortWork+writeWork) }
 
+// pruned notes that a sort of so many bytes has written only those that are kept, and that these will be sorted again.
+func (m *Meter) pruned(size, kept int) {
+	m.expect(int64(kept), sortWork+writeWork)
+	m.add(size-kept, writeWork)
+}
+
 // expectMerge notes that the input is more than one batch.
 func (m *Meter) expectMerge() {
 	m.mu.Lock()
@@ -87,11 +93,13 @@ func (m *Meter) expectMerge() {
 }
 
 // expectPass notes that so many bytes will be merged once more.
-func (m *Meter) expectPass(size int64) {
+func (m *Meter) expectPass(size int64) { m.expect(size, mergeWork) }
+
+func (m *Meter) expect(size int64, workPerByte int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.size >= 0 {
-		m.workLeft += float64(size) * mergeWork
+		m.workLeft += float64(size) * float64(workPerByte)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"runtime/debug"
 
+	"github.com/blocksort/blocksort/cmd/internal/filesort/item"
 	"github.com/blocksort/blocksort/cmd/internal/filesort/pages"
 	"github.com/blocksort/blocksort/internal/workers"
 )
@@ -17,7 +18,7 @@ type selection struct {
 	in    batchReader
 	kept  pages.Buffer // of equal items, the earlier ones are first
 	items int          // how many are kept
-	bound []byte       // nil until there have been Top items
+	bound item.Keys    // nil until there have been Top items
 }
 
 func newSelection(s Sorter, source io.Reader) *selection {
@@ -63,13 +64,15 @@ func (s *selection) keep(batch []byte) error {
 	if s.bound != nil {
 		s.in.Place.Team.Each(len(chunks), len(batch), func(i int) { chunks[i] = chunks[i][:order.KeepBefore(chunks[i], s.bound)] })
 	}
-	s.in.Meter.skip(len(batch))
+	dropped := len(batch)
 	for _, chunk := range chunks {
+		dropped -= len(chunk)
 		s.items += order.Framing().Count(chunk)
 		if _, err := s.kept.Write(chunk); err != nil {
 			return err
 		}
 	}
+	s.in.Meter.skip(dropped)
 	return nil
 }
 
@@ -80,6 +83,7 @@ func (s *selection) prune() error {
 	}
 	var first pages.Buffer
 	_, err := s.in.sortTo(&first, s.kept.Bytes())
+	s.in.Meter.pruned(s.kept.Len(), first.Len())
 	s.kept.Free()
 	s.kept = first
 	if err != nil {
@@ -87,7 +91,7 @@ func (s *selection) prune() error {
 	}
 	framing := s.in.Order.Framing()
 	if s.items = framing.Count(first.Bytes()); int64(s.items) == s.in.Top { // there are fewer if some were not unique
-		s.bound = append(s.bound[:0], framing.Last(first.Bytes())...)
+		s.bound = s.in.Order.KeysOf(bytes.Clone(framing.Last(first.Bytes())))
 	}
 	if s.memory() > int64(s.in.tuning.topBatch) {
 		debug.FreeOSMemory()

@@ -19,12 +19,20 @@ type Order interface {
 	Scratch() int
 	// Unique reports whether only the first of several equal items is written.
 	Unique() bool
-	// Compare is negative if item a comes before b, and zero if they are equal.
-	Compare(a, b []byte) int
+	// KeysOf finds an item's keys. They are valid while the item stays as it is.
+	KeysOf(item []byte) Keys
 	// KeepBefore moves the items that come before a bound to the front of data, in their order, and returns their size.
-	KeepBefore(data, bound []byte) int
+	KeepBefore(data []byte, bound Keys) int
 	// Sort sorts stably. data must be aligned for any number, and stay as it is until the result is freed.
 	Sort(data []byte, place Place) (Sorted, error)
+}
+
+// Keys stand for an item that is compared many times. Finding a line's keys may mean reading all of it, so that is done once.
+type Keys interface {
+	// Compare is negative if this item comes before another of the same Order, and zero if they are equal.
+	Compare(other Keys) int
+	// CompareItem is Compare for another item whose keys have not been found.
+	CompareItem(other []byte) int
 }
 
 // Sorted is the result of a sort.

@@ -87,6 +87,32 @@ func (k *Key) hasOptions() bool {
 	return k.numeric || k.reverse || k.start.skipBlanks || k.end.skipBlanks
 }
 
+// A value is what a key finds in one line: a number if the key is numeric, and else text.
+type value struct {
+	text   string
+	number number
+}
+
+func (k *Key) valueIn(line, separator string) value {
+	part := k.of(line, separator)
+	if k.numeric {
+		return value{number: parseNumber(part)}
+	}
+	return value{text: part}
+}
+
+func (k *Key) compare(a, b value) (result int) {
+	if k.numeric {
+		result = a.number.compare(b.number)
+	} else {
+		result = strings.Compare(a.text, b.text)
+	}
+	if k.reverse {
+		return -result
+	}
+	return result
+}
+
 // of returns the key's part of a line. An empty separator means that a field is blanks and then other characters.
 func (k *Key) of(line, separator string) string {
 	fieldStart := skipFields(line, k.start.field-1, separator)

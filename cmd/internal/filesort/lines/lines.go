@@ -4,7 +4,6 @@ package lines
 import (
 	"bytes"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/blocksort/blocksort/cmd/internal/filesort/item"
@@ -68,34 +67,54 @@ func (o *order) Framing() item.Framing { return item.Framing{Terminator: o.termi
 
 func (o *order) Unique() bool { return o.unique }
 
-func (o *order) Compare(a, b []byte) int {
-	return o.compare(withoutTerminator(a), withoutTerminator(b))
+// equal reports whether two lines have the same keys.
+func (o *order) equal(a, b string) bool {
+	for i := range o.keys {
+		if k := &o.keys[i]; k.compare(k.valueIn(a, o.separator), k.valueIn(b, o.separator)) != 0 {
+			return false
+		}
+	}
+	return true
 }
 
-func (o *order) compare(a, b string) int {
+// lineKeys has one line's value for each key of an order.
+type lineKeys struct {
+	*order
+	values []value
+}
+
+func (o *order) KeysOf(line []byte) item.Keys {
+	values := make([]value, len(o.keys))
 	for i := range o.keys {
-		k := &o.keys[i]
-		var result int
-		if partA, partB := k.of(a, o.separator), k.of(b, o.separator); k.numeric {
-			result = parseNumber(partA).compare(parseNumber(partB))
-		} else {
-			result = strings.Compare(partA, partB)
-		}
-		if k.reverse {
-			result = -result
-		}
-		if result != 0 {
+		values[i] = o.keys[i].valueIn(withoutTerminator(line), o.separator)
+	}
+	return &lineKeys{o, values}
+}
+
+func (l *lineKeys) Compare(other item.Keys) int {
+	for i, theirs := range other.(*lineKeys).values {
+		if result := l.keys[i].compare(l.values[i], theirs); result != 0 {
 			return result
 		}
 	}
 	return 0
 }
 
-func (o *order) KeepBefore(data, bound []byte) (kept int) {
+func (l *lineKeys) CompareItem(other []byte) int {
+	for i := range l.keys {
+		k := &l.keys[i]
+		if result := k.compare(l.values[i], k.valueIn(withoutTerminator(other), l.separator)); result != 0 {
+			return result
+		}
+	}
+	return 0
+}
+
+func (o *order) KeepBefore(data []byte, bound item.Keys) (kept int) {
 	for rest := data; len(rest) > 0; {
 		line := rest[:bytes.IndexByte(rest, o.terminator)+1]
 		rest = rest[len(line):]
-		if o.Compare(line, bound) < 0 {
+		if bound.CompareItem(line) > 0 {
 			kept += copy(data[kept:], line)
 		}
 	}

@@ -159,7 +159,7 @@ func (t *table) gather(w *bufio.Writer, start, end int) {
 	place := start
 	for rows := range slices.Chunk(t.sorted[start:end], fetchedLines) {
 		for _, line := range t.fetch(fetched[:len(rows)], rows) {
-			if !t.unique || place == 0 || t.compare(previous, line) != 0 {
+			if !t.unique || place == 0 || !t.equal(previous, line) {
 				_, _ = w.Write(withTerminator(line)) // w keeps its error
 			}
 			previous = line

@@ -59,18 +59,28 @@ func (o *order) Scratch() int {
 	return codes + positionsBytes
 }
 
-func (o *order) Compare(a, b []byte) int {
-	for i := range o.coders {
-		if result := cmp.Compare(o.coders[i].code(a), o.coders[i].code(b)); result != 0 {
+// recordKeys keeps the record itself, since its keys need no finding.
+type recordKeys struct {
+	*order
+	record []byte
+}
+
+func (o *order) KeysOf(record []byte) item.Keys { return &recordKeys{o, record} }
+
+func (r *recordKeys) Compare(other item.Keys) int { return r.CompareItem(other.(*recordKeys).record) }
+
+func (r *recordKeys) CompareItem(other []byte) int {
+	for i := range r.coders {
+		if result := cmp.Compare(r.coders[i].code(r.record), r.coders[i].code(other)); result != 0 {
 			return result
 		}
 	}
 	return 0
 }
 
-func (o *order) KeepBefore(data, bound []byte) (kept int) {
+func (o *order) KeepBefore(data []byte, bound item.Keys) (kept int) {
 	first := &o.coders[0]
-	boundCode := first.code(bound)
+	boundCode := first.code(bound.(*recordKeys).record)
 	var buffer [blockLen]uint64
 	for block := range slices.Chunk(data, min(blockLen, max(1, len(data)/o.size))*o.size) {
 		codes := buffer[:len(block)/o.size]
@@ -79,7 +89,7 @@ func (o *order) KeepBefore(data, bound []byte) (kept int) {
 			if code > boundCode {
 				continue
 			}
-			if record := block[i*o.size:][:o.size]; code < boundCode || len(o.coders) > 1 && o.Compare(record, bound) < 0 {
+			if record := block[i*o.size:][:o.size]; code < boundCode || len(o.coders) > 1 && bound.CompareItem(record) > 0 {
 				kept += copy(data[kept:], record)
 			}
 		}
