@@ -46,6 +46,7 @@ func testSortPipes(t *testing.T, program string) {
 		`printf bca | ours --type uint16; echo $?`:                               "blocksort: standard input: its 3 bytes are not a whole number of records of 2: 1 would be left over\n1\n",
 		`cat a.npy | ours -r --top 2 | tail -c 2`:                                "cc",
 		`head -c -1 a.npy | ours -o out; echo $?`:                                "blocksort: standard input: ends unexpectedly: the array lacks 1 byte\n2\n",
+		`cat a.npy a.npy | ours -o out; echo $?`:                                 "blocksort: standard input: has more data after its array, and only a file of one array can be sorted\n1\n",
 		`ours --lines -S 1MB text | head -c 1; echo "${PIPESTATUS[0]}"`:          "\n141\n",
 		`ours --lines /proc/filesystems | cmp - <(sort /proc/filesystems)`:       "",
 		`ulimit -n 20; ours --lines $(yes a.bz2 | head -n 50) | uniq -c | xargs`: "50 a 50 c\n",
@@ -80,7 +81,7 @@ func testSortFailures(t *testing.T, program string) {
 func testSortSignals(t *testing.T, program string) {
 	overwrite(t, "out", []byte("old"))
 	// A header starts the output at once. SIGKILL would leave that, but not the runs.
-	for signal, header := range map[syscall.Signal]string{syscall.SIGINT: "1", syscall.SIGTERM: "1", syscall.SIGKILL: "0"} {
+	for signal, header := range map[syscall.Signal]string{syscall.SIGINT: "1", syscall.SIGQUIT: "1", syscall.SIGTERM: "1", syscall.SIGKILL: "0"} {
 		c := sortScript(t, program, `exec env --default-signal "$0" sort --lines -S 1MB --force -o out --header `+header)
 		pipe, _ := c.StdinPipe()
 		if err := c.Start(); err != nil {
@@ -91,7 +92,8 @@ func testSortSignals(t *testing.T, program string) {
 			t.Error(err)
 		}
 		_ = c.Process.Signal(signal)
-		if err := c.Wait(); c.ProcessState.Sys().(syscall.WaitStatus).Signal() != signal {
+		// Go answers SIGQUIT with a stack trace and a status.
+		if err := c.Wait(); err == nil || signal != syscall.SIGQUIT && c.ProcessState.Sys().(syscall.WaitStatus).Signal() != signal {
 			t.Errorf("%v: ended with %v", signal, err)
 		}
 		wantFileToHold(t, "out", []byte("old"))

@@ -11,7 +11,7 @@ import (
 // watchSignals arranges that a signal which ends the process first removes the uncommitted files.
 var watchSignals = sync.OnceFunc(func() {
 	caught := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM} {
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM} {
 		if !signal.Ignored(s) { // a signal that is ignored, as under nohup, stays ignored
 			signal.Notify(caught, s)
 		}
