@@ -84,6 +84,9 @@ func TestSortRefusesArrays(t *testing.T) {
 		_, stderr := blocksort(t, test.status, strings.Fields("sort --device host in --force -o in "+test.flags)...)
 		wantText(t, stderr, test.want)
 		wantFileToHold(t, "in", test.in)
+		if stdout, _ := blocksort(t, test.status, strings.Fields("sort --device host in "+test.flags)...); stdout != "" {
+			t.Errorf("%q was written before the refusal %q", stdout, test.want)
+		}
 	}
 }
 

@@ -49,7 +49,7 @@ type sortFlags struct {
 }
 
 func addSortFlags(c *cobra.Command) *sortFlags {
-	f := &sortFlags{command: c, set: c.Flags()}
+	f := &sortFlags{Job: filesort.Job{Top: filesort.All}, command: c, set: c.Flags()}
 	set := f.set
 	set.SortFlags = false
 	set.StringVarP(&f.Output, "output", "o", "", "write the result to the file `OUT`")
@@ -58,10 +58,10 @@ func addSortFlags(c *cobra.Command) *sortFlags {
 	set.BoolVar(&f.Descending, "reverse", false, "the same as --descending")
 	set.StringArrayVarP(&f.keys, "key", "k", nil,
 		"sort by this `KEY`, and ties by the next: for text FIELD[.CHAR][bnr][,FIELD[.CHAR][bnr]], and for records TYPE:OFFSET[:desc]")
-	set.Int64Var(&f.Top, "top", 0, "write only the first `K` of the result")
+	set.Func("top", "write only the first `K` of the result", setCount(&f.Top))
 
 	set.BoolVar(&f.isText, "lines", false, "sort lines of text")
-	set.Int64Var(&f.Header, "header", 0, "keep the first `N` lines of the input first")
+	set.Func("header", "keep the first `N` lines of the input first", setCount(&f.Header))
 	set.StringVarP(&f.text.Separator, "field-separator", "t", "", "fields end at this `CHAR`, and not where blanks begin")
 	set.BoolVarP(&f.text.Numeric, "numeric-sort", "n", false, "compare decimal numbers, such as -12.5")
 	set.BoolVarP(&f.text.SkipBlanks, "ignore-leading-blanks", "b", false, "skip the blanks at the start of a key")
@@ -85,6 +85,16 @@ func addSortFlags(c *cobra.Command) *sortFlags {
 	return f
 }
 
+// setCount reads a decimal number. pflag's own integers would take 010 for 8.
+func setCount(count *int64) func(string) error {
+	return func(text string) (err error) {
+		if *count, err = strconv.ParseInt(text, 10, 64); err != nil || *count < 0 {
+			return errors.New("want a whole number that is not negative")
+		}
+		return nil
+	}
+}
+
 // job finds any mistake in the flags before a file is opened.
 func (f *sortFlags) job() (*filesort.Job, error) {
 	err := f.checkCommon()
@@ -95,9 +105,6 @@ func (f *sortFlags) job() (*filesort.Job, error) {
 	}
 	f.Output = cmp.Or(f.Output, filesort.Standard)
 	f.TemporaryDirectory = cmp.Or(f.TemporaryDirectory, os.TempDir())
-	if !f.set.Changed("top") {
-		f.Top = filesort.All
-	}
 	return &f.Job, err
 }
 
@@ -110,8 +117,6 @@ func (f *sortFlags) checkCommon() error {
 		return errors.New("--strategy goes only with binary input that has one key")
 	case f.set.Changed("output") && f.Output == "":
 		return errors.New("--output must name the file to write")
-	case f.Top < 0 || f.Header < 0:
-		return errors.New("--top and --header cannot be negative")
 	case f.set.Changed("buffer-size") && f.BufferSize < filesort.LeastBufferSize:
 		return fmt.Errorf("--buffer-size: %s is too little; want at least %s",
 			cli.Counted(f.BufferSize, "byte"), cli.Bytes(filesort.LeastBufferSize))

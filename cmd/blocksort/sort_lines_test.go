@@ -208,6 +208,8 @@ func TestHeaderAndTop(t *testing.T) {
 		"--header 9 a b":                "title name c a c b ",
 		"--header 5 a b b":              "title name c a c b b ",
 		"--header 1 --top 0 a":          "title ",
+		"--header 08 --top 09 a":        "title name c a c ",
+		"--top 010 a a":                 "a a c c c c name name title title ",
 		"--top 3 -u a b":                "a b c ",
 		"--top 99 b b":                  "b b ",
 		"--header 1 -z a":               "title name c a c\x00",

@@ -132,11 +132,14 @@ func TestSortHasHelp(t *testing.T) {
 	}
 }
 
-func TestSortWarnsThatBinaryOutputIsNotCompressed(t *testing.T) {
-	data := unsortedFile(t, 1)
-	_, stderr := blocksort(t, cli.Done, strings.Fields("sort --device host --type uint8 in -o out.bz2")...)
-	wantText(t, stderr, "out.bz2: warning")
-	wantFileToHold(t, "out.bz2", data)
+func TestSortWarnsThatAnOutputIsNotCompressed(t *testing.T) {
+	t.Chdir(t.TempDir())
+	overwrite(t, "in", []byte("\n"))
+	for out, kind := range map[string]string{"a.bz2": "--type=uint8", "a.zst": "--type=uint8", "a.gz": "--lines", "a.xz": "--lines"} {
+		_, stderr := blocksort(t, cli.Done, "sort", "--device=host", kind, "in", "-o", out)
+		wantText(t, stderr, out+": warning")
+		wantFileToHold(t, out, []byte("\n"))
+	}
 }
 
 func TestSortRefusesMistakes(t *testing.T) {

@@ -32,8 +32,8 @@ func (s *sorter) sortArray(file *source) error {
 	} else if err == nil {
 		err = s.checkArray(header)
 	}
-	if err == nil && file.size != unknownSize && file.size-header.Size < header.DataSize { // better now than after the long work
-		err = cutShort(header.DataSize - (file.size - header.Size))
+	if err == nil && file.size != unknownSize { // better now than after the long work
+		err = checkDataSize(file.size-header.Size, header.DataSize)
 	}
 	if err != nil {
 		return inputError(file.name, err)
@@ -136,14 +136,27 @@ func cutShort(missing int64) error {
 	return cli.WithStatus(cli.Damaged, fmt.Errorf("ends unexpectedly: the array lacks %s", cli.Counted(missing, "byte")))
 }
 
-// checkEnd refuses a file that goes on after the array, since the output would lack those bytes.
+// errMoreData refuses a file that goes on after the array, since the output would lack those bytes.
+var errMoreData = errors.New("has more data after its array, and only a file of one array can be sorted")
+
+func checkDataSize(size, want int64) error {
+	switch {
+	case size < want:
+		return cutShort(want - size)
+	case size > want:
+		return errMoreData
+	}
+	return nil
+}
+
+// checkEnd is called after the array's last byte has been read.
 func (r *arrayReader) checkEnd() error {
 	_, err := io.ReadFull(r, make([]byte, 1))
 	switch err {
 	case io.EOF:
 		return nil
 	case nil:
-		return inputError(r.file.name, errors.New("has more data after its array, and only a file of one array can be sorted"))
+		return inputError(r.file.name, errMoreData)
 	}
 	return err
 }

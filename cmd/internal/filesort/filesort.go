@@ -83,8 +83,9 @@ func (j *Job) Run() error {
 	if !j.Quiet {
 		in.warnings = bar
 	}
-	if cli.HasCompressedSuffix(j.Output) && !s.out.isCompressed() {
-		fmt.Fprintf(in.warnings, "blocksort: %s: warning: only lines are compressed, and this is written as it is\n", cli.Name(j.Output))
+	if s.out.hasMisleadingName() {
+		fmt.Fprintf(in.warnings, "blocksort: %s: warning: this is written uncompressed; only lines are compressed, and only as .bz2\n",
+			cli.Name(j.Output))
 	}
 	if err := s.sort(); err != nil {
 		return err

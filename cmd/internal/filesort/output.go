@@ -5,6 +5,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"golang.org/x/term"
 
@@ -32,6 +34,11 @@ type output struct {
 
 func (o *output) isCompressed() bool { return o.Lines != nil && cli.HasCompressedSuffix(o.Output) }
 
+// hasMisleadingName reports whether the name promises a compression that the output will not have.
+func (o *output) hasMisleadingName() bool {
+	return cli.HasCompressedSuffix(o.Output) && !o.isCompressed() || slices.Contains([]string{".gz", ".xz", ".zst"}, filepath.Ext(o.Output))
+}
+
 func (o *output) isTerminal() bool {
 	return o.Output == Standard && o.StdoutFile != nil && term.IsTerminal(int(o.StdoutFile.Fd()))
 }
@@ -51,7 +58,7 @@ func (o *output) check() error {
 	return o.explain(err)
 }
 
-// create starts the file, with the mode of the one that it replaces.
+// create starts the file, with the mode of the one that it replaces, less the umask.
 func (o *output) create() (*atomicfile.File, error) {
 	old, err := os.Lstat(o.Output)
 	switch {
