@@ -110,6 +110,12 @@ func (w *world) progress() (events []event) {
 	return events
 }
 
+func (w *world) divide() {
+	division := []Division{DevicesAlone, HostBeside, HostAlone}[w.random.IntN(3)]
+	w.wasBeside = w.wasBeside || division == HostBeside
+	w.schedule.Divide(division)
+}
+
 // accidents lists the events that may happen, but need not.
 func (w *world) accidents() []event {
 	events := []event{{"cancel", func() {
@@ -118,14 +124,13 @@ func (w *world) accidents() []event {
 		}
 	}}}
 	if w.automatic && !w.moved {
-		events = append(events, event{"move", w.moveToDevices})
+		events = append(events, event{"move", func() {
+			w.moveToDevices()
+			w.divide()
+		}})
 	}
 	if w.automatic && w.schedule.hasDevices() {
-		events = append(events, event{"new division", func() {
-			division := []Division{DevicesAlone, HostBeside, HostAlone}[w.random.IntN(3)]
-			w.wasBeside = w.wasBeside || division == HostBeside
-			w.schedule.Divide(division)
-		}})
+		events = append(events, event{"new division", w.divide})
 	}
 	if !w.schedule.OnHost() {
 		events = append(events, event{"new quotas", w.changeQuotas})
@@ -392,10 +397,7 @@ func (w *world) stop() {
 // Whatever the order of events, the consumer gets each real block once and in order, the results stay within their
 // limits and are all given back, and there is always a next step.
 func TestAnyOrderOfEvents(t *testing.T) {
-	seeds := uint64(2000)
-	if testing.Short() {
-		seeds = 500
-	}
+	const seeds = 4000
 	seen := map[string]int{}
 	for seed := uint64(0); seed < seeds && !t.Failed(); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
