@@ -26,6 +26,9 @@ func TestDevicesSaysWhyARuntimeOffersNone(t *testing.T) {
 }
 
 func TestDevicesSaysWhyADeviceIsTooSmall(t *testing.T) {
+	if testing.Short() {
+		t.Skip("one pass is enough")
+	}
 	if gputest.Runtime() != "pocl" {
 		t.Skip("it uses a variable of PoCL's")
 	}

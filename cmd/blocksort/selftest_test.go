@@ -14,6 +14,9 @@ import (
 )
 
 func TestSelftestPasses(t *testing.T) {
+	if testing.Short() {
+		t.Skip("one pass is enough")
+	}
 	usual, name := survey, filepath.Join(t.TempDir(), "report.json")
 	defer func() { survey = usual }()
 	survey.LongEnough = 0
@@ -46,6 +49,9 @@ func readReport(t *testing.T, name string) (report selftestReport) {
 }
 
 func TestAFailedSelftestWritesItsReportAndOverwritesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("one pass is enough")
+	}
 	number := gputest.Number(gputest.Device(t))
 	t.Chdir(t.TempDir())
 	defer cl.PlantFaults(func(call string) bool { return call == "clEnqueueNDRangeKernel" })()
@@ -60,6 +66,9 @@ func TestAFailedSelftestWritesItsReportAndOverwritesNothing(t *testing.T) {
 }
 
 func TestSelftestFails(t *testing.T) {
+	if testing.Short() {
+		t.Skip("one pass is enough")
+	}
 	number := gputest.Number(gputest.Device(t))
 	defer cl.PlantFaults(func(call string) bool { return call == "clEnqueueNDRangeKernel" })()
 	stdout, _ := blocksort(t, cli.Fault, "selftest", "--device", number)

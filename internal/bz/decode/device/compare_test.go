@@ -20,6 +20,9 @@ func TestEachStageAgreesWithTheHost(t *testing.T) {
 
 // This runs what a GPU would, in its portable form.
 func TestEachStageAsTunedForAGPU(t *testing.T) {
+	if testing.Short() {
+		t.Skip("one pass is enough")
+	}
 	engine := device.EngineFor(gputest.Twin(t), 0)
 	engine.Tune(device.TuningOf(gputest.SmallGPU))
 	compareStages(t, engine)

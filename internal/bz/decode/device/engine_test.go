@@ -88,6 +88,9 @@ func TestGoodAndDamagedFilesShareBatches(t *testing.T) {
 }
 
 func TestNothingButMagicNumbers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("one pass is enough")
+	}
 	count := 70_000 // more than one launch of find_magic lists
 	if gputest.Simulated() {
 		count = 40 // more than one small batch takes
