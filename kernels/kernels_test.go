@@ -154,3 +154,14 @@ func TestNoFunctionTakesAndReturnsTheSameStruct(t *testing.T) {
 		}
 	}
 }
+
+// Mesa 25.0 aborts the process on a loop hint before a do-while loop whose test has a branch.
+func TestNoDoWhileLoopHasAPragma(t *testing.T) {
+	names, texts := allFiles(t)
+	hinted := regexp.MustCompile(`(#pragma unroll.*|UNROLL\w*)\s+do \{`)
+	for _, name := range names {
+		if hinted.MatchString(texts[name]) {
+			t.Errorf("%s has a pragma before a do-while loop; use KEEP_ROLLED", name)
+		}
+	}
+}

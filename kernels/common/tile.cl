@@ -13,6 +13,13 @@
 #define UNROLL_BY_4 _Pragma("unroll 4")
 #endif
 
+// Keeps NVIDIA's compiler from unrolling a do-while loop. Mesa 25.0 can abort on a pragma before such a loop.
+#ifdef NVIDIA_PTX
+#define KEEP_ROLLED _Pragma("unroll 1")
+#else
+#define KEEP_ROLLED
+#endif
+
 // Whether a work-group that has nothing to do should branch around barriers. Ahead of a barrier that can be
 // skipped, PoCL 3.1 can make all work-items take the first one's branch. So on a CPU the work-group goes
 // through the same steps as the others, with no elements.

@@ -153,7 +153,7 @@ INLINE void deal_into_bins(local LocalSort *shared, Word *held, HeldNumbers *bin
     scan_bins(shared->phase.bins, LOCAL_SORT_BINS_PER_ITEM, shared->scratch, LOCAL_SORT_GROUP_SIZE);
     group_sync();
     uint turn = 0;
-#pragma unroll 1
+    KEEP_ROLLED
     do {
         if (warp_has_words(length) && (!in_turns || warp_id() == turn))
             place_words(shared, held, bins);
@@ -286,7 +286,7 @@ INLINE void merge_crowded_bins(local LocalSort *shared, BinExtent own, uint leng
     shared->phase.merging.bins[item_id()] = (ushort2)(own.start / run * run, divide_up(own.end, run) * run);
     group_sync();
     MergeRound round = {1, false};
-#pragma unroll 1
+    KEEP_ROLLED
     do {
         round.is_last = round.width * run >= 2 * longest;
         merge_round(shared, round, length);
