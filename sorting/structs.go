@@ -20,9 +20,8 @@ import (
 //	bool less(Item a, Item b)
 //
 // If less is not a strict weak order, the result may be in any order, but still has every item. Under a driver whose
-// results the library checks, it may be an error instead. If the source does not
-// compile, or Item's size is not T's, the error matches *[ocl.BuildError] through [errors.As]. Each source is compiled
-// once for each device, and kept.
+// results the library checks, it may be an error instead. If the source does not compile, or Item's size is not T's,
+// the error matches *[ocl.BuildError] through [errors.As]. Each source is compiled once for each device, and kept.
 //
 // The algorithm is [Quick], or [Bitonic] if that is named. Where one number can be the key, [SortBy] is faster.
 func SortStructs[T any](items []T, source string, opts ...Option) error {

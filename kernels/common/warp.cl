@@ -71,9 +71,9 @@ INLINE uint warp_shuffle(local uint *scratch, uint value, uint lane) {
     return result;
 }
 
-// Shares a byte of each lane with the warp, and returns the words that hold them. Lane n's is byte n / 8 of
-// word n % 8. So a word that has a result for each of its bytes in bit 0 of that byte, shifted by the word's
-// number, has each result at its lane's place in a mask.
+// Each lane writes one byte to local memory, and gets back the eight words that hold the warp's 32 bytes.
+// Lane n's is byte n / 8 of word n % 8. That order makes a mask of lanes cheap to build: for byte b of word w
+// the caller sets bit 8 * b + w, which is the number of the lane that wrote that byte.
 #define SHARED_BYTE_WORDS (WARP / 4)
 INLINE local const uint *warp_share_bytes(local uint *scratch, uint byte) {
     local uint *words = scratch + warp_id() * WARP;
