@@ -27,10 +27,18 @@ const (
 	fetchedRows = 64
 )
 
-// A tie is the rows at some consecutive places, which are equal up to a depth in one of their fields.
-type tie struct{ start, end, field, depth int }
+// A tie is the rows at some consecutive places, which are equal up to a depth in one of their fields. The compiler keeps it in
+// registers only as long as it has at most four fields and 32 bytes.
+type tie struct {
+	places
+	depth  int
+	field  int32
+	stalls int32 // how many rounds in a row have stalled; see table_pivot.go
+}
 
-func (t tie) len() int { return t.end - t.start }
+type places struct{ start, end int }
+
+func (p places) len() int { return p.end - p.start }
 
 // A tableSort is the state of SortTable.
 type tableSort struct {
@@ -48,7 +56,7 @@ func SortTable(w *workers.Team, t table.Table, sortLong func(words []int64) erro
 		sortLong = func(words []int64) error { return Sort(Job{Workers: w}, words) }
 	}
 	s := &tableSort{t, w, numbersBelow(w, t.Len), make([]int64, t.Len), bits.Len(uint(max(t.Len-1, 0)))}
-	for long := []tie{{end: t.Len}}; len(long) > 0 && t.Len > 1 && w.Err() == nil; {
+	for long := []tie{{places: places{0, t.Len}}}; len(long) > 0 && t.Len > 1 && w.Err() == nil; {
 		more, err := s.breakLongTie(long[len(long)-1], sortLong)
 		if err != nil {
 			return nil, err
@@ -61,19 +69,27 @@ func SortTable(w *workers.Team, t table.Table, sortLong func(words []int64) erro
 	return s.rows, nil
 }
 
+// allEqual reports whether a tie is past the last field, so that its rows keep their order.
+func (s *tableSort) allEqual(t tie) bool { return int(t.field) == len(s.Fields) }
+
 // breakTie sorts a tie's rows on one thread.
 func (s *tableSort) breakTie(t tie) {
-	for t.field < len(s.Fields) && (t.len() < entriesPerCheck || s.workers.Err() == nil) {
-		codes := s.load(t)
-		if codes.varies() {
-			p := s.packingOf(t, codes)
-			s.pack(t, p)
-			quick.Sort(s.words[t.start:t.end])
-			s.unpack(t)
-			s.breakNewTies(t, p)
-			return
+	for !s.allEqual(t) && (t.len() < entriesPerCheck || s.workers.Err() == nil) {
+		var p packing
+		if pivot := s.pivotOf(t); pivot != "" {
+			s.loadMatches(t, pivot)
+			p = packing{pivotLen: len(pivot)}
+		} else if codes := s.load(t); codes.varies() {
+			p = s.packingOf(t, codes)
+		} else {
+			t = s.skipShared(s.advance(t, codes.least, 0), s.share)
+			continue
 		}
-		t = s.skipShared(s.advance(t, codes.least, 0), s.share)
+		s.pack(t, p)
+		quick.Sort(s.words[t.start:t.end])
+		s.unpack(t)
+		s.breakNewTies(t, p)
+		return
 	}
 }
 
@@ -89,8 +105,8 @@ func (s *tableSort) breakNewTies(t tie, p packing) {
 			continue
 		}
 		next := s.newTie(t, p, start, end)
-		if t.len() > cachedRows && next.len() < fetchedRows && start >= fetched && next.field < len(s.Fields) {
-			fetched = s.fetch(tie{start, t.end, next.field, min(next.depth, t.depth)})
+		if t.len() > cachedRows && next.len() < fetchedRows && start >= fetched && !s.allEqual(next) {
+			fetched = s.fetch(tie{places: places{start, t.end}, field: next.field, depth: min(next.depth, t.depth)})
 		}
 		s.breakTie(next)
 	}
@@ -124,18 +140,19 @@ var fetchBatches = sync.Pool{New: func() any { return new(fetchBatch) }}
 
 // breakLongTie makes one round on all threads, and sorts the short ties that it leaves. It returns the long ones.
 func (s *tableSort) breakLongTie(t tie, sortWords func([]int64) error) (long []tie, err error) {
-	if t.field == len(s.Fields) {
+	if s.allEqual(t) {
 		return nil, nil
 	}
 	t = s.skipShared(t, s.shareInParallel)
-	codes := emptyRange[uint64]()
-	for _, some := range eachChunkOf(s.workers, t, s.load) {
-		codes = codes.join(some)
-	}
-	if !codes.varies() {
+	var p packing
+	if pivot := s.pivotOf(t); pivot != "" {
+		s.workers.EachChunk(t.len(), func(_, start, end int) { s.loadMatches(t.part(start, end), pivot) })
+		p = packing{pivotLen: len(pivot)}
+	} else if codes := s.loadInParallel(t); codes.varies() {
+		p = s.packingOf(t, codes)
+	} else {
 		return []tie{s.advance(t, codes.least, 0)}, nil
 	}
-	p := s.packingOf(t, codes)
 	s.workers.EachChunk(t.len(), func(_, start, end int) { s.pack(t.part(start, end), p) })
 	if err := sortWords(s.words[t.start:t.end]); err != nil {
 		return nil, err
@@ -170,7 +187,10 @@ func (s *tableSort) divide(t tie, p packing) (parts, long []tie) {
 }
 
 // part returns some of the tie's rows. The bounds count from its start.
-func (t tie) part(start, end int) tie { return tie{t.start + start, t.start + end, t.field, t.depth} }
+func (t tie) part(start, end int) tie {
+	t.places = places{t.start + start, t.start + end}
+	return t
+}
 
 // eachChunkOf cuts a tie into a chunk for each thread, and returns the results of do on those.
 func eachChunkOf[T any](w *workers.Team, t tie, do func(tie) T) []T {
@@ -191,10 +211,19 @@ func (s *tableSort) load(t tie) codeRange[uint64] {
 	return found
 }
 
+func (s *tableSort) loadInParallel(t tie) codeRange[uint64] {
+	codes := emptyRange[uint64]()
+	for _, some := range eachChunkOf(s.workers, t, s.load) {
+		codes = codes.join(some)
+	}
+	return codes
+}
+
 // A packing says what a word has of a code: its distance from the base, without so many low bits.
 type packing struct {
-	base    uint64
-	dropped int
+	base     uint64
+	dropped  int
+	pivotLen int // 0 unless the codes are those of loadMatches
 }
 
 func (s *tableSort) packingOf(t tie, codes codeRange[uint64]) packing {
@@ -202,7 +231,7 @@ func (s *tableSort) packingOf(t tie, codes codeRange[uint64]) packing {
 	if s.Fields[t.field].Texts != nil { // a new tie must share whole bytes, so the base has only the bits that all share
 		base &^= 1<<bits.Len64(codes.least^codes.greatest) - 1
 	}
-	return packing{base, max(0, bits.Len64(codes.greatest-base)+s.rowBits-64)}
+	return packing{base: base, dropped: max(0, bits.Len64(codes.greatest-base)+s.rowBits-64)}
 }
 
 // pack replaces codes by words. Their top bit is inverted, since they are sorted as signed integers.
@@ -224,7 +253,14 @@ func (s *tableSort) unpack(t tie) {
 // newTie returns the tie of some places of a round, whose words have the same bits of their codes.
 func (s *tableSort) newTie(round tie, p packing, start, end int) tie {
 	code := uint64(s.words[start]^math.MinInt64)>>s.rowBits<<p.dropped + p.base
-	return s.advance(tie{start, end, round.field, round.depth}, code, p.dropped)
+	t := tie{places: places{start, end}, field: round.field, depth: round.depth}
+	if p.pivotLen > 0 {
+		return t.pastMatch(int(code), p.pivotLen)
+	}
+	if round.len()-t.len() <= round.len()/stallShare {
+		t.stalls = round.stalls + 1
+	}
+	return s.advance(t, code, p.dropped)
 }
 
 // advance moves a tie past a flipped code that all its rows have, but for so many of its lowest bits.
@@ -232,7 +268,7 @@ func (s *tableSort) advance(t tie, code uint64, unknownBits int) tie {
 	field := &s.Fields[t.field]
 	shared, equal := field.Advance(code^field.Flip(), unknownBits)
 	if equal {
-		return tie{t.start, t.end, t.field + 1, 0}
+		return tie{places: t.places, field: t.field + 1}
 	}
 	t.depth += shared
 	return t
@@ -241,7 +277,7 @@ func (s *tableSort) advance(t tie, code uint64, unknownBits int) tie {
 // skipShared moves a tie past the bytes that its strings have in common, or most of them. A sample proposes a prefix, and all
 // rows are compared with it. The prefixes start short and double, so a comparison that fails costs no more than those before.
 func (s *tableSort) skipShared(t tie, share func(t tie, prefix string) bool) tie {
-	if t.field == len(s.Fields) || s.Fields[t.field].Texts == nil {
+	if s.allEqual(t) || s.Fields[t.field].Texts == nil {
 		return t
 	}
 	for most := firstSkip; ; most *= 2 {

@@ -3,8 +3,10 @@ package host
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -51,10 +53,54 @@ func TestLongTables(t *testing.T) {
 	wantOrder(t, 2, rows, want)
 }
 
-func TestAStaircaseOfStrings(t *testing.T) {
-	for _, step := range []int{1, 7, 100} {
-		rows, want := tabletest.Of(300, tabletest.Strings(tabletest.Staircase(300, step)))
-		wantOrder(t, 1, rows, want)
+// countLoads counts the codes that are loaded from a table's first field.
+func countLoads(rows table.Table) *atomic.Int64 {
+	load, loaded := rows.Fields[0].Load, new(atomic.Int64)
+	rows.Fields[0].Load = func(codes []uint64, rows []int, depth int) {
+		loaded.Add(int64(len(rows)))
+		load(codes, rows, depth)
+	}
+	return loaded
+}
+
+// nearCopies returns copies of a text, each with one byte changed or with its end cut off.
+func nearCopies(n, length int) []string {
+	random, text := rand.New(rand.NewPCG(1, 0)), strings.Repeat("\x00b", length/2)
+	copies := make([]string, 2*length)
+	for i := range copies {
+		at := random.IntN(length)
+		copies[i] = text[:at] + []string{"", "a" + text[at+1:], "c" + text[at+1:]}[random.IntN(3)]
+	}
+	keys := make([]string, n)
+	for i := range keys {
+		keys[i] = copies[random.IntN(len(copies))]
+	}
+	return keys
+}
+
+// Rounds that read only the next few bytes would load each of these strings a hundred times or more.
+func TestStringsThatDifferOneByOneTakeFewRounds(t *testing.T) {
+	const mostLoadsPerRow = 30
+	for name, keys := range map[string][]string{
+		"short steps":                  tabletest.Staircase(2000, 1),
+		"long steps":                   tabletest.Staircase(300, 100),
+		"steps beyond the pivot's end": tabletest.Staircase(60, longestPivot/16),
+		"near copies":                  nearCopies(1000, 2000),
+		"a long tie of near copies":    nearCopies(3*workers.MinElements, 1400),
+	} {
+		t.Run(name, func(t *testing.T) {
+			n, parities := len(keys), make([]int8, len(keys))
+			for i := range parities {
+				parities[i] = int8(i % 2)
+			}
+			for _, column := range []tabletest.Column{tabletest.Strings(keys), tabletest.Strings(keys).Descending()} {
+				rows, want := tabletest.Of(n, column, tabletest.Numbers(parities))
+				loaded := countLoads(rows)
+				if wantOrder(t, 2, rows, want); loaded.Load() > int64(mostLoadsPerRow*n) {
+					t.Errorf("%d codes were loaded for %d rows", loaded.Load(), n)
+				}
+			}
+		})
 	}
 }
 
@@ -65,13 +111,9 @@ func TestACommonPrefixTakesNoRounds(t *testing.T) {
 		keys[i] = strings.Repeat("ab"[i%2:][:1], shared) + keys[i]
 	}
 	rows, want := tabletest.Of(n, tabletest.Strings(keys))
-	load, loaded := rows.Fields[0].Load, 0
-	rows.Fields[0].Load = func(codes []uint64, rows []int, depth int) {
-		loaded += len(rows)
-		load(codes, rows, depth)
-	}
-	if wantOrder(t, 1, rows, want); loaded > 8*n {
-		t.Errorf("%d codes were loaded for %d rows", loaded, n)
+	loaded := countLoads(rows)
+	if wantOrder(t, 1, rows, want); loaded.Load() > 8*n {
+		t.Errorf("%d codes were loaded for %d rows", loaded.Load(), n)
 	}
 }
 
