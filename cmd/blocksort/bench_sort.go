@@ -171,8 +171,8 @@ func (b *sortBench) checkSegments() error {
 			return fmt.Errorf("--segments: want a width of at least 1, or %s, not %q", bench.PowerLawSegments, word)
 		}
 	}
-	if len(b.Segments) > 0 && (len(b.Strategies) > 0 || slices.Contains(b.Algorithms, bench.StdAlgorithm)) {
-		return errors.New("--segments goes neither with --strategy nor with the algorithm std")
+	if len(b.Segments) > 0 && len(b.Strategies) > 0 {
+		return errors.New("--segments does not go with --strategy")
 	}
 	return nil
 }

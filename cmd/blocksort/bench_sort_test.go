@@ -58,6 +58,10 @@ func TestBenchSortOfSegments(t *testing.T) {
 		stdout, _ := blocksort(t, cli.Done, strings.Fields(line+rest)...)
 		wantText(t, stdout, "in segments of 7", "in segments of power-law")
 	}
+	peer := blocksortJSON[sortReport](t, strings.Fields(line+"host --algorithms std")...).Results[1]
+	if peer.Algorithm != "std" || peer.Segments != "7" {
+		t.Errorf("got %+v", peer)
+	}
 }
 
 func TestBenchSortStrategies(t *testing.T) {
@@ -78,7 +82,7 @@ func TestBenchSortRefusesMistakes(t *testing.T) {
 		"--algorithms bitonic", "--types string", "--distributions normal", "--runs 0",
 		"--lengths 0", "--lengths 2^99", "--lengths many", "--pairs --algorithms std",
 		"--strategy best", "--strategy p2p", "--types=", "--lengths=", "--distributions=",
-		"--sets uniform", "--sets kmers", "--segments 0", "--segments 9 --algorithms std", "--argsort --algorithms std",
+		"--sets uniform", "--sets kmers", "--segments 0", "--segments 9 --strategy p2p", "--argsort --algorithms std",
 	} {
 		_, stderr := blocksort(t, cli.Trouble, strings.Fields("bench sort --device host "+flag)...)
 		wantText(t, stderr, strings.TrimSuffix(strings.Fields(flag)[0], "="))

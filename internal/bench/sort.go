@@ -129,7 +129,7 @@ func (b *Sort) cases() (cases []SortResult) {
 	for _, segments := range orEmpty(b.Segments) {
 		for _, algorithm := range b.Algorithms {
 			if algorithm == StdAlgorithm {
-				cases = append(cases, SortResult{Algorithm: algorithm, Slices: true})
+				cases = append(cases, SortResult{Algorithm: algorithm, Segments: segments, Slices: true})
 				continue
 			}
 			for _, strategy := range orEmpty(b.Strategies) {

@@ -159,7 +159,9 @@ func (w *sortWorkload[K]) cutIntoSegments(d *ocl.Device, word string) (option so
 func (w *sortWorkload[K]) sort(b *Sort, r *SortResult, options []sorting.Option) (err error) {
 	switch {
 	case r.Algorithm == StdAlgorithm:
-		slices.Sort(w.keys.sorted)
+		for i, end := range w.offsets[1:] {
+			slices.Sort(w.keys.sorted[w.offsets[i]:end])
+		}
 		return nil
 	case b.Argsort:
 		w.order, err = sorting.Argsort(w.keys.input, options...)
