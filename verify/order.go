@@ -6,14 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/blocksort/blocksort/internal/sort/config"
-	"github.com/blocksort/blocksort/ocl"
 	"github.com/blocksort/blocksort/sorting"
 )
 
-// TopK compares the result of [sorting.TopK] with that of [slices.SortStableFunc]. Its place and its errors are those of [Sort].
+// TopK compares the result of [sorting.TopK] with that of [slices.SortStableFunc]. It runs where [Sort] does, and has the
+// same errors.
 func TopK[K sorting.Key](keys []K, k int, opts ...sorting.Option) error {
-	opts, descending, err := optionsToVerify(len(keys), opts)
+	opts, c, err := optionsToVerify(len(keys), opts)
 	if err != nil {
 		return err
 	}
@@ -21,13 +20,14 @@ func TopK[K sorting.Key](keys []K, k int, opts ...sorting.Option) error {
 	if err != nil {
 		return err
 	}
-	want := stableOrder(len(keys), descending, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
+	want := stableOrder(len(keys), c.Descending, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
 	return compareOrders(got, want[:min(k, len(keys))])
 }
 
-// Strings is [TopK] for [sorting.ArgsortStrings], whose order [sorting.SortStrings] has too.
+// Strings compares the result of [sorting.ArgsortStrings] with that of [slices.SortStableFunc], and so checks the order that
+// [sorting.SortStrings] finds. It runs where [Sort] does, and has the same errors.
 func Strings[S ~string | ~[]byte](keys []S, opts ...sorting.Option) error {
-	opts, descending, err := optionsToVerify(len(keys), opts)
+	opts, c, err := optionsToVerify(len(keys), opts)
 	if err != nil {
 		return err
 	}
@@ -39,16 +39,17 @@ func Strings[S ~string | ~[]byte](keys []S, opts ...sorting.Option) error {
 	for i, key := range keys {
 		texts[i] = string(key)
 	}
-	return compareOrders(got, stableOrder(len(keys), descending, func(a, b int) int { return strings.Compare(texts[a], texts[b]) }))
+	return compareOrders(got, stableOrder(len(keys), c.Descending, func(a, b int) int { return strings.Compare(texts[a], texts[b]) }))
 }
 
-// Columns is [TopK] for [sorting.ArgsortColumns]. The reference sorts with compare, which must compare the
-// rows at two positions by all the columns, each in its own direction.
+// Columns compares the result of [sorting.ArgsortColumns] with that of [slices.SortStableFunc] with compare. That function
+// must compare the rows at two positions by all the columns, each in its own direction. Columns runs where [Sort] does, and
+// has the same errors.
 func Columns(columns []sorting.Column, compare func(a, b int) int, opts ...sorting.Option) error {
 	if compare == nil {
 		return fmt.Errorf("%w: the comparison is nil", sorting.ErrArgument)
 	}
-	opts, descending, err := optionsToVerify(0, opts) // only segments need the length, and those are refused
+	opts, c, err := optionsToVerify(0, opts) // only segments need the length, and those are refused
 	if err != nil {
 		return err
 	}
@@ -56,20 +57,7 @@ func Columns(columns []sorting.Column, compare func(a, b int) int, opts ...sorti
 	if err != nil {
 		return err
 	}
-	return compareOrders(got, stableOrder(len(got), descending, compare))
-}
-
-// optionsToVerify adds the place that is to be verified to the options, and says whether they ask for a descending order.
-func optionsToVerify(length int, opts []sorting.Option) (placed []sorting.Option, descending bool, err error) {
-	c, err := config.New(length, opts)
-	if err != nil {
-		return nil, false, err
-	}
-	choice, err := placeToVerify(c.Choice)
-	if len(choice.Devices) == 1 { // which the options may not have named
-		opts = append(slices.Clone(opts), sorting.WithDevices((*ocl.Device)(choice.Devices[0])))
-	}
-	return opts, c.Descending, err
+	return compareOrders(got, stableOrder(len(got), c.Descending, compare))
 }
 
 func stableOrder(n int, descending bool, compare func(a, b int) int) []int {

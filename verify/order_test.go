@@ -15,6 +15,18 @@ import (
 	"github.com/blocksort/blocksort/sorting"
 )
 
+func ExampleTopK() {
+	// Leave out HostOnly to check the best GPU.
+	fmt.Println(TopK([]float32{2, -1, 2, 0}, 3, sorting.HostOnly()))
+	// Output: <nil>
+}
+
+func ExampleStrings() {
+	// Leave out HostOnly to check the best GPU.
+	fmt.Println(Strings([]string{"pear", "", "pea"}, sorting.HostOnly()))
+	// Output: <nil>
+}
+
 func ExampleColumns() {
 	names, ages := []string{"b", "a", "b"}, []int{30, 20, 40}
 	columns := []sorting.Column{sorting.StringColumn(names), sorting.NumberColumn(ages).Descending()}

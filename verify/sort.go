@@ -20,19 +20,12 @@ import (
 //
 // Unless an option or BLOCKSORT_DEVICE names a place, it checks the best GPU, and fails if there is none.
 func Sort[K sorting.Key](keys []K, opts ...sorting.Option) error {
-	c, err := config.New(len(keys), opts)
+	opts, c, err := optionsToVerify(len(keys), opts)
 	if err != nil {
 		return err
 	}
 	if int64(len(keys)) > math.MaxUint32 {
 		return fmt.Errorf("verify: %d keys are too many to number", len(keys))
-	}
-	choice, err := placeToVerify(c.Choice)
-	if err != nil {
-		return err
-	}
-	if len(choice.Devices) == 1 { // which the options may not have named
-		opts = append(slices.Clone(opts), sorting.WithDevices((*ocl.Device)(choice.Devices[0])))
 	}
 
 	reference := newSortReference(keys, c)
@@ -56,6 +49,19 @@ func Sort[K sorting.Key](keys []K, opts ...sorting.Option) error {
 		return fmt.Errorf("%w: pairs: %w", ErrMismatch, err)
 	}
 	return nil
+}
+
+// optionsToVerify adds the place that is to be verified to the options, and returns their settings too.
+func optionsToVerify(length int, opts []sorting.Option) ([]sorting.Option, *config.Config, error) {
+	c, err := config.New(length, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	choice, err := placeToVerify(c.Choice)
+	if len(choice.Devices) == 1 { // which the options may not have named
+		opts = append(slices.Clone(opts), sorting.WithDevices((*ocl.Device)(choice.Devices[0])))
+	}
+	return opts, c, err
 }
 
 // A sortReference is an input, and what slices.Sort makes of each of its segments.
