@@ -51,11 +51,22 @@ func SortBufferPairs[K Key, V any](keys *ocl.Buffer[K], values *ocl.Buffer[V], o
 	})
 }
 
+// openBuffer is gpu.Handle.Open with this package's errors.
+func openBuffer[T any](b *ocl.Buffer[T]) (memory *gpu.Buffer, done func(succeeded bool) error, err error) {
+	memory, done, err = (*gpu.Handle)(b).Open()
+	if errors.As(err, new(gpu.NoBufferError)) {
+		err = fmt.Errorf("%w: %w", ErrArgument, err)
+	} else if err != nil {
+		err = fmt.Errorf("sorting: %w", err)
+	}
+	return memory, done, err
+}
+
 // withBuffer keeps a buffer open while use runs.
 func withBuffer[T any](b *ocl.Buffer[T], use func(*gpu.Buffer) error) (err error) {
-	memory, done, err := (*gpu.Handle)(b).Open()
+	memory, done, err := openBuffer(b)
 	if err != nil {
-		return fmt.Errorf("sorting: %w", err)
+		return err
 	}
 	defer func() {
 		if failure := done(err == nil); failure != nil {
@@ -65,8 +76,8 @@ func withBuffer[T any](b *ocl.Buffer[T], use func(*gpu.Buffer) error) (err error
 	return use(memory)
 }
 
-// newBufferCall is newCall for a sort of these buffers. It leaves offsets on the device if the sort can check and use them
-// there. That takes something to sort, and offsets that do not change meanwhile.
+// newBufferCall is newCall for a sort of these buffers. It leaves the segments' offsets on the device if the sort can check and
+// use them there. It cannot if there is nothing to sort, or if the offsets are part of the data, which the sort overwrites.
 func newBufferCall(opts []Option, data ...*gpu.Handle) (*call, error) {
 	c, err := config.NewForBuffers(data[0].Len(), opts)
 	if err != nil || c.OffsetsBuffer == nil {
@@ -100,7 +111,7 @@ func (c *call) sortData(job device.Job, data device.Data) error {
 func (c *call) sortByOffsetsBuffer(job device.Job, data device.Data) error {
 	offsets, done, err := c.OffsetsBuffer.Open()
 	if err != nil {
-		return fmt.Errorf("sorting: the segments' offsets: %w", err)
+		return config.OffsetsError(err)
 	}
 	defer func() { _ = done(false) }() // nothing is written back, so this cannot fail
 

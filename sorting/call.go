@@ -46,11 +46,11 @@ func (c *call) hostJob() host.Job {
 	return host.Job{Workers: c.workers(), Descending: c.Descending, Segments: c.Segments.Packed(c.Length)}
 }
 
-func (c *call) plan(devices []*gpu.Device, job device.Job) (multi.Plan, error) {
+func (c *call) multiJob(devices []*gpu.Device, job device.Job) multi.Job {
 	return multi.Job{
 		Job: job, Strategy: c.Strategy, Devices: devices, MemoryLimit: c.MemoryLimit,
 		Workers: c.workers(), Watch: c.Watch, Beside: c.Beside,
-	}.Plan()
+	}
 }
 
 func (c *call) sortSlices(devices []*gpu.Device, job device.Job, data multi.Slices) error {
@@ -62,14 +62,14 @@ func (c *call) withPlan(devices []*gpu.Device, job device.Job, run func(multi.Pl
 	if job.Indivisible() && c.Strategy != 0 {
 		return c.noStrategy("segments or a comparison")
 	}
-	plan, err := c.plan(devices, job)
+	plan, err := c.multiJob(devices, job).Plan()
 	if err == nil {
 		err = run(plan)
 	}
 	return c.explain(err)
 }
 
-// explain says whose error it is. A context's comes back bare.
+// explain turns an error of a lower package into one of this package. The context's error is returned as it is.
 func (c *call) explain(err error) error {
 	if err == nil || err == c.Context.Err() {
 		return err

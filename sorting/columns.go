@@ -84,7 +84,7 @@ func (c *call) sortTable(t table.Table) ([]int, error) {
 	for i := range t.Fields {
 		t.Fields[i].Descending = t.Fields[i].Descending != c.Descending
 	}
-	onHost := func() ([]int, error) { return host.SortTable(c.hostJob().Workers, t, nil) }
+	onHost := func() ([]int, error) { return host.SortTable(c.workers(), t, nil) }
 	onDevices := func(on []*gpu.Device) ([]int, error) {
 		if t.Len < 2 {
 			return onHost()
@@ -95,8 +95,22 @@ func (c *call) sortTable(t table.Table) ([]int, error) {
 	if t.Len < warmFrom {
 		return c.placeOrder(onlyWhereNamed, onDevices, onHost)
 	}
-	fits := func(d *gpu.Device) bool { return c.multiJob([]*gpu.Device{d}, device.Job{}).PlanTable(t).Fits() }
+	suits := func(d *gpu.Device) bool {
+		return c.worthUploading(t) && c.multiJob([]*gpu.Device{d}, device.Job{}).PlanTable(t).Fits()
+	}
 	return c.placeOrder(func(placed place.Call, onDevices func([]*gpu.Device) error, onHost func() error) error {
-		return placed.RunMeasured(tableWorkload(t.Len), int64(t.Len), c.usefulThreads(), fits, onDevices, onHost)
+		return placed.RunMeasured(tableWorkload(t.Len), int64(t.Len), c.usefulThreads(), suits, onDevices, onHost)
 	}, onDevices, onHost)
+}
+
+// worthUploading reports whether the host copies a table's strings in less time than it takes to sort its rows. A device gets
+// every byte of a string, whereas the host reads only as many as it needs.
+func (c *call) worthUploading(t table.Table) bool {
+	var bytes int64
+	for _, field := range t.Fields {
+		if field.Texts != nil {
+			bytes += field.Texts.Size(c.workers())
+		}
+	}
+	return float64(bytes)*copyByte < float64(t.Len)/rowsPerSecond*float64(time.Second)
 }

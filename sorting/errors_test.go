@@ -41,7 +41,8 @@ func TestBadArgumentsLeaveTheDataWhole(t *testing.T) {
 		return buffer
 	}
 	buffer, closed := upload(d, keys), upload(d, keys)
-	must(t, closed.Close())
+	closedOffsets, err := ocl.Upload(d, []uint32{0, 1, 3})
+	must(t, errors.Join(err, closed.Close(), closedOffsets.Close()))
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	const less = " bool less(Item a, Item b) { return a < b; }"
@@ -64,12 +65,14 @@ func TestBadArgumentsLeaveTheDataWhole(t *testing.T) {
 		{Sort(keys, WithDeviceMemoryLimit(0)), "above zero", ErrOption},
 		{Sort(keys, on, WithDeviceMemoryLimit(8)), "limit of 8 bytes is too small", ErrOption},
 		{Sort(keys, on, WithContext(ended)), "canceled", nil},
-		{SortBuffer[id](nil), "buffer is nil", nil},
-		{SortBuffer(closed), "closed", nil},
+		{SortBuffer[id](nil), "buffer is nil", ErrArgument},
+		{SortBuffer(closed), "closed", ErrArgument},
 		{SortBuffer(buffer, HostOnly()), "another place", ErrOption},
 		{SortBuffer(buffer, WithDevices(other)), "another place", ErrOption},
 		{SortBuffer(buffer, WithAlgorithm(Radix), WithDeviceMemoryLimit(8)), "limit of 8 bytes is too small", ErrOption},
-		{SortBufferPairs(buffer, closed), "closed", nil},
+		{SortBufferPairs(buffer, closed), "closed", ErrArgument},
+		{SortBuffer(buffer, WithSegmentsBuffer(closedOffsets)), "offsets: the buffer is closed", ErrOption},
+		{Sort(keys, WithSegmentsBuffer(closedOffsets)), "offsets: the buffer is closed", ErrOption},
 		{SortBufferPairs(buffer, buffer), "same buffer", ErrArgument},
 		{SortBufferPairs(buffer, upload(d, values[:1])), "3 keys and 1 values", ErrArgument},
 		{SortBufferPairs(buffer, upload(other, values)), "another device", ErrArgument},
@@ -77,9 +80,9 @@ func TestBadArgumentsLeaveTheDataWhole(t *testing.T) {
 		{SortStructs(keys, "typedef int Item;"+less, HostOnly()), "needs a device", ErrOption},
 		{SortStructs(keys, "typedef int Item;"+less, on, WithAlgorithm(Radix)), "cannot use a comparison", ErrOption},
 		{SortStructs(keys, "typedef long Item;"+less, on), "Item_must_have_4_bytes", nil},
-		{SortStructs(keys, " ", on), "empty", nil},
-		{SortStructs([]string{"a"}, less, on), "holds pointers", nil},
-		{SortStructs(make([][257]byte, 1), less, on), "257 bytes", nil},
+		{SortStructs(keys, " ", on), "empty", ErrArgument},
+		{SortStructs([]string{"a"}, less, on), "holds pointers", ErrArgument},
+		{SortStructs(make([][257]byte, 1), less, on), "257 bytes", ErrArgument},
 		{SortBufferStructs(buffer, "typedef int Item; nonsense"+less), "nonsense", nil},
 	})
 	onDevice := make([]id, len(keys))

@@ -3,6 +3,7 @@ package sorting_test
 import (
 	"fmt"
 	"log"
+	"net/netip"
 	"time"
 
 	"github.com/blocksort/blocksort/ocl"
@@ -67,4 +68,30 @@ func ExampleArgsortColumns() {
 	// Paris 1345
 	// Rome 1626
 	// Rome 80
+}
+
+func ExampleNumberColumn() {
+	shops, prices := []uint16{2, 1, 2, 1}, []float32{9.5, 3, 20, 7.25}
+	order, err := sorting.ArgsortColumns([]sorting.Column{
+		sorting.NumberColumn(shops),
+		sorting.NumberColumn(prices).Descending(),
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(order)
+	// Output: [3 1 2 0]
+}
+
+func ExampleBytes16Column() {
+	var addresses [][16]byte
+	for _, text := range []string{"2001:db8::10", "::1", "2001:db8::9"} {
+		addresses = append(addresses, netip.MustParseAddr(text).As16())
+	}
+	order, err := sorting.ArgsortColumns([]sorting.Column{sorting.Bytes16Column(addresses)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(order)
+	// Output: [1 2 0]
 }

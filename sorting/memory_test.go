@@ -140,7 +140,7 @@ func TestWhatFitsTheRadixSortIsSortedWhole(t *testing.T) {
 
 	c, err = newCall(n, []Option{WithDeviceMemoryLimit(int64(8*n) + radix.Scratch.Total() + 64)}) // no values still take a buffer
 	must(t, err)
-	if plan, err := c.plan([]*gpu.Device{(*gpu.Device)(d)}, keyJob[uint64](c)); err != nil || plan.Chunks != 1 {
+	if plan, err := c.multiJob([]*gpu.Device{(*gpu.Device)(d)}, keyJob[uint64](c)).Plan(); err != nil || plan.Chunks != 1 {
 		t.Errorf("a slice gets %d chunks, or the error %v", plan.Chunks, err)
 	}
 

@@ -24,8 +24,8 @@ func Descending() Option {
 }
 
 // WithDevices sorts slices on these devices, whatever their length; see [Strategy]. The failure of any is an error:
-// there is no quiet fallback. A sort with segments or a comparison uses only the first. A buffer is sorted on its own
-// device, which must be among them. It is an error to name no device, or one device twice.
+// there is no quiet fallback. [TopK] and a comparison use only the first. So do segments, strings and columns, if they fit
+// there. A buffer is sorted on its own device, which must be among them. It is an error to name no device, or one device twice.
 func WithDevices(devices ...*ocl.Device) Option {
 	inner := make([]*gpu.Device, len(devices))
 	for i, d := range devices {

@@ -9,7 +9,6 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/place"
 	"github.com/blocksort/blocksort/internal/sort/device"
-	"github.com/blocksort/blocksort/internal/sort/multi"
 )
 
 // This file has what the calls for top-k, strings and columns share. Each finds an order, and only reads the caller's data
@@ -60,10 +59,6 @@ func (c *call) placeOrder(run placer, onDevices func([]*gpu.Device) ([]int, erro
 	return order, nil
 }
 
-func (c *call) multiJob(devices []*gpu.Device, job device.Job) multi.Job {
-	return multi.Job{Job: job, Devices: devices, MemoryLimit: c.MemoryLimit, Workers: c.hostJob().Workers, Watch: c.Watch}
-}
-
 func (c *call) usefulThreads() int { return min(c.Threads, runtime.GOMAXPROCS(0), usefulThreads) }
 
 // checkBufferPlace refuses options that ask for another place than a buffer's device.
@@ -74,7 +69,7 @@ func (c *call) checkBufferPlace(d *gpu.Device) error {
 	return nil
 }
 
-// A tableShape is a shape for tables, whose programs depend only on their length.
+// A tableShape is the key of a table's workload. The programs that sort a table depend only on its length.
 type tableShape struct{ lengthBits int }
 
 // tableWorkload has a row as its unit of work. The host takes about as long for one as for rowCost keys.

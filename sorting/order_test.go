@@ -180,7 +180,7 @@ func TestBadArgumentsOfOrders(t *testing.T) {
 		{SortStrings(names, WithAlgorithm(Quick)), "quick cannot be used with strings", ErrOption},
 		{errorOf(ArgsortColumns([]Column{NumberColumn(keys)}, WithStrategy(P2P))), "p2p cannot be used with columns", ErrOption},
 		{errorOf(TopKBuffer(buffer, 1, HostOnly())), "another place", ErrOption},
-		{errorOf(TopKBuffer[id](nil, 1)), "buffer is nil", nil},
+		{errorOf(TopKBuffer[id](nil, 1)), "buffer is nil", ErrArgument},
 		{errorOf(TopKBuffer(buffer, 1, tiny)), "too small", ErrOption},
 		{errorOf(TopK(keys, 1, on, tiny)), "too small", ErrOption},
 		{SortStrings(names, on, tiny), "too small", ErrOption},
@@ -195,6 +195,8 @@ func TestAutomaticChoiceForOrders(t *testing.T) {
 	d := gputest.Device(t)
 	offer(t, d)
 	long, one := input.AwkwardStrings(coldFrom, 5, 1), WithConcurrency(1)
+	wide := slices.Clone(long)
+	wide[0] = strings.Repeat("x", 1000*len(wide))
 	for name, c := range map[string]struct {
 		call func() error
 		want bool
@@ -203,6 +205,7 @@ func TestAutomaticChoiceForOrders(t *testing.T) {
 		"long strings":      {func() error { return SortStrings(slices.Clone(long), one) }, true},
 		"sorted strings":    {func() error { return SortStrings(slices.Sorted(slices.Values(long)), one) }, false},
 		"too many for it":   {func() error { return SortStrings(slices.Clone(long), one, WithDeviceMemoryLimit(200_000)) }, false},
+		"too many bytes":    {func() error { return SortStrings(wide, one) }, false},
 		"top-k of any size": {func() error { _, err := TopK(tied(coldFrom), 1, one); return err }, false},
 	} {
 		stop := d.Profile()

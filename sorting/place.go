@@ -34,6 +34,8 @@ const (
 	rowsPerSecond  = 10e6
 	// sharingCost is the time for an element's copy and its three rounds of merging.
 	sharingCost = 10 * time.Nanosecond
+	// copyByte is the nanoseconds for copying a byte to or from pinned memory.
+	copyByte = 0.2
 )
 
 // A placedSort is the ways in which a job can run.
@@ -61,7 +63,7 @@ func placeSort[K Key](c *call, job device.Job, keys []K, ways placedSort) error 
 		}
 	}
 	placed := place.Call{Context: c.Context, Choice: choice, OnFallback: c.OnFallback, Fatal: ErrDataLost}
-	if !choice.Automatic() || job.Len < warmFrom || monotonic(keys) {
+	if !choice.Automatic() || job.Len < warmFrom || c.mostlyGaps() || monotonic(keys) {
 		return placed.Run(place.NoGPU, ways.onDevices, ways.onHost)
 	}
 
@@ -74,6 +76,13 @@ func placeSort[K Key](c *call, job device.Job, keys []K, ways placedSort) error 
 	}
 	suits := func(d *gpu.Device) bool { return c.beatsHost(d, job) }
 	return placed.RunMeasured(w, work, threads, suits, ways.onDevices, ways.onHost)
+}
+
+// mostlyGaps reports whether segments cover so little of the data that the host sorts them in less time than it would take
+// to send all the data to a device and back. The share is an estimate.
+func (c *call) mostlyGaps() bool {
+	const leastShare = 4
+	return c.hasGaps() && c.Segments.Covered(c.Length) < c.Length/leastShare
 }
 
 // monotonic reports whether keys are in ascending or descending order. The host sorts those in one pass.
@@ -128,13 +137,12 @@ func workloadOf(job device.Job) *place.Workload {
 // way. Its figures are from BenchmarkMerge in internal/sort/host.
 func (c *call) beatsHost(d *gpu.Device, job device.Job) bool {
 	const (
-		copyByte   = 0.2  // to or from pinned memory
 		linkByte   = 0.02 // however many threads there are
 		mergeRound = 2.2
 		sortDigit  = 4.5 // the host's sort makes a pass for each byte of the key, until the ranges left are short
 		mostDigits = 5
 	)
-	plan, err := c.plan([]*gpu.Device{d}, job)
+	plan, err := c.multiJob([]*gpu.Device{d}, job).Plan()
 	if err != nil || plan.Strategy == multi.P2P {
 		return err == nil
 	}

@@ -67,6 +67,19 @@ func TestAutomaticChoice(t *testing.T) {
 	}
 }
 
+// A device would get the gaps too.
+func TestRangesThatCoverLittleStayOnTheHost(t *testing.T) {
+	d := gputest.Device(t)
+	offer(t, d)
+	for covered, want := range map[int]bool{coldFrom / 8: false, coldFrom / 2: true} {
+		keys := slices.Sorted(slices.Values(tied(coldFrom)))
+		slices.Reverse(keys[:covered])
+		if got := usesDevice(t, d, keys, WithSegmentRanges([]Range{{0, covered}}), WithConcurrency(1)); got != want {
+			t.Errorf("%d of %d keys: the device was used: %t", covered, len(keys), got)
+		}
+	}
+}
+
 func TestRepeatedCallsWarmTheGPU(t *testing.T) {
 	d := gputest.Device(t)
 	offer(t, d)

@@ -38,8 +38,8 @@ type Key interface {
 // its other options.
 var ErrOption = config.ErrOption
 
-// ErrArgument matches, through [errors.Is], the error for a slice, a column, a function or a number that is bad, or does not go
-// with the other arguments.
+// ErrArgument matches, through [errors.Is], the error for any bad argument but an option, such as a negative k, a closed
+// buffer, or slices of unequal lengths.
 var ErrArgument = errors.New("sorting: bad argument")
 
 // ErrDataLost matches, through [errors.Is], the error of a device that was lost while its result was being written

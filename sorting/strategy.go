@@ -33,8 +33,8 @@ func (s Strategy) String() string {
 }
 
 // WithStrategy sorts slices with this strategy at every length, on the devices that [WithDevices] names or else on the
-// best GPU. If they cannot hold the data, the error says how much memory is needed. Buffers, segments and comparisons are
-// sorted on one device, and refuse a strategy.
+// best GPU. If they cannot hold the data, the error says how much memory is needed. Buffers, segments, comparisons, top-k,
+// strings and columns refuse a strategy.
 func WithStrategy(s Strategy) Option {
 	return Option{func(c *config.Config) error {
 		if !s.known() {

@@ -15,12 +15,13 @@ func SortStrings[S ~string | ~[]byte](keys []S, opts ...Option) error {
 		return err
 	}
 	field := table.Strings(keys)
+	// Strings that are in order need no sort. As with numbers, a device that was named sorts them all the same.
 	if choice, err := c.Choice.OrEnvironment(); err == nil && len(choice.Devices) == 0 && field.Texts.InOrder(c.Descending) {
-		return nil // a device that is named gets even these
+		return nil
 	}
 	order, err := c.sortTable(table.Table{Len: len(keys), Fields: []table.Field{field}})
 	if err == nil {
-		host.Permute(c.hostJob().Workers, keys, order)
+		host.Permute(c.workers(), keys, order)
 	}
 	return err
 }

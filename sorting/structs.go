@@ -64,11 +64,11 @@ func structJob[T any](length int, source string, opts []Option) (*call, device.J
 	switch t := reflect.TypeFor[T](); {
 	case err != nil:
 	case gpu.HasPointers(t):
-		err = fmt.Errorf("sorting: %v holds pointers, which mean nothing on a device; use SortBy", t)
+		err = fmt.Errorf("%w: %v holds pointers, which mean nothing on a device; use SortBy", ErrArgument, t)
 	case t.Size() == 0 || t.Size() > device.MaxStructSize:
-		err = fmt.Errorf("sorting: %v has %d bytes, and a comparison takes 1 to %d; use SortBy", t, t.Size(), device.MaxStructSize)
+		err = fmt.Errorf("%w: %v has %d bytes, and a comparison takes 1 to %d; use SortBy", ErrArgument, t, t.Size(), device.MaxStructSize)
 	case strings.TrimSpace(source) == "":
-		err = errors.New("sorting: the comparison's source is empty")
+		err = fmt.Errorf("%w: the comparison's source is empty", ErrArgument)
 	case c.algorithm() == Radix || c.algorithm() == Bucket:
 		err = fmt.Errorf("%w: the algorithm %v needs numbers, and cannot use a comparison", ErrOption, c.algorithm())
 	}

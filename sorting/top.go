@@ -39,7 +39,8 @@ func TopK[K Key](keys []K, k int, opts ...Option) ([]int, error) {
 	return c.placeOrder(onlyWhereNamed, onDevices, onHost)
 }
 
-// topAmong returns the first k of some positions, in which those of equal keys rise.
+// topAmong returns the first k of some positions, in the order of their keys. Positions whose keys are equal must come in
+// rising order.
 func topAmong[K Key](c *call, keys []K, positions []int, k int) ([]int, error) {
 	candidates := make([]K, len(positions))
 	for i, position := range positions {
@@ -54,9 +55,9 @@ func topAmong[K Key](c *call, keys []K, positions []int, k int) ([]int, error) {
 
 // TopKBuffer is [TopK] for keys that are on a device. It only reads the buffer.
 func TopKBuffer[K Key](b *ocl.Buffer[K], k int, opts ...Option) ([]int, error) {
-	keys, done, err := (*gpu.Handle)(b).Open()
+	keys, done, err := openBuffer(b)
 	if err != nil {
-		return nil, fmt.Errorf("sorting: %w", err)
+		return nil, err
 	}
 	defer func() { _ = done(false) }() // with nothing to copy back to a view, it cannot fail
 	c, err := newTopCall(b.Len(), k, opts)

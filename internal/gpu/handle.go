@@ -3,7 +3,6 @@ package gpu
 import (
 	"cmp"
 	"context"
-	"errors"
 	"runtime"
 )
 
@@ -56,15 +55,20 @@ func (h *Handle) Overlaps(other *Handle) bool {
 	return h == other || h.root() == other.root() && max(h.offset, other.offset) < min(h.offset+h.size, other.offset+other.size)
 }
 
+// A NoBufferError says why a Handle has no buffer: it is nil or closed. That is the caller's mistake, and not the device's.
+type NoBufferError string
+
+func (e NoBufferError) Error() string { return string(e) }
+
 // Borrow returns the whole buffer and the offset of h's elements in it. The buffer stays open until done is called. It
-// fails if the Handle is nil or closed.
+// fails with a NoBufferError.
 func (h *Handle) Borrow() (whole *Buffer, offset int64, done func(), err error) {
 	if h == nil {
-		return nil, 0, nil, errors.New("the buffer is nil")
+		return nil, 0, nil, NoBufferError("the buffer is nil")
 	}
 	whole, done = h.buffer.Borrow()
 	if whole == nil {
-		return nil, 0, nil, errors.New("the buffer is closed")
+		return nil, 0, nil, NoBufferError("the buffer is closed")
 	}
 	if h.owner == nil {
 		return whole, 0, done, nil
@@ -72,7 +76,7 @@ func (h *Handle) Borrow() (whole *Buffer, offset int64, done func(), err error) 
 	open, ownerDone := h.owner.buffer.Borrow()
 	if open == nil {
 		done()
-		return nil, 0, nil, errors.New("the buffer that this is a view of is closed")
+		return nil, 0, nil, NoBufferError("the buffer that this is a view of is closed")
 	}
 	viewDone := done
 	return whole, h.offset, func() { ownerDone(); viewDone() }, nil

@@ -83,12 +83,12 @@ func (c *Config) DownloadOffsets() error {
 	}
 	buffer, start, done, err := c.OffsetsBuffer.Borrow()
 	if err != nil {
-		return fmt.Errorf("sorting: the segments' offsets: %w", err)
+		return OffsetsError(err)
 	}
 	defer done()
 	words := make([]uint32, c.OffsetsBuffer.Len())
 	if err := buffer.Download(context.Background(), gpu.Bytes(words), start); err != nil {
-		return fmt.Errorf("sorting: the segments' offsets: %w", err)
+		return OffsetsError(err)
 	}
 	offsets := make([]int, len(words))
 	for i, word := range words {
@@ -98,6 +98,14 @@ func (c *Config) DownloadOffsets() error {
 		return fmt.Errorf("%w: %w", ErrOption, err)
 	}
 	return nil
+}
+
+// OffsetsError explains a failure to read OffsetsBuffer.
+func OffsetsError(err error) error {
+	if errors.As(err, new(gpu.NoBufferError)) {
+		return fmt.Errorf("%w: the segments' offsets: %w", ErrOption, err)
+	}
+	return fmt.Errorf("sorting: the segments' offsets: %w", err)
 }
 
 // Watching returns an option that passes each step of a sort on devices to watch. A sort on the host has no steps. Call
