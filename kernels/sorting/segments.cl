@@ -27,6 +27,14 @@ INLINE uint2 segment_bounds(Segments segments, uint number) {
     return (uint2)(bounds[0], bounds[1]);
 }
 
+// Returns segment s for work-item s, if that has more than `above` keys and at most `longest`. Otherwise the
+// range is empty.
+INLINE KeyRange own_segment(Segments segments, uint above, uint longest) {
+    uint2 bounds = get_global_id(0) < segments.count ? segment_bounds(segments, get_global_id(0)) : 0;
+    uint length = bounds.y <= segments.keys ? sub_sat(bounds.y, bounds.x) : 0;
+    return (KeyRange){bounds.x, length > above && length <= longest ? length : 0};
+}
+
 // Returns how many segments start at or before a position.
 INLINE uint segments_up_to(Segments segments, uint position) {
     uint low = 0, high = segments.count;

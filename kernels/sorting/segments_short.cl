@@ -1,5 +1,4 @@
-// The first two steps of sorting segments. list_segments checks them, and lists all but the short ones by
-// their length. sort_short_segments sorts the short ones, in one pass over the data.
+// Sorts short segments by counting, in one pass over the data.
 //
 // PACKED_GROUP_SIZE is at most 256, and a short segment has at most PACKED_TILE keys.
 //
@@ -12,56 +11,6 @@
 #include "sorting/value.cl"
 
 #define PACKED_TILE (PACKED_GROUP_SIZE * PACKED_PER_ITEM)
-
-// There is a list for each of two sizes of work-group that sort_ranges.cl runs in, and one for the sample
-// sort.
-#define SEGMENT_LISTS 3
-
-// List t has the segments that have more than above[t] keys and belong to no later list. All lists are in one
-// buffer, where list t has the room from starts[t] up to starts[t + 1].
-typedef struct {
-    uint above[SEGMENT_LISTS], starts[SEGMENT_LISTS + 1];
-} SegmentListLayout;
-
-// The host sets this to zero, and reads it afterwards.
-typedef struct {
-    uint invalid; // not 0 if any segment breaks the rules. Nothing is then sorted.
-    uint lengths[SEGMENT_LISTS];
-} SegmentListCounts;
-
-// Segments come in order, do not overlap, and lie within the keys. Unless there may be gaps, they cover them.
-INLINE bool segment_is_valid(Segments segments, uint number, uint2 own) {
-    bool is_last = number + 1 == segments.count;
-    if (own.x > own.y || own.y > segments.keys)
-        return false;
-    if (segments.has_gaps)
-        return is_last || own.y <= segment_bounds(segments, number + 1).x;
-    return (number > 0 || own.x == 0) && (!is_last || own.y == segments.keys);
-}
-
-// Work-item s checks segment s, and adds it to its list unless it is short. Only segments that overlap can
-// make a list outgrow its room.
-kernel void list_segments(SEGMENT_PARAMETERS, SegmentListLayout layout, global KeyRange *lists,
-                          global SegmentListCounts *counts) {
-    Segments segments = GIVEN_SEGMENTS;
-    uint number = get_global_id(0);
-    if (number >= segments.count)
-        return;
-    uint2 own = segment_bounds(segments, number);
-    if (!segment_is_valid(segments, number, own)) {
-        atomic_or(&counts->invalid, 1);
-        return;
-    }
-    KeyRange range = {own.x, own.y - own.x};
-    UNROLL for (int list = SEGMENT_LISTS - 1; list >= 0; list--) {
-        if (range.length > layout.above[list]) {
-            uint at = layout.starts[list] + atomic_inc(&counts->lengths[list]);
-            if (at < layout.starts[list + 1])
-                lists[at] = range;
-            return;
-        }
-    }
-}
 
 // A short segment that has been packed into a tile.
 typedef struct __attribute__((aligned(8))) {
@@ -145,16 +94,13 @@ INLINE void sort_packed_segments(local PackedLocal *shared, uint length, global 
     group_sync();
 }
 
-// Work-item s owns segment s. The work-group packs those of its segments that have from 2 to `longest` keys
-// into tiles, and sorts one tile after another.
-kernel void sort_short_segments(SEGMENT_PARAMETERS, uint longest, global const SegmentListCounts *counts,
-                                global Key *keys, global Value *values, ulong flip) {
+// Work-item s owns segment s. The work-group packs those of its segments that have more than `above` keys and
+// at most `longest` into tiles, and sorts one tile after another.
+kernel void sort_short_segments(SEGMENT_PARAMETERS, uint above, uint longest, global Key *keys,
+                                global Value *values, ulong flip) {
     local PackedLocal shared;
     Segments segments = GIVEN_SEGMENTS;
-    uint2 bounds_of_own = get_global_id(0) < segments.count ? segment_bounds(segments, get_global_id(0)) : 0;
-    KeyRange own = {bounds_of_own.x, bounds_of_own.y - bounds_of_own.x};
-    if (own.length < 2 || own.length > longest || bounds_of_own.y > segments.keys || counts->invalid)
-        own.length = 0;
+    KeyRange own = own_segment(segments, above, longest);
     GroupSum packed = group_sum(shared.scratch, own.length, PACKED_GROUP_SIZE);
     uint done = 0;
     do {

@@ -1,124 +1,89 @@
-// Sorts the rows of a table by breaking ties, in rounds. A tie is the rows at consecutive places whose keys
-// are equal as far as they have been read. A round gives each tied row a key: its tie's number, and below
-// that the next bits of its column. A stable sort of those keys then sorts all ties at once.
+// Sorts the rows of a table by breaking ties. `order` has the row that is at each place of the output, and a
+// tie is the rows at consecutive places whose keys are equal as far as they have been read.
 //
-// These arrays have an element for each place of the output:
-//   order   the row that is there
-//   heads   1 where a tie, or a row that ties with none, starts; one more element at the end is 1 too
-//
-// These have an element for each of the `count` tied rows, in the order of their places. In every kernel a
-// work-item owns one such row, unless it says otherwise.
-//   places  the row's place
-//   ties    the number of its tie
-//   marks   two such arrays and one more word: first 1 for each row that stays tied, and then 1 for each that
-//           starts a tie. After a scan they number those rows and ties.
+// Long ties are broken in rounds. A round gives each of their rows a key: its tie's number, and below that
+// the next bits of its column. A stable sort of those keys then sorts all ties at once. Short ties wait until
+// the column has no long ones left, and ties_short.cl then breaks them in one launch.
 
-#include "common/tile.cl"
+#include "sorting/ties_keys.cl"
+#include "sorting/ties_lists.cl"
 
-// Makes the keys of a round from `bits` bits of each row's code, from bit `shift` up.
-kernel void keys_from_codes(global const uint *order, global const uint *places, global const uint *ties,
-                            uint count, global const ulong *codes, uint shift, uint bits, global ulong *keys,
+// Makes all `count` rows one tie, in the order of the input. A work-item owns one place.
+kernel void tie_all_rows(uint count, global uint *order, global Tie *ties, uint first_tie) {
+    uint place = get_global_id(0);
+    if (place < count)
+        order[place] = place;
+    if (place == 0)
+        ties[first_tie] = (Tie){0, count, 0};
+}
+
+// A work-item makes the key of one row of the list. The pivot of a tie is its middle row.
+kernel void make_round_keys(TIE_LIST_PARAMETERS, global const uint *order, global const ulong *column,
+                            global const ulong *text, KeyLayout layout, global ulong *keys,
                             global uint *rows) {
     uint i = get_global_id(0);
-    if (i >= count)
+    if (i >= list.rows)
         return;
-    uint row = order[places[i]];
-    ulong tie = (ulong)ties[i] << (bits - 1) << 1; // a shift by all 64 bits would do nothing
-    keys[i] = tie | (codes[row] >> shift & ~0ul >> (64 - bits));
+    uint number = tie_of_row(starts, list.count, i);
+    Tie tie = ties[list.first + number];
+    uint row = order[tie.place + (i - starts[number])], pivot = order[tie.place + tie.length / 2];
+    // A shift by all 64 bits would do nothing.
+    keys[i] =
+        (ulong)number << (layout.bits - 1) << 1 | key_of_row(column, text, layout, row, pivot, tie.depth);
     rows[i] = row;
 }
 
-// Takes the sorted keys and rows of a round. It puts the rows in their places, and marks those that tie with
-// a neighbour. Of those, a row stays tied for the next round if (key & more_mask) == more.
-kernel void settle_rows(global const ulong *keys, global const uint *rows, global const uint *places,
-                        uint count, ulong more_mask, ulong more, global uint *order, global uchar *heads,
-                        global uint *marks) {
+INLINE uint tie_of_key(ulong key, KeyLayout layout) {
+    return key >> (layout.bits - 1) >> 1;
+}
+
+// Sorts the keys and rows of a round whose ties are few and not very long. A work-item owns one row, and
+// finds its place by counting the keys of its tie that go before its own.
+kernel void sort_by_counting(TIE_LIST_PARAMETERS, KeyLayout layout, global const ulong *restrict keys,
+                             global const uint *rows, global ulong *restrict sorted_keys,
+                             global uint *sorted_rows) {
     uint i = get_global_id(0);
-    if (i >= count)
+    if (i >= list.rows)
         return;
     ulong key = keys[i];
-    bool first = i == 0 || keys[i - 1] != key, last = i + 1 == count || keys[i + 1] != key;
-    bool stays = !(first && last) && (key & more_mask) == more;
-    order[places[i]] = rows[i];
-    heads[places[i]] = first;
-    marks[i] = stays;
-    marks[count + i] = stays && first;
-}
-
-// Makes the marks for all `count` places from their heads, and lists those places. So the ties of rows whose
-// strings have ended are taken up again for the next column.
-kernel void mark_all_ties(global const uchar *heads, uint count, global uint *places, global uint *marks) {
-    uint place = get_global_id(0);
-    if (place >= count)
-        return;
-    bool tied = !(heads[place] && heads[place + 1]);
-    places[place] = place;
-    marks[place] = tied;
-    marks[count + place] = tied && heads[place];
-}
-
-// Makes all `count` rows one tie, in the order of the input.
-kernel void tie_all_rows(uint count, global uint *order, global uchar *heads, global uint *places,
-                         global uint *ties) {
-    uint place = get_global_id(0);
-    if (place >= count)
-        return;
-    order[place] = places[place] = place;
-    ties[place] = 0;
-    heads[place + 1] = place + 1 == count;
-    if (place == 0)
-        heads[0] = 1;
-}
-
-// Lists the rows that stay tied, from the scanned marks. `tie_starts` gets the index in that list at which
-// each tie starts, and then its length. `totals` gets how many rows and ties there are.
-kernel void keep_tied_rows(global const uint *marks, global const uint *places, uint count,
-                           global uint *next_places, global uint *ties, global uint *tie_starts,
-                           global uint *totals) {
-    uint i = get_global_id(0);
-    if (i >= count)
-        return;
-    uint kept = marks[count], at = marks[i];
-    if (marks[i + 1] != at) {
-        uint tie = marks[count + i + 1] - kept - 1;
-        next_places[at] = places[i];
-        ties[at] = tie;
-        if (marks[count + i] - kept == tie)
-            tie_starts[tie] = at;
-    }
-    if (i == 0) {
-        uint tie_count = marks[2 * count] - kept;
-        totals[0] = tie_starts[tie_count] = kept;
-        totals[1] = tie_count;
-        totals[2] = totals[3] = 0; // for measure_ties
-    }
-}
-
-// Work-item t looks at tie t, if there is one and it is longer than `short_length`. To the two totals of
-// keep_tied_rows it adds two: the length of the longest tie, and the sum of the squares of
-// their lengths, in units of short_length^2. That sum may wrap round if a tie is very long.
-kernel void measure_ties(global const uint *tie_starts, uint short_length, global uint *totals) {
-    uint tie = get_global_id(0);
-    uint length = tie < totals[1] ? tie_starts[tie + 1] - tie_starts[tie] : 0;
-    if (length > short_length) {
-        uint units = divide_up(length, short_length);
-        atomic_max(&totals[2], length);
-        atomic_add(&totals[3], units * units);
-    }
-}
-
-// Sorts the keys and rows of a round whose ties are short. A row's place is found by counting the keys of its
-// tie that go before its own.
-kernel void sort_short_ties(global const ulong *restrict keys, global const uint *rows,
-                            global const uint *ties, global const uint *tie_starts, uint count,
-                            global ulong *restrict sorted_keys, global uint *sorted_rows) {
-    uint i = get_global_id(0);
-    if (i >= count)
-        return;
-    uint start = tie_starts[ties[i]], end = tie_starts[ties[i] + 1], place = start;
-    ulong key = keys[i];
+    uint number = tie_of_key(key, layout), start = starts[number], place = start;
+    uint end = start + ties[list.first + number].length;
     UNROLL_BY_4 for (uint other = start; other < i; other++) place += keys[other] <= key;
     UNROLL_BY_4 for (uint other = i + 1; other < end; other++) place += keys[other] < key;
     sorted_keys[place] = key;
     sorted_rows[place] = rows[i];
+}
+
+// Returns how many of `count` sorted keys are equal to the first. It looks at the near ones first.
+INLINE uint count_equal(global const ulong *keys, uint count) {
+    uint known = 1, step = 1;
+    for (; step <= count - known && keys[known + step - 1] == keys[0]; step *= 2)
+        known += step;
+    while (step > 1) {
+        step /= 2;
+        known += step <= count - known && keys[known + step - 1] == keys[0] ? step : 0;
+    }
+    return known;
+}
+
+// Takes the sorted keys and rows of a round. A work-item puts one row in its place, and lists the tie that
+// starts there, if one does.
+kernel void settle_rows(TIE_LIST_PARAMETERS, global uint *order, KeyLayout layout, global const ulong *keys,
+                        global const uint *rows, TieOutput output, global NewTies *added) {
+    local TieCounts counted[TIE_LISTS];
+    uint i = get_global_id(0);
+    Tie own = {0, 0, 0};
+    bool goes_on = false;
+    if (i < list.rows) {
+        ulong key = keys[i];
+        uint number = min(tie_of_key(key, layout), list.count - 1);
+        own.place = ties[list.first + number].place + (i - starts[number]);
+        order[own.place] = rows[i];
+        goes_on = column_goes_on(key, layout);
+        if ((i == 0 || keys[i - 1] != key) && (goes_on || !output.is_last_column)) {
+            own.length = count_equal(keys + i, list.rows - i);
+            own.depth = ties[list.first + number].depth + bytes_read(key, layout);
+        }
+    }
+    list_tie(counted, own, goes_on, output, ties, added);
 }

@@ -25,11 +25,13 @@ func orderCases(seed uint64) []sortCase {
 
 	descending := []sorting.Option{sorting.Descending()}
 	checkStrings := func(opts ...sorting.Option) error { return verify.Strings(strings, opts...) }
+	const fewStrings = 1000 // so that a round counts, and does not sort
 	return []sortCase{
 		{"top-k", "uniform", func(opts ...sorting.Option) error { return verify.TopK(distinct, 10, opts...) }, nil},
 		{"top-k", "with ties", func(opts ...sorting.Option) error { return verify.TopK(few, 1000, opts...) }, descending},
 		{"strings", "ascending", checkStrings, nil},
 		{"strings", "descending", checkStrings, descending},
+		{"strings", "few", func(opts ...sorting.Option) error { return verify.Strings(strings[:fewStrings], opts...) }, nil},
 		{"columns", "of three types", func(opts ...sorting.Option) error { return verify.Columns(columns, compare, opts...) }, nil},
 	}
 }

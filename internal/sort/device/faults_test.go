@@ -96,11 +96,11 @@ func TestImpossibleListsOfSegmentsAreDeviceErrors(t *testing.T) {
 	job.Segments = segment.Offsets([]int{0, 500, n})
 	s := newSegmentSorter(job)
 	wantFault(t, job, "listed 3 segments", func(q *gpu.Queue, _ *gpu.Buffer, scratch Scratch) {
-		q.Write(scratch.Outcome, 0, gpu.Bytes([]uint32{0, 0, 0, 3}))
-		s.readListLengths(q, scratch.Outcome)
+		q.Write(scratch.Outcome, 0, gpu.Bytes([]uint32{0, 0, 0, 0, 0, 3}))
+		s.readClassSizes(q, scratch.Outcome)
 	})
 	wantFault(t, job, "a long segment of 500 keys at 501", func(q *gpu.Queue, _ *gpu.Buffer, scratch Scratch) {
-		q.Write(scratch.SegmentLists, s.layout.byteOffset(longList), gpu.Bytes([]keyRange{{501, 500}}))
+		q.Write(scratch.SegmentLists, s.layout.byteOffset(longSegment), gpu.Bytes([]keyRange{{501, 500}}))
 		s.readLong(q, scratch.SegmentLists, 1)
 	})
 }

@@ -79,7 +79,13 @@ func (r sampleRecipe) Source() gpu.Source {
 	case sampleRanges:
 		return r.source(r.localSortMacros(), t.Leaf.Registers, "sorting/sort_ranges.cl")
 	}
-	return r.source(defines{"PACKED_GROUP_SIZE": t.Short.GroupSize, "PACKED_PER_ITEM": t.Short.PerItem}, t.Short.Registers, "sorting/segments_short.cl")
+	macros := defines{"SEGMENT_CLASSES": segmentClasses, "PACKED_GROUP_SIZE": t.Short.GroupSize, "PACKED_PER_ITEM": t.Short.PerItem}
+	files := []string{"sorting/segments_lists.cl", "sorting/segments_short.cl"}
+	if r.valueSize == 0 {
+		macros["TINY_GROUP_SIZE"], macros["TINY_LENGTH"], macros["RUN_WORD"] = t.Tiny.GroupSize, t.Tiny.PerItem, r.localSortMacros()["RUN_WORD"]
+		files = append(files, "sorting/segments_tiny.cl")
+	}
+	return r.source(macros, t.Short.Registers, files...)
 }
 
 func (r sampleRecipe) source(macros defines, registers int, files ...string) gpu.Source {

@@ -14,39 +14,46 @@ import (
 // ErrBadSegments is the error of bounds on a device that break the rules of a segment.List. The data is left as it was.
 var ErrBadSegments = errors.New("the segments are not in order, or do not fit the data")
 
-// A segmentSorter sorts each segment in the way that suits its length. Short ones are packed into tiles and ranked by
-// counting, a middling one gets a work-group of one of two sizes, and long ones are the roots of sample sorts.
+// A segmentSorter sorts each segment in the way that suits its length.
 type segmentSorter struct {
 	sampleSorter
 	layout segmentListLayout
 }
 
-// The lists of segments that are not short.
+// The classes of segments, by rising length. The first two are counted, and the others are listed too.
 const (
-	smallGroupList = iota
-	largeGroupList
-	longList
-	segmentLists // how many there are
+	tinySegment       = iota // sorted in the registers of one work-item
+	shortSegment             // packed into a tile with others, and ranked by counting
+	smallGroupSegment        // sorted by a small work-group in local memory
+	largeGroupSegment        // the same with a large one
+	longSegment              // a root of a sample sort
+	segmentClasses           // how many there are
 )
 
 // A segmentListLayout is the kernels' SegmentListLayout.
 type segmentListLayout struct {
-	above  [segmentLists]uint32
-	starts [segmentLists + 1]uint32
+	above  [segmentClasses]uint32
+	starts [segmentClasses + 1]uint32
 }
 
-func (l segmentListLayout) room(list int) uint32 { return l.starts[list+1] - l.starts[list] }
+func (l segmentListLayout) room(class int) uint32 { return l.starts[class+1] - l.starts[class] }
 
-func (l segmentListLayout) byteOffset(list int) int64 { return int64(l.starts[list]) * keyRangeBytes }
+func (l segmentListLayout) byteOffset(class int) int64 { return int64(l.starts[class]) * keyRangeBytes }
 
-// segmentCountWords is the size of the kernels' SegmentListCounts.
-const segmentCountWords = 1 + segmentLists
+// segmentCountWords is the size of the kernels' SegmentClassCounts.
+const segmentCountWords = 1 + segmentClasses
 
 func newSegmentSorter(job sorter) segmentSorter {
 	s := segmentSorter{sampleSorter: newSampleSorter(job)}
-	for list, above := range []int{s.tuning.ShortLen, s.tuning.SmallLeaf.tileLen(), s.tuning.Leaf.tileLen()} {
-		s.layout.above[list] = uint32(above)
-		s.layout.starts[list+1] = s.layout.starts[list] + uint32(min(s.Segments.Count, s.Len/(above+1)))
+	t, tinyLen := s.tuning, s.tuning.Tiny.PerItem
+	if s.ValueSize > 0 {
+		tinyLen = 1 // a sorting network is not stable
+	}
+	for class, above := range []int{1, tinyLen, t.ShortLen, t.SmallLeaf.tileLen(), t.Leaf.tileLen()} {
+		s.layout.above[class] = uint32(above)
+		if class > shortSegment {
+			s.layout.starts[class+1] = s.layout.starts[class] + uint32(min(s.Segments.Count, s.Len/(above+1)))
+		}
 	}
 	return s
 }
@@ -55,7 +62,7 @@ func planSegments(job sorter) Plan {
 	s := newSegmentSorter(job)
 	sizes := ScratchSizes{
 		SegmentBounds: wordBytes(len(s.Segments.Bounds)),
-		SegmentLists:  s.layout.byteOffset(segmentLists),
+		SegmentLists:  s.layout.byteOffset(segmentClasses),
 		Outcome:       wordBytes(segmentCountWords),
 	}
 	if s.mayHaveLong() {
@@ -66,7 +73,7 @@ func planSegments(job sorter) Plan {
 
 // mayHaveLong reports whether a segment may need the sample sort, and so its scratch.
 func (s segmentSorter) mayHaveLong() bool {
-	return s.layout.room(longList) > 0 && (s.Segments.Width == 0 || s.Segments.Width > s.tuning.Leaf.tileLen())
+	return s.layout.room(longSegment) > 0 && (s.Segments.Width == 0 || s.Segments.Width > s.tuning.Leaf.tileLen())
 }
 
 // limits allows for one root of all the keys. A forest's roots may be shorter than its tree is made for, so it allows
@@ -77,47 +84,53 @@ func (s segmentSorter) limits() forestLimits {
 }
 
 func (s segmentSorter) sort(q *gpu.Queue, data Data, scratch Scratch) {
-	t, program := s.tuning, s.programOf(q, s.recipe(shortSegments))
+	t, program, flip := s.tuning, s.programOf(q, s.recipe(shortSegments)), s.Order.Flip()
 	segments := s.segmentArguments(q, data, scratch)
-	zeroWords(q, scratch.Outcome, segmentCountWords)
-	q.Run(program, "list_segments", itemGrid(s.Segments.Count), append(segments, s.layout, scratch.SegmentLists, scratch.Outcome)...)
-	q.Run(program, "sort_short_segments", gpu.Groups(gpu.DivideUp(s.Segments.Count, t.Short.GroupSize), t.Short.GroupSize),
-		append(segments, t.ShortLen, scratch.Outcome, data.Keys, data.Values, s.Order.Flip())...)
-
-	lengths := s.readListLengths(q, scratch.Outcome)
-	long := s.readLong(q, scratch.SegmentLists, lengths[longList])
-	for list, shape := range []localSortShape{smallGroupList: t.SmallLeaf, largeGroupList: t.Leaf} {
-		s.sortRanges(q, shape, data, scratch.SegmentLists, int(s.layout.starts[list]), lengths[list])
+	runOnSegments := func(kernel string, groupSize int, args ...any) {
+		q.Run(program, kernel, gpu.Groups(gpu.DivideUp(s.Segments.Count, groupSize), groupSize), append(segments, args...)...)
 	}
+	zeroWords(q, scratch.Outcome, segmentCountWords)
+	runOnSegments("list_segments", plainGroupSize, s.layout, scratch.SegmentLists, scratch.Outcome)
+	sizes := s.readClassSizes(q, scratch.Outcome)
+	long := s.readLong(q, scratch.SegmentLists, sizes[longSegment])
+
+	if sizes[tinySegment] > 0 {
+		runOnSegments("sort_tiny_segments", t.Tiny.GroupSize, data.Keys, flip)
+	}
+	if sizes[shortSegment] > 0 {
+		runOnSegments("sort_short_segments", t.Short.GroupSize, s.layout.above[shortSegment], t.ShortLen, data.Keys, data.Values, flip)
+	}
+	s.sortRanges(q, t.SmallLeaf, data, scratch.SegmentLists, int(s.layout.starts[smallGroupSegment]), sizes[smallGroupSegment])
+	s.sortRanges(q, t.Leaf, data, scratch.SegmentLists, int(s.layout.starts[largeGroupSegment]), sizes[largeGroupSegment])
 	s.sortLong(q, data, long, scratch)
 }
 
-// readListLengths waits for the lists, and returns their lengths. After an error they are 0.
-func (s segmentSorter) readListLengths(q *gpu.Queue, outcome *gpu.Buffer) (lengths [segmentLists]int) {
+// readClassSizes waits for list_segments, and returns how many segments each class has. After an error they have none.
+func (s segmentSorter) readClassSizes(q *gpu.Queue, outcome *gpu.Buffer) (sizes [segmentClasses]int) {
 	counts := readWords(q, outcome, segmentCountWords)
 	if counts[0] != 0 {
 		q.Fail(ErrBadSegments)
 	}
-	for list, length := range counts[1:] {
-		if room := s.layout.room(list); length > room {
-			q.Fail(fmt.Errorf("the sort listed %d segments of over %d keys, where the most are %d", length, s.layout.above[list], room))
+	for class, size := range counts[1:] {
+		if room := s.layout.room(class); class > shortSegment && size > room {
+			q.Fail(fmt.Errorf("the sort listed %d segments of over %d keys, where the most are %d", size, s.layout.above[class], room))
 		}
-		lengths[list] = int(length)
+		sizes[class] = int(size)
 	}
 	if q.Err() != nil {
-		clear(lengths[:])
+		clear(sizes[:])
 	}
-	return lengths
+	return sizes
 }
 
 // readLong returns the long segments, the longest first.
 func (s segmentSorter) readLong(q *gpu.Queue, lists *gpu.Buffer, count int) []keyRange {
 	long := make([]keyRange, count)
-	_ = q.Read(gpu.Bytes(long), lists, s.layout.byteOffset(longList)) // the error stays on the queue
+	_ = q.Read(gpu.Bytes(long), lists, s.layout.byteOffset(longSegment)) // the error stays on the queue
 	var keys int64
 	for _, r := range long {
 		keys += int64(r.length)
-		if max(keys, int64(r.start)+int64(r.length)) > int64(s.Len) || r.length <= s.layout.above[longList] || !s.mayHaveLong() {
+		if max(keys, int64(r.start)+int64(r.length)) > int64(s.Len) || r.length <= s.layout.above[longSegment] || !s.mayHaveLong() {
 			q.Fail(fmt.Errorf("the sort of %d keys listed a long segment of %d keys at %d", s.Len, r.length, r.start))
 			return nil
 		}

@@ -58,22 +58,44 @@ func TestSegmentsTakeTheWayForTheirLength(t *testing.T) {
 	row := testTuning(d).Sample.ValuesUpTo4
 	small, large := row.SmallLeaf.tileLen(), row.Leaf.tileLen()
 	for _, c := range []struct {
-		lengths         []int
-		ranges, forests int // launches of sort_ranges for segments, and of finish_leaves
+		lengths                      []int
+		valueSize                    int
+		tiny, short, ranges, forests int // launches
 	}{
-		{[]int{0, 1, 2, row.ShortLen}, 0, 0},
-		{[]int{row.ShortLen + 1, small}, 1, 0},
-		{[]int{small, small + 1, large}, 2, 0},
-		{[]int{large + 1, 2 * large}, 0, 1},
-		{[]int{large + 1, row.ForestSpread * (large + 1)}, 0, 2},
+		{lengths: []int{0, 1, 1}},
+		{lengths: []int{0, 1, 2, row.Tiny.PerItem}, tiny: 1},
+		{lengths: []int{2, row.Tiny.PerItem + 1}, tiny: 1, short: 1},
+		{lengths: []int{0, 1, 2}, valueSize: wordSize, short: 1},
+		{lengths: []int{1, row.ShortLen}, valueSize: wordSize, short: 1},
+		{lengths: []int{row.ShortLen + 1, small}, valueSize: wordSize, ranges: 1},
+		{lengths: []int{small, small + 1, large}, valueSize: wordSize, ranges: 2},
+		{lengths: []int{large + 1, 2 * large}, valueSize: wordSize, forests: 1},
+		{lengths: []int{large + 1, row.ForestSpread * (large + 1)}, valueSize: wordSize, forests: 2},
 	} {
 		list, n := segmentsOf(c.lengths, noGap)
-		got := launches(d, func() { check(t, d, Job{Segments: list, ValueSize: wordSize}, tied(n), "segmented") })
+		got := launches(d, func() { check(t, d, Job{Segments: list, ValueSize: c.valueSize}, tied(n), "segmented") })
 		// Each forest also sorts its sample as ranges.
-		if got["sort_short_segments"] != 1 || got["sort_ranges"] != c.ranges+c.forests || got["finish_leaves"] != c.forests {
+		if got["sort_tiny_segments"] != c.tiny || got["sort_short_segments"] != c.short ||
+			got["sort_ranges"] != c.ranges+c.forests || got["finish_leaves"] != c.forests {
 			t.Errorf("segments of %v ran %v", c.lengths, got)
 		}
 	}
+}
+
+// The padding of a tiny segment has the greatest code, which its keys may have too.
+func TestTinySegmentsOfEachLength(t *testing.T) {
+	d := gputest.Device(t)
+	shape := testTuning(d).Sample.KeysOf8.Tiny
+	lengths := make([]int, 2*shape.GroupSize+3)
+	for i := range lengths {
+		lengths[i] = i % (shape.PerItem + 1)
+	}
+	random := rand.New(rand.NewPCG(3, 4))
+	list, n := segmentsOf(lengths, func() int { return random.IntN(2) })
+	check(t, d, Job{Segments: list}, withExtremes(input.Make[int32](input.Uniform, n, 1)), "tiny")
+	job := Job{Segments: list, Order: key.Order{Descending: true}}
+	check(t, d, job, withExtremes(input.Make[float64](input.Uniform, n, 1)), "tiny")
+	check(t, d, job, input.Make[int8](input.Uniform, n, 1), "tiny")
 }
 
 func TestSegmentsAgainstSortStableFunc(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/bits"
 
 	"github.com/blocksort/blocksort/internal/gpu"
@@ -12,31 +11,31 @@ import (
 	"github.com/blocksort/blocksort/internal/sort/key"
 )
 
-// kernels/sorting/ties.cl explains how the rows of a table are sorted, and the arrays for it.
+// kernels/sorting/ties.cl explains how the rows of a table are sorted.
 
 const (
-	// maxRows keeps the number of marks within 32 bits.
+	// maxRows keeps the number of entries in all lists of ties within 32 bits.
 	maxRows = MaxLen / 2
 	// stringLengthBits is how many of a key's bits say how much is left of its string.
 	stringLengthBits = 4
 	// A match has more bits in each round, as the strings that are left are likelier to be long. The reach is 127 at first,
 	// and grows to 8,191.
 	leastMatchBits, mostMatchBits = 8, 14
-	// mostStringRounds bounds the rounds for one column of strings.
+	// mostStringRounds bounds the rounds for the long ties of one column of strings, and again those for its short ties.
 	mostStringRounds = 128
 
 	codeSize = 8
-	// tieTotalWords is how many words keep_tied_rows and measure_ties write for the host.
-	tieTotalWords = 4
 )
 
 // ErrTooDeep is a column of strings whose ties were not all broken after mostStringRounds. That takes strings that share
 // about a megabyte, or very bad pivots.
 var ErrTooDeep = errors.New("the strings need too many rounds for a device")
 
-var tieSource = gpu.Source{
-	Defines: defines{"STRING_LENGTH_BITS": stringLengthBits},
-	Files:   []string{"sorting/ties.cl", "sorting/ties_strings.cl"},
+func (t tieTuning) source() gpu.Source {
+	return gpu.Source{
+		Defines: defines{"STRING_LENGTH_BITS": stringLengthBits, "SHORT_TIE_GROUP_SIZE": t.GroupSize, "MOST_TIE_ROUNDS": mostStringRounds},
+		Files:   []string{"sorting/ties.cl", "sorting/ties_short.cl"},
+	}
 }
 
 // A TableJob is a stable sort of at least two rows, by columns that the caller uploads one after another.
@@ -48,20 +47,17 @@ type TableJob struct {
 
 // tieBuffers is the memory of a TableSort, but for the scratch of its rounds' sorts.
 type tieBuffers[T any] struct {
-	column, text             T // the caller's; see TableSort.Column
-	order, heads             T
-	places, nextPlaces, ties T
-	keys, rows               T
-	marks, totals, scanSums  T
-	tieStarts, depths        T
+	column, text      T // the caller's; see TableSort.Column
+	order, keys, rows T
+	ties, added       T // the lists, and what a launch has added to them
+	starts, scanSums  T
 }
 
 func (b *tieBuffers[T]) fields() []*T {
-	return []*T{
-		&b.column, &b.text, &b.order, &b.heads, &b.places, &b.nextPlaces, &b.ties,
-		&b.keys, &b.rows, &b.marks, &b.totals, &b.scanSums, &b.tieStarts, &b.depths,
-	}
+	return []*T{&b.column, &b.text, &b.order, &b.keys, &b.rows, &b.ties, &b.added, &b.starts, &b.scanSums}
 }
+
+func (j TableJob) tuningOn(d *gpu.Device) tieTuning { return j.pairSort(j.Len).on(d).Tuning.Ties }
 
 // pairSort is the job of a round with so many tied rows.
 func (j TableJob) pairSort(count int) Job {
@@ -70,7 +66,7 @@ func (j TableJob) pairSort(count int) Job {
 
 // Build builds, ahead of time, the programs that the job needs.
 func (j TableJob) Build(d *gpu.Device) error {
-	if err := build(d, tieSource); err != nil {
+	if err := build(d, j.tuningOn(d).source()); err != nil {
 		return err
 	}
 	return j.pairSort(j.Len).BuildRadix(d)
@@ -82,11 +78,11 @@ func (j TableJob) sizes(d *gpu.Device) (own []int64, scratch ScratchSizes, err e
 		return nil, scratch, fmt.Errorf("%w: %d rows, where the most is %d", ErrTooLong, j.Len, maxRows)
 	}
 	n, words := int64(j.Len), wordBytes(j.Len)
+	short, long := j.tuningOn(d).tieRoom(j.Len)
 	sizes := tieBuffers[int64]{
-		column: codeSize * (n + 1), text: (j.TextBytes/codeSize + 1) * codeSize, order: words, heads: n + 1,
-		places: words, nextPlaces: words, ties: words, keys: codeSize * n, rows: words,
-		marks: 2*words + wordSize, totals: wordBytes(tieTotalWords), scanSums: primitive.ScanScratch,
-		tieStarts: wordBytes(j.Len/2 + 1), depths: words,
+		column: codeSize * (n + 1), text: (j.TextBytes/codeSize + 1) * codeSize, order: words, keys: codeSize * n, rows: words,
+		ties: tieBytes * (2*int64(short) + 3*int64(long)), added: int64(gpu.SizeOf[newTies]()),
+		starts: wordBytes(short), scanSums: primitive.ScanScratch,
 	}
 	for _, size := range sizes.fields() {
 		own = append(own, *size)
@@ -106,6 +102,7 @@ func (j TableJob) Fits(d *gpu.Device, account *gpu.Account) error {
 // A TableSort is a TableJob that has begun. Its methods wait for their work. After an error only Close may be called.
 type TableSort struct {
 	job     TableJob
+	tuning  tieTuning
 	device  *gpu.Device
 	account *gpu.Account
 	q       *gpu.Queue
@@ -116,8 +113,8 @@ type TableSort struct {
 	scratchSizes ScratchSizes
 	all          gpu.Buffers
 
-	tiedRows, ties int
-	tiesAreShort   bool // so that sort_short_ties is the fastest way to sort them
+	lists     [tieLists]tieList
+	spareList tieList // empty; a round lists its long ties here, while it reads those of the round before
 }
 
 // Start takes the job's memory, and makes all rows one tie. The caller must close the TableSort.
@@ -131,14 +128,14 @@ func (j TableJob) Start(ctx context.Context, d *gpu.Device, account *gpu.Account
 		return nil, err
 	}
 	s := &TableSort{
-		job: j, device: d, account: account, q: d.Queue(), tiedRows: j.Len, ties: 1,
+		job: j, device: d, account: account, q: d.Queue(), tuning: j.tuningOn(d),
 		scratch: scratch.Assign(all[len(own):]), scratchSizes: scratch, all: all,
 	}
 	for i, buffer := range s.buffers.fields() {
 		*buffer = all[i]
 	}
-	s.program = lookUpProgram(s.q, d.Program, tieSource)
-	s.launch("tie_all_rows", j.Len, s.buffers.order, s.buffers.heads, s.buffers.places, s.buffers.ties)
+	s.program = lookUpProgram(s.q, d.Program, s.tuning.source())
+	s.q.Run(s.program, "tie_all_rows", itemGrid(j.Len), j.Len, s.buffers.order, s.buffers.ties, s.layOutLists())
 	return s, nil
 }
 
@@ -149,7 +146,9 @@ func (s *TableSort) Close() {
 }
 
 // Tied reports whether any rows still tie. If none do, further columns would change nothing.
-func (s *TableSort) Tied() bool { return s.tiedRows > 0 }
+func (s *TableSort) Tied() bool {
+	return s.lists[laterShortTies].count > 0 || s.lists[laterLongTies].count > 0
+}
 
 // Column returns the buffers to which the caller uploads the next column. For ByCodes, `words` gets a code of 8 bytes for each
 // row. For ByStrings, `text` gets the strings, and `words` the offset in 8 bytes of each and of their end.
@@ -161,25 +160,37 @@ func (s *TableSort) Order() ([]int, error) {
 	return order, s.q.Err()
 }
 
-// ByCodes breaks ties by the codes in the column, which have so many bits.
-func (s *TableSort) ByCodes(ctx context.Context, width int) error {
-	b := &s.buffers
-	for width > 0 && s.Tied() {
-		taken := min(width, s.freeBits())
-		width -= taken
-		s.launch("keys_from_codes", b.order, b.places, b.ties, s.tiedRows, b.column, width, taken, b.keys, b.rows)
-		if err := s.finishRound(ctx, 0, 0); err != nil {
+// A keyLayout is the kernels' KeyLayout.
+type keyLayout struct{ bits, isText, shift, matchBits, bytes, descending uint32 }
+
+// stringLayout returns the layout of strings' keys that fit so many bits.
+func stringLayout(room, matchBits int, descending bool) keyLayout {
+	bytes := (room - matchBits - stringLengthBits) / 8
+	layout := keyLayout{bits: uint32(matchBits + 8*bytes + stringLengthBits), isText: 1, matchBits: uint32(matchBits), bytes: uint32(bytes)}
+	if descending {
+		layout.descending = 1
+	}
+	return layout
+}
+
+// ByCodes breaks ties by the codes in the column, which have so many bits. Rows whose codes are equal stay tied, unless it is
+// the last column.
+func (s *TableSort) ByCodes(ctx context.Context, width int, last bool) error {
+	s.beginColumn()
+	for left := width; left > 0 && s.hasLongTies(); {
+		taken := min(left, s.freeBits())
+		left -= taken
+		if err := s.breakLongTies(ctx, keyLayout{bits: uint32(taken), shift: uint32(left)}, last); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.breakShortTies(ctx, keyLayout{bits: uint32(width)}, last)
 }
 
-// ByStrings breaks ties by the strings in the column. Rows whose strings are equal stay tied, unless it is the last column.
+// ByStrings is ByCodes for the strings in the column.
 func (s *TableSort) ByStrings(ctx context.Context, descending, last bool) error {
-	const lengthMask = 1<<stringLengthBits - 1
-	b := &s.buffers
-	for round := 0; s.Tied(); round++ {
+	s.beginColumn()
+	for round := 0; s.hasLongTies(); round++ {
 		if round == mostStringRounds {
 			return ErrTooDeep
 		}
@@ -187,79 +198,60 @@ func (s *TableSort) ByStrings(ctx context.Context, descending, last bool) error 
 		if round > 0 {
 			matchBits = min(leastMatchBits+round-1, mostMatchBits)
 		}
-		bytes, flip := (s.freeBits()-matchBits-stringLengthBits)/8, uint64(0)
-		if descending {
-			flip = math.MaxUint64 >> (64 - matchBits - 8*bytes - stringLengthBits)
-		}
-		s.launch("keys_from_strings", b.order, b.places, b.ties, b.tieStarts, s.tiedRows, b.text, b.column, b.depths,
-			matchBits, bytes, flip, b.keys, b.rows)
-		if err := s.finishRound(ctx, lengthMask, (uint64(bytes+1)^flip)&lengthMask); err != nil {
+		if err := s.breakLongTies(ctx, stringLayout(s.freeBits(), matchBits, descending), last); err != nil {
 			return err
 		}
 	}
-	if last {
-		return nil
-	}
-	s.tiedRows = s.job.Len
-	s.launch("mark_all_ties", b.heads, s.tiedRows, b.places, b.marks)
-	return s.keepMarkedRows()
+	return s.breakShortTies(ctx, stringLayout(64, mostMatchBits, descending), last)
 }
 
-func (s *TableSort) tuning() tieTuning { return s.job.pairSort(s.job.Len).on(s.device).Tuning.Ties }
+func (s *TableSort) hasLongTies() bool { return s.lists[longTies].count > 0 }
 
-// freeBits returns how many bits a key has below its tie's number.
-func (s *TableSort) freeBits() int { return 64 - bits.Len(uint(s.ties-1)) }
+// freeBits returns how many bits a key of the next round has below its tie's number.
+func (s *TableSort) freeBits() int { return 64 - bits.Len32(s.lists[longTies].count-1) }
 
-// launch runs a kernel that has a work-item for each tied row.
-func (s *TableSort) launch(kernel string, args ...any) {
-	s.q.Run(s.program, kernel, itemGrid(s.tiedRows), args...)
-}
-
-// finishRound sorts the keys of a round. Rows with equal keys stay tied if their key&moreMask is `more`.
-func (s *TableSort) finishRound(ctx context.Context, moreMask, more uint64) error {
+// breakLongTies makes one round.
+func (s *TableSort) breakLongTies(ctx context.Context, layout keyLayout, last bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	b, plan, scratch := &s.buffers, s.job.pairSort(s.tiedRows).on(s.device).plan(), s.scratch
+	b, long := &s.buffers, s.lists[longTies]
+	s.lists[longTies], s.spareList = s.spareList, long.emptied()
+	plan, scratch := s.job.pairSort(int(long.rows)).on(s.device).plan(), s.scratch
 	// A shorter sort may fall under another row of the tuning, and need scratch that the first did not.
 	if plan.Scratch.Max(s.scratchSizes) != s.scratchSizes {
 		extra, err := s.account.AllocMore(ctx, s.all, plan.Scratch.List()...)
 		if err != nil {
 			return err
 		}
-		defer extra.Release() // keepMarkedRows waits for the queue
+		defer extra.Release() // runListing waits for the queue
 		scratch = plan.Scratch.Assign(extra)
 	}
-	sorted := Data{Keys: b.keys, Values: b.rows}
-	if s.tiesAreShort {
+
+	list, grid, sorted := s.numberRows(long), itemGrid(int(long.rows)), Data{Keys: b.keys, Values: b.rows}
+	s.q.Run(s.program, "make_round_keys", grid, append(list, b.order, b.column, b.text, layout, b.keys, b.rows)...)
+	if s.tuning.prefersCounting(long) {
 		sorted = Data{Keys: scratch.SpareKeys, Values: scratch.SpareValues}
-		s.launch("sort_short_ties", b.keys, b.rows, b.ties, b.tieStarts, s.tiedRows, sorted.Keys, sorted.Values)
+		s.q.Run(s.program, "sort_by_counting", grid, append(list, layout, b.keys, b.rows, sorted.Keys, sorted.Values)...)
 	} else {
 		plan.Enqueue(s.q, sorted, scratch)
 	}
-	s.launch("settle_rows", sorted.Keys, sorted.Values, b.places, s.tiedRows, moreMask, more, b.order, b.heads, b.marks)
-	return s.keepMarkedRows()
+	return s.runListing("settle_rows", grid, long.rows, last, append(list, b.order, layout, sorted.Keys, sorted.Values)...)
 }
 
-// keepMarkedRows lists the rows that stay tied, and waits for that.
-func (s *TableSort) keepMarkedRows() error {
-	b := &s.buffers
-	primitive.Scan(s.q, b.marks, 2*s.tiedRows+1, b.scanSums)
-	s.launch("keep_tied_rows", b.marks, b.places, s.tiedRows, b.nextPlaces, b.ties, b.tieStarts, b.totals)
-	s.q.Run(s.program, "measure_ties", itemGrid(s.tiedRows/2), b.tieStarts, s.tuning().ShortLen, b.totals)
-	b.places, b.nextPlaces = b.nextPlaces, b.places
-	return s.readTotals()
+// prefersCounting reports whether sort_by_counting is the fastest way to sort a round's keys.
+func (t tieTuning) prefersCounting(long tieList) bool {
+	return int64(long.longest) <= int64(t.LongestCounted) && long.squares*int64(t.ShortLen*t.ShortLen) <= int64(t.MostComparisons)
 }
 
-// readTotals waits for the queue, and learns how many rows and ties are left.
-func (s *TableSort) readTotals() error {
-	totals := readWords(s.q, s.buffers.totals, tieTotalWords)
-	rows, ties := int64(totals[0]), int64(totals[1])
-	if rows > int64(s.tiedRows) || 2*ties > rows || ties == 0 && rows > 0 {
-		s.q.Fail(fmt.Errorf("a round of %d rows left %d of them in %d ties", s.tiedRows, rows, ties))
+// breakShortTies ends a column.
+func (s *TableSort) breakShortTies(ctx context.Context, layout keyLayout, last bool) error {
+	b, short := &s.buffers, s.lists[shortTies]
+	if err := ctx.Err(); err != nil || short.count == 0 {
+		return err
 	}
-	s.tiedRows, s.ties = int(rows), int(ties)
-	t, longest, squares := s.tuning(), int64(totals[2]), int64(totals[3])
-	s.tiesAreShort = longest <= int64(t.LongestCounted) && squares*int64(t.ShortLen*t.ShortLen) <= int64(t.MostComparisons)
-	return s.q.Err()
+	stride := s.tuning.GroupSize - s.tuning.ShortLen + 1
+	grid := gpu.Groups(gpu.DivideUp(int(short.rows), stride), s.tuning.GroupSize)
+	s.lists[shortTies] = short.emptied()
+	return s.runListing("break_short_ties", grid, short.rows, last, append(s.numberRows(short), stride, b.order, b.column, b.text, layout)...)
 }

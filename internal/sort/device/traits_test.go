@@ -58,12 +58,13 @@ func TestCompilesForGPUs(t *testing.T) {
 		pairs.ValueSize, sampled.ValueSize = 12, wordSize
 
 		sources := append(newSampleSorter(sampled).sources(sampleLists, sampleSplit, sampleFinish, sampleRanges, shortSegments),
-			surveyRecipe(wide.keyKind()).Source(), positionSource, topRecipe(wide.Order).Source(), tieSource,
+			surveyRecipe(wide.keyKind()).Source(), positionSource, topRecipe(wide.Order).Source(), keys.Tuning.Ties.source(),
 			contentsCheckSource, orderCheckRecipe(wide.Order).Source(), newEntrySorter(pairs).checkSource(),
 			newSweepSorter(keys).recipe().Source(), newSweepSorter(pairs).recipe().Source(),
 			newEntrySorter(keys).bitonicSource(), newEntrySorter(pairs).bitonicTileSource(),
 			newEntrySorter(pairs).quickSource(), newEntrySorter(keys).bucketSource())
 		for _, s := range []sorter{keys, wide} {
+			sources = append(sources, newSampleSorter(s).sources(shortSegments)...)
 			msd, _ := newMSDSorter(s) // has the largest buckets that the tuning offers
 			count, partition, finish := msd.recipes()
 			sources = append(sources, count.Source(), partition.Source(), finish.Source())

@@ -113,6 +113,7 @@ type sampleTuning struct {
 
 	SplitAhead, FinishAhead int // how far ahead of its own tile a work-group prefetches; 0 for not at all
 
+	Tiny         tileShape      // PerItem is the longest segment that is sorted in registers; it divides GroupSize, and is at most 32
 	ShortLen     int            // the longest segment that is sorted by counting; at most a tile of Short
 	Short        tileShape      // GroupSize is at most 256
 	ForestSpread int            // long segments go through the sample sort together if their lengths are within this factor
@@ -136,10 +137,14 @@ type localSortShape struct {
 
 func (t localSortShape) tileLen() int { return t.GroupSize * t.PerItem }
 
-// A tieTuning says when a round of a table's sort compares each key with all the others of its tie, in place of a sort of
-// all keys. Ties of up to ShortLen rows always allow that. Longer ones do up to LongestCounted rows, if they take no more
-// than MostComparisons together.
-type tieTuning struct{ ShortLen, LongestCounted, MostComparisons int }
+type tieTuning struct {
+	ShortLen  int // the most rows of a tie that one work-group breaks alone
+	GroupSize int // of that work-group; best several times ShortLen
+
+	// A round of longer ties compares each key with all the others of its tie, in place of a sort of all keys, if none has more
+	// than LongestCounted rows and they take no more than MostComparisons together.
+	LongestCounted, MostComparisons int
+}
 
 type entryTuning struct {
 	TileBits      int // a tile of the bitonic sort, which is also the longest leaf, has 2^TileBits entries
@@ -205,7 +210,7 @@ var h100 = Tuning{
 			Split: tileShape{GroupSize: 512, PerItem: 16, Registers: 40}, MostWays: 256, TilesPerBlock: 16,
 			Leaf:   localSortShape{GroupSize: 192, PerItem: 31, BinsPerItem: 9, Registers: 56},
 			Guides: 32, GuidedFrom: 6, MergeGroupSize: 512,
-			ForestSpread: 16, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
+			ForestSpread: 16, Tiny: tileShape{GroupSize: 128, PerItem: 16}, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
 			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 48},
 		},
 		KeysOf8: sampleTuning{
@@ -213,7 +218,7 @@ var h100 = Tuning{
 			Split: tileShape{GroupSize: 256, PerItem: 18, Registers: 64}, MostWays: 256, TilesPerBlock: 16,
 			Leaf:   localSortShape{GroupSize: 256, PerItem: 21, BinsPerItem: 5, Registers: 64},
 			Guides: 32, GuidedFrom: 4, MergeGroupSize: 512, SplitAhead: 132, FinishAhead: 132,
-			ForestSpread: 16, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
+			ForestSpread: 16, Tiny: tileShape{GroupSize: 128, PerItem: 16}, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
 			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 64},
 		},
 		ValuesUpTo4: sampleTuning{
@@ -221,7 +226,7 @@ var h100 = Tuning{
 			Split: tileShape{GroupSize: 256, PerItem: 16, Registers: 80}, MostWays: 256, TilesPerBlock: 16,
 			Leaf:   localSortShape{GroupSize: 256, PerItem: 21, BinsPerItem: 5, Registers: 80},
 			Guides: 32, GuidedFrom: 6, MergeGroupSize: 512, SplitAhead: 132, FinishAhead: 132,
-			ForestSpread: 16, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
+			ForestSpread: 16, Tiny: tileShape{GroupSize: 128, PerItem: 16}, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
 			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 64},
 		},
 		ValuesUpTo8: sampleTuning{
@@ -229,12 +234,12 @@ var h100 = Tuning{
 			Split: tileShape{GroupSize: 256, PerItem: 18, Registers: 128}, MostWays: 256, TilesPerBlock: 16,
 			Leaf:   localSortShape{GroupSize: 256, PerItem: 21, BinsPerItem: 5, Registers: 80},
 			Guides: 32, GuidedFrom: 6, MergeGroupSize: 512,
-			ForestSpread: 16, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
+			ForestSpread: 16, Tiny: tileShape{GroupSize: 128, PerItem: 16}, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
 			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 80},
 		},
 	},
 
-	Ties:       tieTuning{ShortLen: 64, LongestCounted: 4096, MostComparisons: 1 << 28},
+	Ties:       tieTuning{ShortLen: 128, GroupSize: 512, LongestCounted: 4096, MostComparisons: 1 << 28},
 	TopFewUpTo: 256,
 
 	Entries: entryTuning{
@@ -277,7 +282,7 @@ var portable = Tuning{
 
 	Sample: sampleTable{portableSample, portableSample, portableSample, portableSample},
 
-	Ties:       tieTuning{ShortLen: 64, LongestCounted: 1024, MostComparisons: 1 << 24},
+	Ties:       tieTuning{ShortLen: 64, GroupSize: 256, LongestCounted: 1024, MostComparisons: 1 << 24},
 	TopFewUpTo: 256,
 
 	Entries: entryTuning{
@@ -294,7 +299,7 @@ var portableSample = sampleTuning{
 	Split: tileShape{GroupSize: 256, PerItem: 12}, MostWays: 128, TilesPerBlock: 8,
 	Leaf:   localSortShape{GroupSize: 192, PerItem: 17, BinsPerItem: 5},
 	Guides: 32, GuidedFrom: 6, MergeGroupSize: 256,
-	ForestSpread: 16, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
+	ForestSpread: 16, Tiny: tileShape{GroupSize: 128, PerItem: 16}, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
 	SmallLeaf: localSortShape{GroupSize: 64, PerItem: 11, BinsPerItem: 5},
 }
 

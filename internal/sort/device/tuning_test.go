@@ -20,7 +20,7 @@ var shrunken = Tuning{
 
 	Sample: sampleTable{shrunkenSample, shrunkenSample, shrunkenSample, shrunkenSample},
 
-	Ties:       tieTuning{ShortLen: 4, LongestCounted: 40, MostComparisons: 4000},
+	Ties:       tieTuning{ShortLen: 8, GroupSize: 32, LongestCounted: 40, MostComparisons: 4000},
 	TopFewUpTo: 40,
 
 	Entries: entryTuning{
@@ -37,7 +37,7 @@ var shrunkenSample = sampleTuning{
 	Split: tileShape{GroupSize: 64, PerItem: 3}, MostWays: 8, TilesPerBlock: 2,
 	Leaf: localSortShape{GroupSize: 64, PerItem: 3, BinsPerItem: 3}, Guides: 8, GuidedFrom: 2, MergeGroupSize: 32,
 	SplitAhead: 1, FinishAhead: 1,
-	ForestSpread: 3, ShortLen: 12, Short: tileShape{GroupSize: 32, PerItem: 2},
+	ForestSpread: 3, Tiny: tileShape{GroupSize: 32, PerItem: 4}, ShortLen: 12, Short: tileShape{GroupSize: 32, PerItem: 2},
 	SmallLeaf: localSortShape{GroupSize: 32, PerItem: 1, BinsPerItem: 2},
 }
 

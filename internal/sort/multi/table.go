@@ -67,7 +67,7 @@ func (p TablePlan) sortOnDevice(ctx context.Context) (order []int, err error) {
 			fields = fields[1:]
 		} else {
 			packed := table.Pack(p.plan.Workers, table.Table{Len: p.table.Len, Fields: fields})
-			err = p.byCodes(ctx, s, packed)
+			err = p.byCodes(ctx, s, packed, packed.Fields() == len(fields))
 			fields = fields[packed.Fields():]
 		}
 	}
@@ -85,7 +85,7 @@ func (p TablePlan) sortOnDevice(ctx context.Context) (order []int, err error) {
 	return order, err
 }
 
-func (p TablePlan) byCodes(ctx context.Context, s *device.TableSort, packed table.Packed) error {
+func (p TablePlan) byCodes(ctx context.Context, s *device.TableSort, packed table.Packed, last bool) error {
 	const codeSize = 8
 	if packed.Width == 0 {
 		return nil
@@ -96,7 +96,7 @@ func (p TablePlan) byCodes(ctx context.Context, s *device.TableSort, packed tabl
 			packed.Write(piece, int(at/codeSize))
 		})
 	}
-	return p.uploadAndSort(ctx, upload, func() error { return s.ByCodes(ctx, packed.Width) })
+	return p.uploadAndSort(ctx, upload, func() error { return s.ByCodes(ctx, packed.Width, last) })
 }
 
 func (p TablePlan) byStrings(ctx context.Context, s *device.TableSort, field table.Field, last bool) error {

@@ -55,7 +55,7 @@ func TestRandomTablesOnADevice(t *testing.T) {
 }
 
 func TestRoundsOfTables(t *testing.T) {
-	const n = 60
+	const n = 300 // too many for a short tie
 	small, distinct := input.Make[int8](input.Uniform, n, 1), input.Make[uint64](input.Uniform, n, 1)
 	bytes := tabletest.Numbers(small)
 	long := input.AwkwardStrings(n, 0, 1)
@@ -81,8 +81,8 @@ func TestRoundsOfTables(t *testing.T) {
 func TestTheHostTakesOverStringsThatAreTooDeep(t *testing.T) {
 	shared := strings.Repeat("x", 2<<20)
 	rows, want := tabletest.Of(3, tabletest.Strings([]string{shared + "b", "y", shared + "a"}))
-	if rounds, merged := sortTable(t, jobOn(t, devices(t, 1)), rows, want); rounds < 100 || !merged {
-		t.Errorf("%d rounds; the host merged: %t", rounds, merged)
+	if _, merged := sortTable(t, jobOn(t, devices(t, 1)), rows, want); !merged {
+		t.Error("the host did not merge")
 	}
 }
 
