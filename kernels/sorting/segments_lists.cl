@@ -6,10 +6,10 @@
 #include "sorting/segments.cl"
 
 // Class c has the segments that have more than above[c] keys and belong to no later class. The classes' lists
-// are in one buffer, where that of class c has the room from starts[c] up to starts[c + 1]. A class that has
+// are in one buffer, where that of class c has the room from starts[c] up to ends[c]. A class that has
 // no room is only counted.
 typedef struct {
-    uint above[SEGMENT_CLASSES], starts[SEGMENT_CLASSES + 1];
+    uint above[SEGMENT_CLASSES], starts[SEGMENT_CLASSES], ends[SEGMENT_CLASSES];
 } SegmentListLayout;
 
 // The host sets this to zero, and reads it afterwards.
@@ -47,7 +47,7 @@ kernel void list_segments(SEGMENT_PARAMETERS, SegmentListLayout layout, global K
         if (own.length > layout.above[c]) {
             own_class = c;
             at = layout.starts[c];
-            end = layout.starts[c + 1];
+            end = layout.ends[c];
         }
     }
     if (at < end)

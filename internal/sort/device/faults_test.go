@@ -100,7 +100,7 @@ func TestImpossibleListsOfSegmentsAreDeviceErrors(t *testing.T) {
 		s.readClassSizes(q, scratch.Outcome)
 	})
 	wantFault(t, job, "a long segment of 500 keys at 501", func(q *gpu.Queue, _ *gpu.Buffer, scratch Scratch) {
-		q.Write(scratch.SegmentLists, s.layout.byteOffset(longSegment), gpu.Bytes([]keyRange{{501, 500}}))
+		q.Write(scratch.SegmentLists, 0, gpu.Bytes([]keyRange{{501, 500}}))
 		s.readLong(q, scratch.SegmentLists, 1)
 	})
 }

@@ -31,14 +31,9 @@ const (
 )
 
 // A segmentListLayout is the kernels' SegmentListLayout.
-type segmentListLayout struct {
-	above  [segmentClasses]uint32
-	starts [segmentClasses + 1]uint32
-}
+type segmentListLayout struct{ above, starts, ends [segmentClasses]uint32 }
 
-func (l segmentListLayout) room(class int) uint32 { return l.starts[class+1] - l.starts[class] }
-
-func (l segmentListLayout) byteOffset(class int) int64 { return int64(l.starts[class]) * keyRangeBytes }
+func (l segmentListLayout) room(class int) uint32 { return l.ends[class] - l.starts[class] }
 
 // segmentCountWords is the size of the kernels' SegmentClassCounts.
 const segmentCountWords = 1 + segmentClasses
@@ -49,11 +44,13 @@ func newSegmentSorter(job sorter) segmentSorter {
 	if s.ValueSize > 0 {
 		tinyLen = 1 // a sorting network is not stable
 	}
-	for class, above := range []int{1, tinyLen, t.ShortLen, t.SmallLeaf.tileLen(), t.Leaf.tileLen()} {
-		s.layout.above[class] = uint32(above)
+	var end uint32 // the long segments come first in the buffer, from where the host reads them
+	for class, above := range slices.Backward([]int{1, tinyLen, t.ShortLen, t.SmallLeaf.tileLen(), t.Leaf.tileLen()}) {
+		start := end
 		if class > shortSegment {
-			s.layout.starts[class+1] = s.layout.starts[class] + uint32(min(s.Segments.Count, s.Len/(above+1)))
+			end += uint32(min(s.Segments.Count, s.Len/(above+1)))
 		}
+		s.layout.above[class], s.layout.starts[class], s.layout.ends[class] = uint32(above), start, end
 	}
 	return s
 }
@@ -62,7 +59,7 @@ func planSegments(job sorter) Plan {
 	s := newSegmentSorter(job)
 	sizes := ScratchSizes{
 		SegmentBounds: wordBytes(len(s.Segments.Bounds)),
-		SegmentLists:  s.layout.byteOffset(segmentClasses),
+		SegmentLists:  int64(s.layout.ends[tinySegment]) * keyRangeBytes,
 		Outcome:       wordBytes(segmentCountWords),
 	}
 	if s.mayHaveLong() {
@@ -126,7 +123,7 @@ func (s segmentSorter) readClassSizes(q *gpu.Queue, outcome *gpu.Buffer) (sizes 
 // readLong returns the long segments, the longest first.
 func (s segmentSorter) readLong(q *gpu.Queue, lists *gpu.Buffer, count int) []keyRange {
 	long := make([]keyRange, count)
-	_ = q.Read(gpu.Bytes(long), lists, s.layout.byteOffset(longSegment)) // the error stays on the queue
+	_ = q.ReadPinned(gpu.Bytes(long), lists) // the error stays on the queue
 	var keys int64
 	for _, r := range long {
 		keys += int64(r.length)

@@ -12,7 +12,7 @@ import (
 
 const (
 	// mostFewCandidates bounds the candidates of a level, since each may be compared with all the others.
-	mostFewCandidates = 1 << 16
+	mostFewCandidates = 1 << 17
 	topCandidateBytes = 16
 )
 
