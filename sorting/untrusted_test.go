@@ -151,6 +151,10 @@ func TestAWrongKernelIsCaughtUnderAnUntrustedDriver(t *testing.T) {
 		{"bucket", "out[places[i]] = held[i]", "out[places[i]] = held[i] + (get_group_id(0) == 30)", keys, long, []Option{WithAlgorithm(Bucket)}},
 		{
 			"two segments trade keys", "keys[place] = held[i];", "keys[place + (place == 31999) - (place == 32000)] = held[i];",
+			keys, long, []Option{WithSegmentWidth(32)},
+		},
+		{
+			"a tiny segment is reversed", "keys[range.start + column] = ", "keys[range.start + (range.start == 32000 ? 15 - column : column)] = ",
 			keys, long, []Option{WithSegmentWidth(16)},
 		},
 		{"top-k", "best[start >> tile_bits] = ", "best[start >> tile_bits] = start > 30000 ? GREATEST_CODE : ", topTrial, long, nil},
