@@ -48,7 +48,7 @@ func TestALongRoundGetsTheSampleSort(t *testing.T) {
 		t.Skip("other tests run each kernel")
 	}
 	d := gputest.Device(t)
-	codes := input.Make[uint64](input.Uniform, testTuning(d).SurveyFrom, 1)
+	codes := input.Make[uint64](input.Uniform, max(testTuning(d).SurveyFrom, testTuning(d).Ties.LongestCounted+1), 1)
 	want := stableOrder(len(codes), Job{}, func(a, b int) int { return cmp.Compare(codes[a], codes[b]) })
 	ran := launches(d, func() {
 		s, err := TableJob{Len: len(codes), Tuning: testTuning(d)}.Start(t.Context(), d, d.Account(0))
