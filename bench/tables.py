@@ -386,10 +386,10 @@ def host_sets(figures: Figures) -> Rows:
     columns = [f"{form}/{who}" for form in forms for who in ["ours", "vqsort"]]
     for bits in ["64", "32"]:
         rows = {name: [times[f"{name}/{column}"] for column in columns] for name in inputs if name.endswith(bits)}
-        for name, row in rows.items():
-            yield ["{}, `{}`".format(*name.split("/")), *map(digits, row)]
         means = (statistics.geometric_mean(column) for column in zip(*rows.values()))
         yield [f"geometric mean, {int(bits) // 8} bytes", *(f"**{digits(mean)}**" for mean in means)]
+        worst, row = max(rows.items(), key=lambda item: sum(item[1][::2]) / sum(item[1][1::2]))
+        yield ["our worst: {}, `{}`".format(*worst.split("/")), *map(digits, row)]
 
 
 def median_ms(seconds: list[float]) -> str:
