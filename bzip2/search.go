@@ -137,18 +137,18 @@ func searchLines(m *Matcher, open func(*Matcher) searchedReader) iter.Seq2[Line,
 	return func(yield func(Line, error) bool) {
 		r := open(m)
 		defer r.end()
-		for line, err := range (*search.Matcher)(m).Lines(r.Source) {
-			if err != nil {
-				yield(Line{}, publicError(err))
-				return
-			}
-			if !yield(Line(line), nil) {
-				return
+		err := (*search.Matcher)(m).Visit(r.Source, func(number, offset int64, text []byte, context bool) bool {
+			if !yield(Line{number, offset, text, context}, nil) {
+				return false
 			}
 			if r.err() == decode.ErrClosed { // by the caller's loop, so the bytes that are being searched have been freed
 				yield(Line{}, decode.ErrClosed)
-				return
+				return false
 			}
+			return true
+		})
+		if err != nil {
+			yield(Line{}, publicError(err))
 		}
 	}
 }

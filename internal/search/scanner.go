@@ -19,7 +19,7 @@ type scanner struct {
 }
 
 // newScanner returns a scanner that only counts if yield is nil.
-func newScanner(m *Matcher, source Source, yield func(Line) bool) *scanner {
+func newScanner(m *Matcher, source Source, yield Visitor) *scanner {
 	s := &scanner{Matcher: m, team: source.Team, open: openLine{automaton: m.automaton}}
 	s.selection = selection{Matcher: m, yield: yield, number: 1, offset: source.Offset}
 	if yield != nil {

@@ -86,11 +86,22 @@ func (t Tuning) Compile(q Query) (*Matcher, error) {
 // Terminator returns the byte that ends a line.
 func (m *Matcher) Terminator() byte { return m.automaton.Terminator }
 
-// Lines yields the selected lines of a source and their context in order, and then any error.
+// A Visitor takes the fields of a Line, and reports whether it wants more. It is called for millions of lines a second, and
+// Go would copy a struct of that size through memory at each call.
+type Visitor func(number, offset int64, text []byte, context bool) bool
+
+// Visit gives the selected lines of a source and their context to a Visitor, in order.
+func (m *Matcher) Visit(source Source, visit Visitor) error {
+	return newScanner(m, source, visit).run(source)
+}
+
+// Lines is Visit as a sequence, which ends with any error.
 func (m *Matcher) Lines(source Source) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		s := newScanner(m, source, func(line Line) bool { return yield(line, nil) })
-		if err := s.run(source); err != nil {
+		err := m.Visit(source, func(number, offset int64, text []byte, context bool) bool {
+			return yield(Line{number, offset, text, context}, nil)
+		})
+		if err != nil {
 			yield(Line{}, err)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 // neither may be skipped, by setting number and offset. Its methods return errDone once no more lines are wanted.
 type selection struct {
 	*Matcher
-	yield func(Line) bool // nil if lines are only counted, and then their numbers and offsets are not kept
-	count int64           // of the selected lines so far
+	yield Visitor // nil if lines are only counted, and then their numbers and offsets are not kept
+	count int64   // of the selected lines so far
 
 	isPlain bool // lines are yielded, with no context and no limit
 
@@ -85,9 +85,9 @@ func (s *selection) takeRejected(lines []byte) error {
 // takeLine takes one line, without its terminator.
 func (s *selection) takeLine(text []byte, length int64, selected bool) error {
 	if selected && s.isPlain && length <= s.tuning.LongestLine { // the common case, of which there may be millions a second
-		line := Line{Number: s.number, Offset: s.offset, Text: slices.Clip(text)}
-		s.number, s.offset, s.count = s.number+1, s.offset+length+1, s.count+1
-		if !s.yield(line) {
+		number, offset := s.number, s.offset
+		s.number, s.offset, s.count = number+1, offset+length+1, s.count+1
+		if !s.yield(number, offset, slices.Clip(text), false) {
 			return errDone
 		}
 		return nil
@@ -142,7 +142,7 @@ func (s *selection) deliver(line *heldLine) error {
 	if line.length > s.tuning.LongestLine {
 		return &LongLineError{line.Offset}
 	}
-	if !s.yield(line.Line) {
+	if !s.yield(line.Number, line.Offset, line.Text, line.Context) {
 		return errDone
 	}
 	return nil

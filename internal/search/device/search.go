@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/search/automaton"
@@ -56,11 +57,13 @@ func Search(account *gpu.Account, text Text, request Request) (found *Findings, 
 	if err != nil {
 		return nil, 0, err
 	}
-	load = float64(len(summary.wanted)) / float64(s.Tuning.MostChunks)
+	load = float64(summary.wanted) / float64(s.Tuning.MostChunks)
 	if load > 1 || summary.terminators == 0 {
 		return nil, load, ErrUnsuited
 	}
-	if found, err = s.download(summary); err != nil {
+	found = findingsPool.Get()
+	if err = s.download(found, summary); err != nil {
+		found.Release()
 		return nil, 0, err
 	}
 	load = max(load, float64(len(found.Lines))/float64(s.Tuning.MostLines))
@@ -145,11 +148,12 @@ func (s *search) wants() wants {
 
 // A summary is what the kernels have found in the whole text.
 type summary struct {
+	tiles       []tile
+	linesBefore []int // of each tile
 	terminators int
 	selected    int
+	wanted      int // how many chunks
 	exit        automaton.State
-	linesBefore []int    // of each tile
-	wanted      []uint32 // the numbers of chunks, in order
 }
 
 func (s *search) readSummary() (*summary, error) {
@@ -157,22 +161,18 @@ func (s *search) readSummary() (*summary, error) {
 	if err := s.queue.ReadPinned(gpu.Bytes(tiles), s.tiles); err != nil {
 		return nil, err
 	}
-	sum := &summary{exit: tiles[len(tiles)-1].exit, linesBefore: make([]int, len(tiles))}
-	for i, t := range tiles {
+	sum := &summary{tiles: tiles, exit: tiles[len(tiles)-1].exit, linesBefore: make([]int, len(tiles))}
+	for i := range tiles {
+		t := &tiles[i]
 		if t.terminators > tileChunks*chunkBytes || t.selected > t.terminators {
 			return nil, s.impossible("%d selected lines of %d in a tile", t.selected, t.terminators)
 		}
 		sum.linesBefore[i] = sum.terminators
 		sum.terminators += int(t.terminators)
 		sum.selected += int(t.selected)
-		for j, word := range t.wanted {
-			for ; word != 0; word &= word - 1 {
-				sum.wanted = append(sum.wanted, uint32(i*tileChunks+j*32+bits.TrailingZeros32(word)))
-			}
+		for _, word := range t.wanted {
+			sum.wanted += bits.OnesCount32(word)
 		}
-	}
-	if len(sum.wanted) == 0 || sum.wanted[0] != 0 || int(sum.wanted[len(sum.wanted)-1]) != s.count-1 {
-		return nil, s.impossible("a list of chunks that does not run from the first to the last")
 	}
 	if !s.Automaton.Has(sum.exit) {
 		return nil, s.impossible("the state %d", sum.exit)
@@ -180,37 +180,51 @@ func (s *search) readSummary() (*summary, error) {
 	return sum, nil
 }
 
-// download fetches the wanted chunks and the text's edges, in the layout of gather_chunks.
-func (s *search) download(sum *summary) (*Findings, error) {
-	wanted := len(sum.wanted)
-	restAt := (1 + wanted) * chunkBytes
+// appendWanted appends the numbers of the wanted chunks, in order.
+func (sum *summary) appendWanted(chunks []uint32) []uint32 {
+	chunks = slices.Grow(chunks, sum.wanted)
+	for i := range sum.tiles {
+		for j, word := range sum.tiles[i].wanted {
+			for ; word != 0; word &= word - 1 {
+				chunks = append(chunks, uint32(i*tileChunks+j*32+bits.TrailingZeros32(word)))
+			}
+		}
+	}
+	return chunks
+}
+
+// download fetches the wanted chunks and the text's edges, in the layout of gather_chunks, and lists their lines.
+func (s *search) download(found *Findings, sum *summary) error {
+	found.wanted = sum.appendWanted(found.wanted)
+	if sum.wanted == 0 || found.wanted[0] != 0 || int(found.wanted[sum.wanted-1]) != s.count-1 {
+		return s.impossible("a list of chunks that does not run from the first to the last")
+	}
+	restAt := (1 + sum.wanted) * chunkBytes
 	notesAt := restAt + chunkBytes
-	size := notesAt + wanted*noteBytes
-	b, err := s.allocate(roundUp(wanted*wordBytes), roundUp(size))
+	size := notesAt + sum.wanted*noteBytes
+	b, err := s.allocate(roundUp(sum.wanted*wordBytes), roundUp(size))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	list, gathered := b[0], b[1]
 	end := s.start + s.count*chunkBytes
 	lead, rest := s.start-s.text.Offset, s.text.Offset+s.text.Size-end
 
-	found := newFindings(s.device.LargeStaging(size))
+	found.staging = s.device.LargeStaging(size)
 	all := found.staging.Bytes
-	s.queue.Write(list, 0, all[:copy(all, gpu.Bytes(sum.wanted))])
-	s.queue.Run(s.program, "gather_chunks", gpu.Groups(gpu.DivideUp(wanted*markWords, tileChunks), tileChunks),
-		s.text.Buffer, textEdges{uint32(s.start), uint32(end), uint32(lead), uint32(rest)}, list, wanted, s.marks, s.chunks, gathered)
-	_ = s.queue.Read(all, gathered, 0) // the queue keeps its error
+	s.queue.Write(list, 0, all[:copy(all, gpu.Bytes(found.wanted))])
+	s.queue.Run(s.program, "gather_chunks", gpu.Groups(gpu.DivideUp(sum.wanted*markWords, tileChunks), tileChunks),
+		s.text.Buffer, textEdges{uint32(s.start), uint32(end), uint32(lead), uint32(rest)}, list, sum.wanted, s.marks, s.chunks, gathered)
+	if err := s.queue.Read(all, gathered, 0); err != nil {
+		return err
+	}
 
 	found.bytes, found.Rest = all[chunkBytes:restAt], all[restAt:restAt+rest]
 	l := lister{Findings: found, summary: sum, request: &s.Request, notes: all[notesAt:], lead: lead}
-	if s.queue.Err() == nil && (!l.list() || found.Head[len(found.Head)-1] != s.Automaton.Terminator) {
-		s.queue.Fail(s.impossible("marks that do not agree with their text"))
+	if !l.list() || found.Head[len(found.Head)-1] != s.Automaton.Terminator {
+		return s.impossible("marks that do not agree with their text")
 	}
-	if err := s.queue.Err(); err != nil {
-		found.Release()
-		return nil, err
-	}
-	return found, nil
+	return nil
 }
 
 func (s *search) impossible(format string, args ...any) error {

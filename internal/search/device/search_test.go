@@ -199,9 +199,10 @@ func TestWrongNotesAreRefusedOrHarmless(t *testing.T) {
 		const chunks = 4
 		staging := &gpu.Staging{Bytes: make([]byte, (1+chunks)*chunkBytes)}
 		l := lister{
-			Findings: &Findings{staging: staging, bytes: staging.Bytes[chunkBytes:]}, notes: make([]byte, chunks*noteBytes),
-			summary: &summary{terminators: 100, linesBefore: []int{0}, wanted: []uint32{0, 2, 3, 9}},
-			request: &Request{Counting: r.IntN(2) == 0, After: r.IntN(2), Tuning: DefaultTuning},
+			Findings: &Findings{staging: staging, bytes: staging.Bytes[chunkBytes:], wanted: []uint32{0, 2, 3, 9}},
+			notes:    make([]byte, chunks*noteBytes),
+			summary:  &summary{terminators: 100, linesBefore: []int{0}},
+			request:  &Request{Counting: r.IntN(2) == 0, After: r.IntN(2), Tuning: DefaultTuning},
 		}
 		for range r.IntN(20) {
 			l.notes[r.IntN(len(l.notes))] = byte(r.Uint32())
