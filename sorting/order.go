@@ -76,8 +76,12 @@ type tableShape struct{ lengthBits int }
 func tableWorkload(length int) *place.Workload {
 	const rowCost = 4
 	start := int64(coldFrom / rowCost)
-	found, _ := workloads.LoadOrStore(tableShape{bits.Len(uint(length))}, &place.Workload{
-		Prepare: device.TableJob{Len: length}.Build, StartCost: start, StartAt: start, UseAt: int64(warmFrom), HostRate: rowsPerSecond,
+	shape := tableShape{bits.Len(uint(length))}
+	// It takes two tables to start the GPU in the background. That would only slow a program that sorts one.
+	twoTables := int64(1) << shape.lengthBits
+	found, _ := workloads.LoadOrStore(shape, &place.Workload{
+		Prepare: device.TableJob{Len: length}.Build, StartCost: start, StartAt: max(start, twoTables), UseAt: int64(warmFrom),
+		HostRate: rowsPerSecond,
 	})
 	return found.(*place.Workload)
 }

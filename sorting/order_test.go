@@ -10,11 +10,13 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/blocksort/blocksort/internal/cl"
+	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/internal/sort/input"
 	"github.com/blocksort/blocksort/ocl"
@@ -241,4 +243,24 @@ func TestFailureAtEachCallForStrings(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestItTakesTwoTablesToStartTheGPU(t *testing.T) {
+	offer(t, nil)
+	asked := make(chan struct{}, 1)
+	gpu.Best = func() *gpu.Device { asked <- struct{}{}; return nil }
+	keys := tied(coldFrom / 3) // more than starts the GPU, and less than two threads would wait for it
+	sortOnce := func() {
+		if _, err := ArgsortColumns([]Column{NumberColumn(keys)}, WithConcurrency(2)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	synctest.Test(t, func(t *testing.T) {
+		for tables := range 2 {
+			sortOnce()
+			if synctest.Wait(); len(asked) != tables {
+				t.Errorf("table %d: the GPU was started %d times", tables+1, len(asked))
+			}
+		}
+	})
 }

@@ -47,6 +47,13 @@ type tableSort struct {
 	rows    []int   // at each place
 	words   []int64 // scratch for each place, which holds first a code and then a word
 	rowBits int
+	waiting []shortTies // that the rounds of long ties have left
+}
+
+// shortTies is some rows of a round, among which no tie is too long for one thread.
+type shortTies struct {
+	rows    tie
+	packing packing
 }
 
 // SortTable returns the rows of a table in sorted order. If sortLong is not nil, it sorts the words of the first tie and of
@@ -55,7 +62,7 @@ func SortTable(w *workers.Team, t table.Table, sortLong func(words []int64) erro
 	if sortLong == nil {
 		sortLong = func(words []int64) error { return Sort(Job{Workers: w}, words) }
 	}
-	s := &tableSort{t, w, numbersBelow(w, t.Len), make([]int64, t.Len), bits.Len(uint(max(t.Len-1, 0)))}
+	s := &tableSort{Table: t, workers: w, rows: numbersBelow(w, t.Len), words: make([]int64, t.Len), rowBits: bits.Len(uint(max(t.Len-1, 0)))}
 	for long := []tie{{places: places{0, t.Len}}}; len(long) > 0 && t.Len > 1 && w.Err() == nil; {
 		more, err := s.breakLongTie(long[len(long)-1], sortLong)
 		if err != nil {
@@ -63,6 +70,7 @@ func SortTable(w *workers.Team, t table.Table, sortLong func(words []int64) erro
 		}
 		long = append(long[:len(long)-1], more...)
 	}
+	s.breakWaitingTies()
 	if err := w.Err(); err != nil {
 		return nil, err
 	}
@@ -71,6 +79,17 @@ func SortTable(w *workers.Team, t table.Table, sortLong func(words []int64) erro
 
 // allEqual reports whether a tie is past the last field, so that its rows keep their order.
 func (s *tableSort) allEqual(t tie) bool { return int(t.field) == len(s.Fields) }
+
+// breakWaitingTies sorts the short ties of all rounds together, the most rows first, so that the threads end at about the
+// same time.
+func (s *tableSort) breakWaitingTies() {
+	slices.SortFunc(s.waiting, func(a, b shortTies) int { return b.rows.len() - a.rows.len() })
+	s.workers.Each(len(s.waiting), s.Len, func(i int) {
+		if s.workers.Err() == nil {
+			s.breakNewTies(s.waiting[i].rows, s.waiting[i].packing)
+		}
+	})
+}
 
 // breakTie sorts a tie's rows on one thread.
 func (s *tableSort) breakTie(t tie) {
@@ -138,7 +157,7 @@ type fetchBatch struct {
 
 var fetchBatches = sync.Pool{New: func() any { return new(fetchBatch) }}
 
-// breakLongTie makes one round on all threads, and sorts the short ties that it leaves. It returns the long ones.
+// breakLongTie makes one round on all threads, and returns the long ties that it leaves. The short ones wait.
 func (s *tableSort) breakLongTie(t tie, sortWords func([]int64) error) (long []tie, err error) {
 	if s.allEqual(t) {
 		return nil, nil
@@ -159,11 +178,9 @@ func (s *tableSort) breakLongTie(t tie, sortWords func([]int64) error) (long []t
 	}
 	s.workers.EachChunk(t.len(), func(_, start, end int) { s.unpack(t.part(start, end)) })
 	parts, long := s.divide(t, p)
-	s.workers.Each(len(parts), t.len(), func(i int) {
-		if s.workers.Err() == nil {
-			s.breakNewTies(parts[i], p)
-		}
-	})
+	for _, part := range parts {
+		s.waiting = append(s.waiting, shortTies{part, p})
+	}
 	return long, nil
 }
 
