@@ -15,6 +15,10 @@ const (
 	lowBits   = 0x5555555555555555 // of each mark
 )
 
+type chunkMarks [listWords * 8]byte
+
+func wordOf(marks *chunkMarks, i int) uint64 { return binary.LittleEndian.Uint64(marks[i*8:]) }
+
 // A lister turns the notes of gather_chunks into lines. It reads only marks, and none of the text. Most of the lines in a
 // wanted chunk are only neighbours of a hit, so it counts those by the word and never visits them.
 type lister struct {
@@ -40,9 +44,9 @@ func (l *lister) list() (ok bool) {
 }
 
 // note returns the marks of the i-th wanted chunk, and how many terminators its tile has before it.
-func (l *lister) note(i int) (marks *[listWords * 8]byte, linesBefore uint32) {
+func (l *lister) note(i int) (marks *chunkMarks, linesBefore uint32) {
 	note := (*[noteBytes]byte)(l.notes[i*noteBytes:])
-	return (*[listWords * 8]byte)(note[:]), binary.LittleEndian.Uint32(note[listWords*8:])
+	return (*chunkMarks)(note[:]), binary.LittleEndian.Uint32(note[len(marks):])
 }
 
 // toOffset returns what turns a position in the i-th wanted chunk into an offset in the text.
@@ -53,7 +57,7 @@ func (l *lister) findHead() (chunk int) {
 	for ; chunk < len(l.wanted) && l.wanted[chunk] == uint32(chunk); chunk++ {
 		marks, _ := l.note(chunk)
 		for w := range listWords {
-			word := binary.LittleEndian.Uint64(marks[w*8:])
+			word := wordOf(marks, w)
 			if word == 0 {
 				continue
 			}
@@ -86,20 +90,20 @@ func (l *lister) listLines(first int) (start uint32) {
 			start = at | partial
 		}
 		marks, index := l.note(i)
-		if *marks == [listWords * 8]byte{} {
+		if wordOf(marks, 0)|wordOf(marks, 1)|wordOf(marks, 2)|wordOf(marks, 3) == 0 { // as in most of a long line
 			continue
 		}
 		index += uint32(l.summary.linesBefore[chunk/tileChunks])
 		for w := range listWords {
-			word := binary.LittleEndian.Uint64(marks[w*8:])
+			word := wordOf(marks, w)
 			ends := (word | word>>1) & lowBits
 			for listed := ends & (word | ignored.low) & (word>>1 | ignored.high); listed != 0; listed &= listed - 1 {
 				earlier, end := ends&(listed-1)&^listed, bits.TrailingZeros64(listed)/markBits
 				if from := after(earlier, at, start); from&partial == 0 {
-					l.Lines = append(l.Lines, Line{
-						Index: index + uint32(bits.OnesCount64(earlier)) - 1, Offset: from + l.toOffset(i),
-						Mark: markAt(word, end), start: from, end: at + uint32(end),
-					})
+					l.Lines = append(l.Lines, Line{})
+					line := &l.Lines[len(l.Lines)-1] // filling it in place spares a copy
+					line.Index, line.Offset = index+uint32(bits.OnesCount64(earlier))-1, from+l.toOffset(i)
+					line.Mark, line.start, line.end = markAt(word, end), from, at+uint32(end)
 				}
 			}
 			index, start, at = index+uint32(bits.OnesCount64(ends)), after(ends, at, start), at+wordMarks
