@@ -149,7 +149,7 @@ func TestFallbackIsReported(t *testing.T) {
 	indices := [][]byte{reference.MTF(values[0])}
 	for failing, fallbacks := range map[string]int{"nothing": 0, "clBuildProgram": 2, "clEnqueueNDRangeKernel": 2} {
 		t.Run(failing, func(t *testing.T) {
-			d := gputest.Twin(t)
+			d := gputest.Trusted(t) // the library picks no other for a transform
 			defer cl.PlantFaults(func(call string) bool { return call == failing })()
 			defer decode.PreferDevice(d)()
 			defer encode.PreferDevice(d, 0)()

@@ -44,7 +44,11 @@ func TestBenchEncodeOnADevice(t *testing.T) {
 
 	defer device.EngineFor(d, 0).PlantFault(device.BWT)()
 	_, stderr := blocksort(t, cli.Fault, args...)
-	wantText(t, stderr, "was refused")
+	if d.Trusted() {
+		wantText(t, stderr, "was refused")
+	} else { // the Writer finds it before the benchmark does
+		wantText(t, stderr, "failed its check")
+	}
 }
 
 func TestBenchEncodeRefuses(t *testing.T) {

@@ -79,7 +79,10 @@ func TestMemoryStaysInItsBounds(t *testing.T) {
 
 	const records = size + 40*size/16 + 16<<20
 	const decoder = 32<<20 + 2*24<<20 // a Reader on two threads
-	const driver = 200 << 20          // PoCL and its compiler; its buffers are in the host's memory too
+	driver := int64(200 << 20)        // PoCL and its compiler; its buffers are in the host's memory too
+	if gputest.Runtime() == "mesa" {
+		driver = 260 << 20 // its compiler is larger
+	}
 	for line, bound := range map[string]int64{
 		"sort -fo out --type uint64 random":                                   2 * size,
 		"sort -fo out --type float32 random":                                  2 * size,

@@ -26,6 +26,13 @@ func AllTrusted(devices []*Device) bool {
 	return !slices.ContainsFunc(devices, func(d *Device) bool { return !d.trusted })
 }
 
+// TrustedTwin is [Device.Twin] for testing what the library does only under a trusted driver.
+func (d *Device) TrustedTwin() *Device {
+	twin := d.Twin()
+	twin.trusted = true
+	return twin
+}
+
 // MiscompilingTwin is [Device.Twin] with an untrusted driver, for testing the checks. Its compiler replaces pieces of each
 // program's text, which are given as pairs of the old and the new.
 func (d *Device) MiscompilingTwin(oldAndNew ...string) *Device {

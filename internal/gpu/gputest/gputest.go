@@ -72,18 +72,25 @@ func Device(t testing.TB) *gpu.Device {
 // Twin returns the device under test with a context, budget and pools of its own.
 func Twin(t testing.TB) *gpu.Device {
 	t.Helper()
-	d := Device(t).Twin()
-	t.Cleanup(func() { checkLeaks(t, d) })
-	return d
+	return watched(t, Device(t).Twin())
+}
+
+// Trusted is [Twin] for a device whose results the library does not check, whatever its driver.
+func Trusted(t testing.TB) *gpu.Device {
+	t.Helper()
+	return watched(t, Device(t).TrustedTwin())
 }
 
 // Untrusted is [Twin] for a device whose results the library must check. See [gpu.Device.MiscompilingTwin] for the
 // mistakes that it makes.
 func Untrusted(t testing.TB, oldAndNew ...string) *gpu.Device {
 	t.Helper()
-	d := Device(t).MiscompilingTwin(oldAndNew...)
-	t.Cleanup(func() { checkLeaks(t, d) })
-	return d
+	return watched(t, Device(t).MiscompilingTwin(oldAndNew...))
+}
+
+func watched(t testing.TB, twin *gpu.Device) *gpu.Device {
+	t.Cleanup(func() { checkLeaks(t, twin) })
+	return twin
 }
 
 // Number returns the device's number, as --device takes it.
