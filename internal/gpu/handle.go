@@ -94,7 +94,7 @@ func (h *Handle) Open() (buffer *Buffer, done func(succeeded bool) error, err er
 	}
 	buffer, finish := whole, func(bool) error { return nil }
 	switch {
-	case offset == 0 || h.size == 0:
+	case h.size == whole.size || h.size == 0: // OpenCL does not define using a whole buffer beside one of its parts
 	case offset%max(h.device.info.Alignment, 1) == 0:
 		buffer, finish, err = whole.subBuffer(offset, h.size)
 	default:

@@ -9,7 +9,7 @@ import (
 )
 
 func TestBlamesThePlantedStageOfTheEncoderAlone(t *testing.T) {
-	d := gputest.Device(t)
+	d := gputest.Trusted(t) // an untrusted device would remember that its encoder is wrong
 	for stage := range device.Stages {
 		t.Run(stage.String(), func(t *testing.T) {
 			defer device.EngineFor(d, 0).PlantFault(stage)()
