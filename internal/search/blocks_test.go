@@ -224,7 +224,8 @@ func TestFailingCalls(t *testing.T) {
 	q, text, blocks := sample()
 	tuning := smallTuning()
 	tuning.MostStretch, tuning.Stretches = 4*sampleBlock, 2
-	d, m, file, want := gputest.Device(t), compile(t, tuning, q), streamOf(blocks...), wantedLines(t, q, text)
+	d := gputest.Trusted(t) // any other searches only if it is named
+	m, file, want := compile(t, tuning, q), streamOf(blocks...), wantedLines(t, q, text)
 	defer decode.PreferDevice(d)()
 
 	for name, opts := range map[string][]bzip2.Option{"automatic": nil, "named": {onDevice(d)}} {

@@ -47,6 +47,7 @@ func TestFillScanAndTwoSortsShareAQueue(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			pairsJob := c.job
+			pairsJob.Checks = CheckNever // which would wait for their result
 			pairsJob.Len, pairsJob.Order, pairsJob.Tuning = n, key.OrderOf[uint32](false), &shrunken
 			aloneJob := pairsJob
 			aloneJob.Order.Descending = true
