@@ -101,7 +101,7 @@ func (s *sizer) note(size int, load float64) {
 }
 
 func (s *sizer) next() int {
-	const aim = 0.65 // of the most that a job may download, since some stretches have more hits than others
+	const aim = 0.8 // of the most that a job may download, since some stretches have more hits than others
 	size := float64(s.most)
 	if s.load > 0 {
 		size = min(size, aim*s.bytes/s.load)
