@@ -3,6 +3,7 @@ package external
 import (
 	"bufio"
 	"io"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -22,7 +23,7 @@ func gathering(sorted item.Sorted, start, end int) task {
 // relay runs tasks on several workers at once, and writes their output in the order in which they were claimed. One worker
 // at a time calls claim with its own number, and a nil task is the end.
 //
-// Each worker writes its own buffer, which is still in its cache, when the task before has finished. A task whose output
+// Each worker writes its own buffer when the task before has finished. A task whose output
 // outgrows the buffer waits for that sooner.
 func relay(out io.Writer, workers, bufferSize int, claim func(worker int) (task, error)) error {
 	r := &relayState{out: out, claim: claim, latest: make(chan struct{})}
@@ -69,6 +70,8 @@ func (r *relayState) work(worker, bufferSize int) {
 		r.fail(w.Flush())
 		<-turn
 		close(finished)
+		// The writes are the limit on many cores. So the next worker gets this thread, and does not wait for another to wake up.
+		runtime.Gosched()
 	}
 }
 
