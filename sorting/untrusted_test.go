@@ -212,3 +212,17 @@ func TestTheKnownInputDoesNotGrowWithTheValues(t *testing.T) {
 		t.Errorf("a sort of three values of %d bytes took %d bytes on the device", valueSize, peak)
 	}
 }
+
+func TestChecksNeedNoRoomInTheBudget(t *testing.T) {
+	keys := tied(1 << 10)
+	d := (*ocl.Device)(gputest.Untrusted(t))
+	must(t, d.SetMemoryBudget(int64(len(gpu.Bytes(keys)))))
+	buffer, err := ocl.Upload(d, keys)
+	must(t, err)
+	defer buffer.Close()
+	must(t, SortBuffer(buffer))
+	must(t, buffer.Download(keys))
+	if !slices.IsSorted(keys) {
+		t.Error("the keys are out of order")
+	}
+}

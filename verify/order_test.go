@@ -62,7 +62,7 @@ func TestOrdersOfADeviceThatDoesNotSortAreMismatches(t *testing.T) {
 		}
 		return run()
 	})
-	for i, err := range checkOrders(sorting.WithDevices((*ocl.Device)(gputest.Device(t))), skipSorting) {
+	for i, err := range checkOrders(sorting.WithDevices((*ocl.Device)(gputest.Trusted(t))), skipSorting) {
 		if !errors.Is(err, ErrMismatch) || i > 0 && !strings.Contains(err.Error(), "element 0 comes from position 0, and should come from 1") {
 			t.Errorf("call %d: got the error %v", i, err)
 		}

@@ -154,6 +154,21 @@ func (q *Queue) Fill(b *Buffer, offset, size int64, word uint32) {
 	}
 }
 
+// ResultBuffer returns a buffer for a few words of a result. It is outside the budget, so that it cannot keep a job from
+// fitting. The driver keeps it until the commands that were queued before the release have ended.
+func (q *Queue) ResultBuffer(size int64) (b *Buffer, release func()) {
+	b = &Buffer{size: size}
+	if q.err == nil {
+		var err error
+		b.mem, err = q.device.context.NewBuffer(size)
+		q.Fail(err)
+	}
+	if q.err != nil {
+		return b, func() {}
+	}
+	return b, b.mem.Release
+}
+
 // FlipFirstBit flips the lowest bit of a buffer's first byte. Tests plant a device's fault with it.
 func (q *Queue) FlipFirstBit(b *Buffer) {
 	first := []byte{0}

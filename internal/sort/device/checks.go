@@ -61,7 +61,6 @@ func (s sorter) checked() bool { return s.Checks == CheckAlways }
 // their way.
 func (s sorter) withChecks(plan Plan) Plan {
 	sizes := plan.Scratch
-	sizes.Checks = wordBytes(checkWords)
 	if !s.Segments.Whole() {
 		sizes.SegmentBounds = wordBytes(len(s.Segments.Bounds))
 	}
@@ -71,7 +70,9 @@ func (s sorter) withChecks(plan Plan) Plan {
 			q.Run(s.program(q, contentsCheckSource), "sum_hashes", s.elementGrid(), append(segments,
 				uint64(s.Len), data.Keys, s.Order.Size, data.Values, s.ValueSize, numbered, seed, scratch.Checks, words)...)
 		}
-		zeroWords(q, scratch.Checks, checkWords)
+		var release func()
+		scratch.Checks, release = newCheckWords(q)
+		defer release()
 		sumHashes(s.Numbered, sumBeforeWords)
 		plan.Enqueue(q, data, scratch)
 		sumHashes(false, sumAfterWords)
@@ -85,6 +86,12 @@ func (s sorter) withChecks(plan Plan) Plan {
 		}
 		s.readChecks(q, scratch.Checks)
 	}}
+}
+
+func newCheckWords(q *gpu.Queue) (checks *gpu.Buffer, release func()) {
+	checks, release = q.ResultBuffer(wordBytes(checkWords))
+	zeroWords(q, checks, checkWords)
+	return checks, release
 }
 
 func (s sorter) readChecks(q *gpu.Queue, checks *gpu.Buffer) {
@@ -129,9 +136,10 @@ func (s sorter) checkStructs(q *gpu.Queue, data Data, segments []any, scratch Sc
 }
 
 // check checks the positions that a TopPlan has found.
-func (p TopPlan) check(q *gpu.Queue, keys, top, checks *gpu.Buffer) {
+func (p TopPlan) check(q *gpu.Queue, keys, top *gpu.Buffer) {
 	s := Job{Len: p.Len}.on(keys.Device())
-	zeroWords(q, checks, checkWords)
+	checks, release := newCheckWords(q)
+	defer release()
 	q.Run(s.programOf(q, orderCheckRecipe(p.Order)), "check_top", s.elementGrid(), keys, p.Len, p.Order.Flip(), top, p.K, checks)
 	if words := readWords(q, checks, checkWords); words[wrongOrderWord] != 0 || int(words[beforeLastWord]) != p.K-1 {
 		q.Fail(errWrongOrder)

@@ -79,7 +79,7 @@ func eachKindOfJob(n int, do func(Job)) {
 }
 
 func TestScratchIsWithinTheDocumentedBounds(t *testing.T) {
-	d := gputest.Trusted(t) // the checks take a few words more
+	d := gputest.Device(t)
 	for _, device := range []gpu.Traits{gpu.H100, gputest.SmallGPU, gputest.LargeGPU} {
 		for _, n := range []int{2, 100, 10_000, 1<<19 - 1, 1 << 19, 1<<21 - 1, 1<<22 + 1, 1 << 23, 1 << 28, 1 << 30} {
 			eachKindOfJob(n, func(job Job) {

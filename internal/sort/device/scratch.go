@@ -7,7 +7,7 @@ import "github.com/blocksort/blocksort/internal/gpu"
 // A sort that runs another sort must not keep anything in the other's buffers meanwhile. So the fields come in two
 // groups: those of the outer sorts, and those of the algorithms that they run.
 type scratchOf[T any] struct {
-	Checks T // what the checks of checks.go have found
+	Checks T // what the checks have found; its size is always 0, since withChecks supplies it
 
 	// The outer sorts of positions.go and segments.go.
 	StandInValues T // positions that take the place of values of size 0

@@ -21,12 +21,15 @@ func structJob(algorithm Algorithm, n, size int, less string) (Job, []byte) {
 }
 
 func TestStructs(t *testing.T) {
-	d := gputest.Device(t)
+	d, largest := gputest.Device(t), MaxStructSize
+	if gputest.Runtime() == "mesa" { // its compiler for the CPU needs more than five minutes for the largest
+		largest = 40
+	}
 	for _, c := range []struct {
 		algorithm  Algorithm
 		size       int
 		descending bool
-	}{{Bitonic, 7, false}, {Quick, 12, true}, {Quick, MaxStructSize, false}} {
+	}{{Bitonic, 7, false}, {Quick, 12, true}, {Quick, largest, false}} {
 		lengths := []int{2, 70}
 		if !gputest.Simulated() {
 			lengths = append(lengths, 20_001)

@@ -75,11 +75,7 @@ func topTileBits(n, k int) int {
 }
 
 func (p TopPlan) scratch() ScratchSizes {
-	sizes := p.byBest.Scratch.Max(p.byPosition.Scratch).Max(p.byCandidates.Scratch)
-	if p.Checks == CheckAlways {
-		sizes.Checks = wordBytes(checkWords)
-	}
-	return sizes
+	return p.byBest.Scratch.Max(p.byPosition.Scratch).Max(p.byCandidates.Scratch)
 }
 
 // Sizes lists the buffers that Run needs.
@@ -128,7 +124,7 @@ func (p TopPlan) run(keys *gpu.Buffer, buffers gpu.Buffers) ([]int, error) {
 	scratch := p.scratch().Assign(buffers[own:])
 	top := find(q, keys, buffers[:own], scratch)
 	if p.Checks == CheckAlways {
-		p.check(q, keys, top, scratch.Checks)
+		p.check(q, keys, top)
 	}
 	positions := readPositions(q, top, p.K, p.Len)
 	if err := q.Close(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/internal/sort/device"
 	"github.com/blocksort/blocksort/internal/sort/key"
 	"github.com/blocksort/blocksort/internal/workers"
@@ -50,7 +51,8 @@ func TestEachDeviceHoldsItsChunksAndTheScratchForOne(t *testing.T) {
 func TestHostMemory(t *testing.T) {
 	// The slack is for the merge's buffers, which do not grow with the data, and for queues and launches.
 	const n, dataBytes, slack = 6 << 20, 2 * (6 << 20), 3 << 20
-	eachStrategy(t, []int{2}, func(t *testing.T, strategy Strategy, on []*gpu.Device) {
+	eachStrategy(t, []int{2}, func(t *testing.T, strategy Strategy, _ []*gpu.Device) {
+		on := []*gpu.Device{gputest.Trusted(t), gputest.Trusted(t)} // any other would first sort a known input
 		tr := newTrial(t, strategy, on, uniform(n))
 		tr.ValueSize, tr.Watch = 0, skipSorting // sorting on a device takes no memory of the host's, only time
 		for i := range tr.keys {
