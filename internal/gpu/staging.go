@@ -15,8 +15,9 @@ const (
 	// maxPinned is how many pinned staging buffers a device may have. They are slow to make, and cannot be swapped out.
 	maxPinned = 32
 
-	// LargeStagingSize and maxLargePinned are the same for work that needs many calls of the driver for each transfer.
-	LargeStagingSize = 32 << 20
+	// LargeStagingSize and maxLargePinned are the same for transfers that cannot be cut, or that each need many calls of the
+	// driver. One holds the largest block that bzip2 can have.
+	LargeStagingSize = 48 << 20
 	maxLargePinned   = 10
 )
 

@@ -44,7 +44,7 @@ type download struct {
 }
 
 // startDownload starts the transfer of the good candidates' bytes, unless it has been started or there are none. It
-// starts one that is too large for a pinned staging buffer only if that is allowed.
+// starts one that is too large for a usual staging buffer only if that is allowed.
 func (r *deviceResult) startDownload(allowLarge bool) {
 	if r.download != nil {
 		return
@@ -76,7 +76,7 @@ func (d *download) run(output *device.Output, size int) {
 		return
 	}
 	defer output.Buffer.AllowEviction()
-	d.staging = output.Buffer.Device().Staging(size)
+	d.staging = output.Buffer.Device().LargeStaging(size)
 	queue := output.Buffer.Device().Queue()
 	_ = queue.Read(d.staging.Bytes, output.Buffer, int64(d.offset)) // Close returns the same error
 	d.err = queue.Close()
