@@ -49,10 +49,6 @@ func (j *job) searchOnDevice() {
 	j.found, j.load, j.err = device.Search(s.Account, device.Text{Buffer: s.Buffer, Offset: s.Offset, Size: s.Size}, request)
 }
 
-func (m *Matcher) leastStretch() int {
-	return max(m.tuning.LeastStretch, m.tuning.StretchPerEntry*len(m.automaton.Entries))
-}
-
 // confirm decides the unsure lines.
 func (j *job) confirm() {
 	var unsure []*device.Line
@@ -82,29 +78,4 @@ func (j *job) discard() {
 	if j.found != nil {
 		j.found.Release()
 	}
-}
-
-// A sizer chooses the size of stretches, so that what the host needs of one fits one download.
-type sizer struct {
-	least, most int
-	bytes, load float64 // sums over the last few jobs, in which the newer count for more
-}
-
-func (s *sizer) note(size int, load float64) {
-	const decay = 0.75
-	if load > 1 {
-		s.bytes, s.load = 0, 0
-	}
-	if load > 0 {
-		s.bytes, s.load = decay*s.bytes+float64(size), decay*s.load+load
-	}
-}
-
-func (s *sizer) next() int {
-	const aim = 0.8 // of the most that a job may download, since some stretches have more hits than others
-	size := float64(s.most)
-	if s.load > 0 {
-		size = min(size, aim*s.bytes/s.load)
-	}
-	return max(int(size), s.least)
 }

@@ -2,8 +2,11 @@ package search
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"slices"
 
+	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 	"github.com/blocksort/blocksort/internal/search/automaton"
 	"github.com/blocksort/blocksort/internal/search/device"
 	"github.com/blocksort/blocksort/internal/search/host"
@@ -29,6 +32,39 @@ func newScanner(m *Matcher, source Source, yield Visitor) *scanner {
 		s.open.limit = m.tuning.LongestCounted
 	}
 	return s
+}
+
+// errDone ends a search early, because of its limit or a break in the caller's loop.
+var errDone = errors.New("the search is done")
+
+// run searches a source to its end, its first error, or the point at which no more lines are wanted.
+func (s *scanner) run(source Source) error {
+	var err error
+	for err == nil {
+		err = s.step(source)
+	}
+	// After any other error, the last line may have been cut short.
+	if (err == io.EOF || err == chain.ErrTrailingData) && s.open.length > 0 {
+		if last := s.search([]byte{s.automaton.Terminator}); last != nil {
+			err = last
+		}
+	}
+	if err == io.EOF || err == errDone {
+		return nil
+	}
+	return err
+}
+
+// step searches the source's next bytes, and then as many whole blocks as it will lend.
+func (s *scanner) step(source Source) error {
+	text, err := source.Next()
+	if err != nil {
+		return err
+	}
+	if err := s.search(text); err != nil {
+		return err
+	}
+	return source.Done(s.searchBlocks)
 }
 
 // search takes bytes that come without findings.

@@ -29,3 +29,8 @@ var DefaultTuning = Tuning{
 	LeastStretch: 512 << 10, MostStretch: 250 << 20, StretchPerEntry: 4, Stretches: 8,
 	LongestLine: MaxLine, LongestCounted: 32 << 20,
 }
+
+// leastStretch returns the fewest bytes that a device searches with this table.
+func (m *Matcher) leastStretch() int {
+	return max(m.tuning.LeastStretch, m.tuning.StretchPerEntry*len(m.automaton.Entries))
+}

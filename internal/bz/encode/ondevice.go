@@ -8,41 +8,12 @@ import (
 	"sync"
 	"sync/atomic"
 
-	decoding "github.com/blocksort/blocksort/internal/bz/decode/device"
 	"github.com/blocksort/blocksort/internal/bz/encode/device"
 	"github.com/blocksort/blocksort/internal/bz/encode/schedule"
-	"github.com/blocksort/blocksort/internal/bz/format"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/place"
 	"github.com/blocksort/blocksort/internal/workers"
 )
-
-// engines are what one Pipeline uses of a device.
-type engines struct {
-	encoder *device.Engine
-	checker *decoding.Engine // nil if the host checks the blocks, or nobody does
-}
-
-// DivideMemory divides a limit on a device's memory between encoding and checking. If it is too small for both, checking
-// gets 0, and is left to the host.
-func DivideMemory(limit int64) (forEncoding, forChecking int64) {
-	forChecking = max(limit/3, decoding.LeastMemory)
-	if limit-forChecking < device.LeastMemory {
-		return limit, 0
-	}
-	return limit - forChecking, forChecking
-}
-
-func enginesFor(d *gpu.Device, config *Config) engines {
-	forEncoding, forChecking := DivideMemory(config.MemoryLimit)
-	switch check := config.Check || !d.Trusted(); {
-	case check && config.MemoryLimit == 0:
-		return engines{device.EngineFor(d, 0), decoding.EngineFor(d, 0)}
-	case check && forChecking > 0:
-		return engines{device.EngineFor(d, forEncoding), decoding.EngineFor(d, forChecking)}
-	}
-	return engines{encoder: device.EngineFor(d, config.MemoryLimit)}
-}
 
 // A deviceCrew is the workers of one engine. Each runs one batch at a time, made of tasks from any number of Pipelines.
 type deviceCrew struct {
@@ -181,72 +152,4 @@ func (c *deviceCrew) claim(d *dispatcher, room int64) (claimed *deviceTask) {
 		}}
 	})
 	return claimed
-}
-
-// A deviceTask is a task that is running on a device, as one span of a batch.
-type deviceTask struct {
-	dispatcher *dispatcher
-	task       *task
-	size       int64 // of the span
-	span       device.Span
-	uploaded   bool   // nothing reads the span's input any longer
-	inputCRC   uint32 // the host's CRC of the input that the blocks hold, if the device is untrusted
-	fault      error
-}
-
-// errNoBlock keeps a faulty device from being given the same span for ever.
-var errNoBlock = errors.New("it found no block in input that must hold one")
-
-func (t *deviceTask) reportCut() {
-	defer t.endUpload()
-	if t.span.Taken == 0 && (t.span.Last || t.size >= format.MaxSize) {
-		t.fault = errNoBlock
-		return
-	}
-	cut := schedule.Cut{Size: t.span.Taken, Text: t.span.TextLength, Overhang: t.span.NextOverhang}
-	t.dispatcher.update(func() { t.dispatcher.schedule.Cut(t.task, cut) })
-	if t.untrusted() {
-		t.inputCRC = crcOfStart(t.span.Input, t.span.Taken)
-	}
-}
-
-func (t *deviceTask) untrusted() bool { return !t.task.Work.result.by.Trusted() }
-
-func (t *deviceTask) place(bits int64) (start int64) {
-	t.dispatcher.update(func() { start = t.dispatcher.schedule.Place(t.task, bits) })
-	return start
-}
-
-// endUpload tells the dispatcher, once, that the engine is done with the span's input.
-func (t *deviceTask) endUpload() {
-	if t.uploaded {
-		return
-	}
-	t.uploaded, t.span.Input = true, nil
-	t.dispatcher.update(func() {
-		t.dispatcher.uploading--
-		t.dispatcher.changed.Notify()
-	})
-}
-
-// handBack makes the span unclaimed again. The engine must not have reported its cut.
-func (t *deviceTask) handBack() {
-	t.endUpload()
-	t.dispatcher.update(func() {
-		t.dispatcher.schedule.HandBack(t.task)
-		t.dispatcher.changed.Notify()
-	})
-}
-
-// noteResult keeps what the batch made of the span, or the batch's fault.
-func (t *deviceTask) noteResult(fault error) {
-	t.endUpload()
-	if fault != nil {
-		t.fault = fault
-	}
-	r := t.task.Work.result
-	r.blocks, r.data = t.span.Blocks, t.span.Output
-	if t.fault == nil && t.untrusted() && crcOfBlocks(r.blocks) != t.inputCRC {
-		t.fault = errOtherInput
-	}
 }
