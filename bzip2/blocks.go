@@ -76,7 +76,8 @@ func (r *Reader) Batches() iter.Seq2[Batch, error] {
 // is faster than reading that, since the bytes never leave the device.
 func (r *Reader) Check() (size int64, err error) {
 	p := r.pipeline.Load()
-	for p.Eager(); ; p.Commit() {
+	p.Eager()
+	for ; ; p.Commit() {
 		block, err := r.nextWhole(false)
 		if err != nil {
 			return size, unlessEOF(err)

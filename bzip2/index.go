@@ -23,7 +23,8 @@ func (r *Reader) BuildIndex() (*Index, error) {
 		return nil, errors.New("bzip2: an index must be built from the start of the file")
 	}
 	x, p := new(Index), r.pipeline.Load()
-	for p.Eager(); ; p.Commit() {
+	p.Eager()
+	for ; ; p.Commit() {
 		block, err := r.nextWhole(false)
 		if err == io.EOF {
 			x.inner.InputSize = r.Stats().InputOffset

@@ -12,7 +12,7 @@
 //
 // # Errors in decompressing
 //
-// Every good block before a fault is delivered first. Then:
+// Every good block before an error is delivered first. Then:
 //
 //   - input that ends too soon, or is empty, gives a bare [io.ErrUnexpectedEOF];
 //   - input that is not bzip2 gives a bare [StructuralError];

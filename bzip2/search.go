@@ -99,7 +99,7 @@ func (r *Reader) forSearch(*Matcher) searchedReader {
 		return err
 	}
 	return searchedReader{source, p.Err, func(err error) {
-		if r.pipeline.Load() == p { // and the caller's loop has not called Reset
+		if r.pipeline.Load() == p { // otherwise the caller's loop has called Reset, and r.rest is another source's
 			r.rest = nil
 		}
 		p.Abort(err)
@@ -110,7 +110,7 @@ func (r *PartReader) forSearch(m *Matcher) searchedReader {
 	r.requireWhole(string((*search.Matcher)(m).Terminator()))
 	source := search.Source{Offset: r.delivered, Team: teamOf(&r.config), Next: r.peek}
 	source.Done = func(borrow search.Borrower) error {
-		given, _ := r.peek() // the same again
+		given, _ := r.peek() // the bytes that Next returned
 		r.advance(len(given))
 		if len(r.rest) > 0 { // the limit on the output has been reached
 			return nil
@@ -141,7 +141,8 @@ func searchLines(m *Matcher, open func(*Matcher) searchedReader) iter.Seq2[Line,
 			if !yield(Line{number, offset, text, context}, nil) {
 				return false
 			}
-			if r.err() == decode.ErrClosed { // by the caller's loop, so the bytes that are being searched have been freed
+			// If the caller's loop has closed the reader, the bytes that are being searched have been freed.
+			if r.err() == decode.ErrClosed {
 				yield(Line{}, decode.ErrClosed)
 				return false
 			}

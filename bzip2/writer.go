@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/blocksort/blocksort/internal/bz/archive/index"
+	"github.com/blocksort/blocksort/internal/bz/decode"
 	"github.com/blocksort/blocksort/internal/bz/encode"
 )
 
@@ -37,13 +38,12 @@ func NewWriter(w io.Writer, opts ...Option) *Writer {
 }
 
 func (w *Writer) start(destination io.Writer) {
-	var p *encode.Pipeline
+	var onBlock func(decode.Block)
 	if w.config.KeepIndex {
 		w.index = new(index.Index)
-		p = encode.New(destination, w.config, w.index.Add)
-	} else {
-		p = encode.New(destination, w.config, nil)
+		onBlock = w.index.Add
 	}
+	p := encode.New(destination, w.config, onBlock)
 	if w.configErr != nil {
 		p.Abort(w.configErr)
 	}

@@ -74,7 +74,7 @@ func (d *Device) Info() Info {
 // String returns the device's name.
 func (d *Device) String() string { return d.inner().String() }
 
-// MemoryBudget returns how many bytes this process may hold on the device: buffers, decoding and sorting together.
+// MemoryBudget returns how many bytes this process may hold on the device: your buffers and all of this module's work.
 // It starts as nine tenths of the device's memory, and for an integrated GPU at most half of the host's.
 func (d *Device) MemoryBudget() int64 { return d.inner().Budget() }
 

@@ -150,7 +150,8 @@ func (v *verifier) collect(maxLeft int) error {
 
 func (v *verifier) count(c *blockCheck) {
 	r := &v.report
-	if v.lastCRCOnly = nil; c.comparison.good {
+	v.lastCRCOnly = nil
+	if c.comparison.good {
 		r.Verified++
 	} else {
 		v.lastCRCOnly = &crcOnlyBlock{c, *r}

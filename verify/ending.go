@@ -61,13 +61,13 @@ func (v *verifier) checkEnding(decoderErr error) error {
 // last block is good but ends later than the decoder said, or a good block follows it.
 func (v *verifier) checkMissedBlock(actual item, rest excerpt, decoderErr error) error {
 	r := new(reference)
-	if d := v.lastCRCOnly; d != nil && d.End == rest.start {
-		longer := d.compressed
-		longer.data, longer.end = slices.Concat(longer.data[:d.End/8-longer.start/8], rest.data), rest.end
+	if last := v.lastCRCOnly; last != nil && last.End == rest.start {
+		longer := last.compressed
+		longer.data, longer.end = slices.Concat(longer.data[:last.End/8-longer.start/8], rest.data), rest.end
 		if block, ok := r.findEnd(longer); ok {
-			v.report = d.before
-			d.setWrongEnd(r, block)
-			return v.diagnose(d.blockCheck)
+			v.report = last.before
+			last.setWrongEnd(r, block)
+			return v.diagnose(last.blockCheck)
 		}
 	}
 	if actual == itemBlock {
@@ -81,7 +81,7 @@ func (v *verifier) checkMissedBlock(actual item, rest excerpt, decoderErr error)
 }
 
 // itemOf returns what comes next in the input according to the decoder's error, if that is about the input at all.
-func itemOf(decoderErr error) (s item, aboutInput bool) {
+func itemOf(decoderErr error) (next item, aboutInput bool) {
 	switch {
 	case errors.Is(decoderErr, gpu.ErrDevice):
 		return 0, false
@@ -96,12 +96,12 @@ func itemOf(decoderErr error) (s item, aboutInput bool) {
 }
 
 func describe(decoderErr error) string {
-	switch s, _ := itemOf(decoderErr); s {
+	switch next, _ := itemOf(decoderErr); next {
 	case itemBlock:
 		return decoderErr.Error()
 	case itemDamage:
 		return fmt.Sprintf("damage (%v)", decoderErr)
 	default:
-		return s.String()
+		return next.String()
 	}
 }

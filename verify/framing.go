@@ -29,8 +29,8 @@ const (
 	itemDamage // of any kind, truncation included
 )
 
-func (s item) String() string {
-	return [...]string{"nothing yet", "a block", "its end", "trailing data", "damage"}[s]
+func (i item) String() string {
+	return [...]string{"nothing yet", "a block", "its end", "trailing data", "damage"}[i]
 }
 
 // A framing is an independent parser of everything around the blocks: headers, magic numbers and the ends of streams.
@@ -41,7 +41,7 @@ type framing struct {
 	singleStream bool
 
 	mu        sync.Mutex // the decoder reads ahead on a goroutine of its own
-	input     inputCopy
+	input     streamCopy
 	sourceErr error
 
 	bit       int64 // how far it has parsed
@@ -65,7 +65,8 @@ func (f *framing) Read(p []byte) (int, error) {
 // advance parses until it is clear what comes next, or the input runs out.
 func (f *framing) advance() {
 	for from := int64(-1); f.next == itemUnknown && f.bit > from; f.input.dropBefore(f.bit / 8) {
-		if from = f.bit; f.level == 0 {
+		from = f.bit
+		if f.level == 0 {
 			f.next = f.readHeader()
 		} else {
 			f.next = f.readMagic()
@@ -151,7 +152,7 @@ func (f *framing) rest() excerpt {
 // known and, inside a stream, until the copy has enough input for the largest block.
 func (f *framing) readOn(ctx context.Context) (item, error) {
 	return caller.Await(ctx, func() (item, error) {
-		buffer := make([]byte, pieceSize)
+		buffer := make([]byte, chunkSize)
 		for ctx.Err() == nil && f.wantsMore() {
 			_, _ = f.Read(buffer) // which keeps the bytes, and any error
 		}

@@ -47,7 +47,8 @@ func (r *reference) compare(block excerpt, output []byte) comparison {
 		if rest := output[min(at, len(output)):]; difference < 0 && !bytes.HasPrefix(rest, r.buffer[:n]) {
 			difference = int64(at + commonPrefix(rest, r.buffer[:n]))
 		}
-		if at += n; err != nil {
+		at += n
+		if err != nil {
 			if difference < 0 && at < len(output) {
 				difference = int64(at)
 			}

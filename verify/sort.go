@@ -73,7 +73,8 @@ type sortReference[K sorting.Key] struct {
 func newSortReference[K sorting.Key](keys []K, c *config.Config) sortReference[K] {
 	r := sortReference[K]{keys, slices.Clone(keys), c.Segments}
 	for start, end := range r.segments.All(len(keys)) {
-		if slices.Sort(r.sorted[start:end]); c.Descending {
+		slices.Sort(r.sorted[start:end])
+		if c.Descending {
 			slices.Reverse(r.sorted[start:end])
 		}
 	}
@@ -113,7 +114,8 @@ func (r sortReference[K]) checkKeys(got []K) error {
 				surplus[string(gpu.Bytes(r.sorted[i:i+1]))]--
 			}
 		}
-		if maps.DeleteFunc(surplus, func(_ string, count int) bool { return count == 0 }); len(surplus) > 0 {
+		maps.DeleteFunc(surplus, func(_ string, count int) bool { return count == 0 })
+		if len(surplus) > 0 {
 			return fmt.Errorf("no permutation: NaNs or zeros before element %d have other bits than the input's", end)
 		}
 	}

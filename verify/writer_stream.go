@@ -12,7 +12,7 @@ const streamHeaderBits = 32
 // A writtenStream is a Writer's destination. It keeps the bytes until they have been compared.
 type writtenStream struct {
 	level  int
-	bytes  inputCopy
+	bytes  streamCopy
 	header string
 	taken  int64 // the bits of the blocks that have been compared
 	crc    uint32

@@ -9,12 +9,13 @@ import (
 
 // The names of the platforms that get special treatment.
 const (
-	nvidiaPlatform = "NVIDIA CUDA"
-	poclPlatform   = "Portable Computing Language"
+	nvidiaPlatform   = "NVIDIA CUDA"
+	PoCLPlatform     = "Portable Computing Language"
+	OclgrindPlatform = "Oclgrind"
 )
 
 // thirdPartyPlatforms can drive a card that also has a driver from its maker.
-var thirdPartyPlatforms = []string{poclPlatform, "rusticl", "Clover", "clvk", "OpenCLOn12"}
+var thirdPartyPlatforms = []string{PoCLPlatform, "rusticl", "Clover", "clvk", "OpenCLOn12"}
 
 // Discover lists the devices that can run OpenCL C 1.2, in the drivers' order. Each problem names a runtime or a device
 // that is installed but left out, and says why. One broken driver does not hide the others.
@@ -71,7 +72,7 @@ func platformDevices(platform handle) (devices []Device, problems []error) {
 		return nil, []error{noDeviceError(name, err)}
 	}
 	for _, h := range handles {
-		if name == oclgrindPlatform {
+		if name == OclgrindPlatform {
 			oclgrind.Store(h.driver)
 		}
 		d := Device{handle: h, platform: platform.id, Platform: name}
@@ -88,7 +89,7 @@ func platformDevices(platform handle) (devices []Device, problems []error) {
 // usualCauses says, for some platforms, what most often keeps them from offering a device.
 var usualCauses = map[string]string{
 	nvidiaPlatform: "check that nvidia-smi sees the card, and that CUDA_VISIBLE_DEVICES does not hide it",
-	poclPlatform:   "check POCL_DEVICES, and that it can write to POCL_CACHE_DIR or ~/.cache",
+	PoCLPlatform:   "check POCL_DEVICES, and that it can write to POCL_CACHE_DIR or ~/.cache",
 	"rusticl":      "it offers only the drivers that RUSTICL_ENABLE names, such as radeonsi or iris",
 }
 

@@ -14,7 +14,7 @@ func TestACardUnderTwoDriversIsListedOnce(t *testing.T) {
 		{Name: "no address", platform: 1, Platform: "rusticl"},
 		{Name: "first part", platform: 2, Platform: rocm, PCIAddress: card},
 		{Name: "second part", platform: 2, Platform: rocm, PCIAddress: card},
-		{Name: "no address either", platform: 3, Platform: poclPlatform},
+		{Name: "no address either", platform: 3, Platform: PoCLPlatform},
 	})
 	var names []string
 	for _, d := range devices {

@@ -5,8 +5,6 @@ import (
 	"sync/atomic"
 )
 
-const oclgrindPlatform = "Oclgrind"
-
 // The simulator Oclgrind 21.10 can crash if two calls overlap, such as two builds, or a kernel and the release of any buffer.
 var (
 	oclgrind     atomic.Pointer[driver] // once it has been discovered

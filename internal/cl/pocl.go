@@ -19,7 +19,7 @@ import (
 // value. See tolerateDivisionFaults.
 
 // isPoCLOnCPU reports whether the device needs the precautions of this file.
-func (d *Device) isPoCLOnCPU() bool { return d.Platform == poclPlatform && !d.GPU }
+func (d *Device) isPoCLOnCPU() bool { return d.Platform == PoCLPlatform && !d.GPU }
 
 // poclLaunch is held from queueing a kernel on any of PoCL's CPU devices until that kernel has ended.
 var poclLaunch sync.Mutex

@@ -1,4 +1,4 @@
-// Package gpu is what decoding and sorting share on a device: its context, programs, queues, memory budget and staging
+// Package gpu is what all kinds of job share on a device: its context, programs, queues, memory budget and staging
 // buffers. All of these are cached or pooled, so a second call builds and allocates nothing.
 //
 // Everything here is safe for concurrent use, except that a Queue belongs to one goroutine at a time.

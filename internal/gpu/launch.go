@@ -18,7 +18,7 @@ type Grid struct{ Groups, Rows, Size int }
 // Groups returns a grid of one row.
 func Groups(groups, size int) Grid { return Grid{groups, 1, size} }
 
-// DivideUp returns how many pieces of a size it takes to cover n.
+// DivideUp returns how many parts of a size it takes to cover n.
 func DivideUp[N ~int | ~int64](n, size N) N { return (n + size - 1) / size }
 
 // Run queues a kernel. An empty grid launches nothing. Each argument is one of these:

@@ -35,7 +35,7 @@ func (d *Device) back(r *request) error {
 	for i, buffer := range r.unbacked {
 		sizes[i] = buffer.size
 	}
-	mems, err := d.commit(sizes...)
+	mems, err := d.allocate(sizes...)
 	if err == nil {
 		for i, buffer := range r.unbacked {
 			buffer.mem = mems[i]
@@ -55,15 +55,15 @@ func (d *Device) back(r *request) error {
 		return err
 	}
 	if !hadPool {
-		free := d.probe(r.buffers.Size())
+		free := d.findFree(r.buffers.Size())
 		b.update(func(l *ledger, now time.Time) { l.lowerCeiling(free, now) })
 	}
 	return errRefused
 }
 
-// commit allocates memory of each size, or none. It writes to each, because NVIDIA's driver allocates only then, and a
-// refusal in the middle of a job would come too late for a new plan.
-func (d *Device) commit(sizes ...int64) (mems []cl.Mem, err error) {
+// allocate has the driver give memory of each size, or none. It writes to each, because NVIDIA's driver allocates only
+// then, and a refusal in the middle of a job would come too late for a new plan.
+func (d *Device) allocate(sizes ...int64) (mems []cl.Mem, err error) {
 	const word = 4
 	driver, err := d.Open()
 	if err != nil {
@@ -86,15 +86,15 @@ func (d *Device) commit(sizes ...int64) (mems []cl.Mem, err error) {
 	return mems, nil
 }
 
-// probe returns about how many bytes the driver gives, which are known to be fewer than `refused`. It halves its steps
+// findFree returns about how many bytes the driver gives, which are known to be fewer than `refused`. It halves its steps
 // until they are a small part of what it has found, which may be thousands of times less than was refused.
-func (d *Device) probe(refused int64) (free int64) {
+func (d *Device) findFree(refused int64) (free int64) {
 	const precision, leastStep = 512, 256
 	var held []cl.Mem
 	for size := refused / 2; size >= max(free/precision, leastStep); size /= 2 {
-		// A step that is larger than any buffer may be is taken in pieces.
-		pieces := DivideUp(size, d.info.MaxBuffer)
-		if mems, err := d.commit(slices.Repeat([]int64{size / pieces}, int(pieces))...); err == nil {
+		// A step that is larger than any buffer may be is taken in several.
+		buffers := DivideUp(size, d.info.MaxBuffer)
+		if mems, err := d.allocate(slices.Repeat([]int64{size / buffers}, int(buffers))...); err == nil {
 			held, free = append(held, mems...), free+size
 		}
 	}

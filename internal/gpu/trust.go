@@ -10,7 +10,7 @@ import (
 )
 
 // trustedOnCPU lists the runtimes whose CPU devices have passed the whole test suite.
-var trustedOnCPU = []string{"Portable Computing Language", "Oclgrind", "Intel(R) OpenCL"}
+var trustedOnCPU = []string{cl.PoCLPlatform, cl.OclgrindPlatform, "Intel(R) OpenCL"}
 
 func isTrusted(info *cl.Device) bool {
 	tested := info.UnderNVIDIADriver() || !info.GPU && slices.Contains(trustedOnCPU, info.Platform)
@@ -33,7 +33,7 @@ func (d *Device) TrustedTwin() *Device {
 	return twin
 }
 
-// MiscompilingTwin is [Device.Twin] with an untrusted driver, for testing the checks. Its compiler replaces pieces of each
+// MiscompilingTwin is [Device.Twin] with an untrusted driver, for testing the checks. Its compiler replaces strings in each
 // program's text, which are given as pairs of the old and the new.
 func (d *Device) MiscompilingTwin(oldAndNew ...string) *Device {
 	twin := d.Twin()

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// addressSlack is address space beyond the data's own. Go reserves its heap in pieces of 64 MiB, and each thread that
+// addressSlack is address space beyond the data's own. Go reserves its heap in steps of 64 MiB, and each thread that
 // starts later needs a stack.
 const addressSlack = 256 << 20
 

@@ -7,7 +7,8 @@ import (
 	"github.com/blocksort/blocksort/internal/gpu"
 )
 
-// LeastMeasuredPart says which batches show what a device can do: those that have one part in so many of a full one.
+// LeastMeasuredPart keeps small batches from being measured. Only one that is at least 1/LeastMeasuredPart full shows
+// what a device can do.
 const LeastMeasuredPart = 4
 
 // MeasureHost is called when so many threads start on some work. Call done when they have ended.

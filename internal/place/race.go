@@ -29,8 +29,8 @@ const (
 	leastBatches, mostBatches = 2, 4
 	// What a GPU's batches have shown is forgotten after this many times as long as they took, so that a GPU that was left
 	// out gets another try, at little cost. It may have been busy, or the data may have been of a kind that it is bad at.
-	retrialFactor = 20
-	leastMemory   = time.Second
+	retrialFactor  = 20
+	leastRetention = time.Second
 	// hostHorizon is about how much of the host's latest computing its rate is taken from.
 	hostHorizon = time.Second
 )
@@ -91,18 +91,18 @@ func (r *race) endBatch(now time.Time, began time.Duration, work int64) {
 func (r *race) tick(now time.Time) {
 	if r.running > 0 {
 		r.gpuClock += now.Sub(r.ticked) / time.Duration(r.running)
-	} else if now.Sub(r.lastEnd) > r.memory() {
+	} else if now.Sub(r.lastEnd) > r.retention() {
 		r.batches = nil
 	}
 	r.ticked = now
 }
 
-// memory returns how long the batches count after the last has ended.
-func (r *race) memory() (longest time.Duration) {
+// retention returns how long the batches count after the last has ended.
+func (r *race) retention() (longest time.Duration) {
 	for _, batch := range r.batches {
 		longest += retrialFactor * batch.took
 	}
-	return max(longest, leastMemory)
+	return max(longest, leastRetention)
 }
 
 // speedup returns the GPU's rate over that of so many threads, which is infinite until the GPU has been measured.
@@ -110,7 +110,8 @@ func (r *race) speedup(now time.Time, threads int, assumed float64) float64 {
 	hostRate, gpuRate := r.hostRate(assumed), 0.0
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.tick(now); len(r.batches) < leastBatches {
+	r.tick(now)
+	if len(r.batches) < leastBatches {
 		return math.Inf(1)
 	}
 	for _, batch := range r.batches {

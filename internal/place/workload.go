@@ -120,7 +120,7 @@ func (w *Workload) answer(last *start, work int64) (*gpu.Device, error) {
 	return last.device, last.err
 }
 
-// add counts new work. If it returns true, the caller must call Start.
+// add counts new work. If it returns true, the caller must start the GPU.
 func (w *Workload) add(work int64) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -8,9 +8,10 @@ import (
 	"github.com/blocksort/blocksort/internal/search/host"
 )
 
-// searchBlocks is a Borrower.
+// searchBlocks is the scanner's Borrower: it searches a pipeline's next blocks where they were decoded.
 func (s *scanner) searchBlocks(p *decode.Pipeline, room int64) (size int64, err error) {
-	a := s.automaton // and not the scanner, through which the workers would keep the pipeline reachable
+	// The workers must not refer to the scanner, through which they would keep the pipeline reachable.
+	a := s.automaton
 	p.Inspect(func(data []byte) any { return host.Search(a, data) })
 	b := blockSearch{scanner: s, pipeline: p, room: room, sizer: sizer{least: 2 * s.leastStretch(), most: s.tuning.MostStretch}}
 	defer b.abandonJobs()

@@ -13,7 +13,7 @@ import (
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
-// A scanner takes the consecutive pieces of a text with their findings, and gives whole lines to its selection.
+// A scanner takes the consecutive parts of a text with their findings, and gives whole lines to its selection.
 type scanner struct {
 	*Matcher
 	team      *workers.Team
@@ -70,11 +70,11 @@ func (s *scanner) step(source Source) error {
 // search takes bytes that come without findings.
 func (s *scanner) search(text []byte) error {
 	const mostAtOnce = 4 << 20 // which bounds the memory for hits, and the time between looks at the context
-	for piece := range slices.Chunk(text, mostAtOnce) {
+	for part := range slices.Chunk(text, mostAtOnce) {
 		if err := s.team.Err(); err != nil {
 			return err
 		}
-		if err := s.take(piece, host.SearchOnTeam(s.team, s.automaton, piece)); err != nil {
+		if err := s.take(part, host.SearchOnTeam(s.team, s.automaton, part)); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,7 @@
 // joined again by the consumer, which is the caller's goroutine:
 //
 //  1. The thread that has decoded a block searches it, while it is in its cache. A device searches a stretch of the
-//     blocks that it has decoded, and only the hits and their context are downloaded (blocks.go).
+//     blocks that it has decoded, and only the hits and their context are downloaded (blocks.go and job.go).
 //  2. The scanner takes these findings in order. It finishes the lines that cross from one to the next (scanner.go and
 //     openline.go).
 //  3. The selection numbers the lines, adds their context, and stops at the limit (selection.go).

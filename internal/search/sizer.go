@@ -6,6 +6,7 @@ type sizer struct {
 	bytes, load float64 // sums over the last few jobs, in which the newer count for more
 }
 
+// note takes the size of a job's stretch, and its load as device.Search gives it.
 func (s *sizer) note(size int, load float64) {
 	const decay = 0.75
 	if load > 1 {
@@ -16,6 +17,7 @@ func (s *sizer) note(size int, load float64) {
 	}
 }
 
+// next returns the most bytes that the next stretch should have.
 func (s *sizer) next() int {
 	const aim = 0.8 // of the most that a job may download, since some stretches have more hits than others
 	size := float64(s.most)

@@ -8,7 +8,7 @@ import (
 // A Crew is the workers of the host, or of one device. It serves any number of jobs, in turn.
 //
 // A job that has work offers itself, and so joins the end of a line. A worker takes the job at the front and does one
-// piece of its work. A job that has more offers itself again. Workers start when a job is offered and end when the line
+// of its tasks. A job that has more offers itself again. Workers start when a job is offered and end when the line
 // is empty, so an idle Crew has no goroutines.
 type Crew[Job comparable] struct {
 	size func() int
@@ -21,7 +21,7 @@ type Crew[Job comparable] struct {
 }
 
 // NewCrew returns a Crew of at most size() workers. Each calls serve again and again while jobs are waiting. serve
-// takes one or more jobs with Next, and does a piece of each. It must never wait for a job's caller, as that would
+// takes one or more jobs with Next, and does a task of each. It must never wait for a job's caller, as that would
 // hold up the other jobs.
 func NewCrew[Job comparable](size func() int, serve func(*Crew[Job])) *Crew[Job] {
 	c := &Crew[Job]{size: size, inLine: map[Job]bool{}}
@@ -74,7 +74,7 @@ func (c *Crew[Job]) keepWorking() bool {
 
 // A HostJob is a job of any kind that the host's Crew serves.
 type HostJob interface {
-	// WorkOnHost does one piece of the job, if there still is one. It takes a thread for the time that it computes.
+	// WorkOnHost does one task of the job, if there still is one. It takes a thread for the time that it computes.
 	WorkOnHost()
 }
 

@@ -53,7 +53,7 @@ typedef struct {
 // `entry` is the state at the end of the text.
 typedef struct __attribute__((aligned(VECTOR_BYTES))) {
     uint entry;         // the guess at the state before its first byte
-    uint exit;          // the state after its last, which is right if it has a terminator or the guess was
+    uint exit;          // the state after its last; right if it has a terminator, or if `entry` is right
     ushort terminators; // how many it has
     ushort head;        // how many bytes come before the first
     uint lines_before;  // how many terminators the earlier chunks of its tile have

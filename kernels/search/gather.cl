@@ -25,9 +25,9 @@ INLINE uint wanted_hits(const Walked *text, uint marks) {
     return text->wants.only_unsure ? unsure_in(marks) : hits_in(marks);
 }
 
-// Takes a chunk's terminators from *needed. A chunk that has a hit ends the way, because its own work-item
-// goes on at least as far. That keeps the work linear however much context is wanted.
-INLINE void pass_chunk(const Walked *text, uint c, int *needed) {
+// Takes a chunk's terminators from *needed. After a chunk that has a hit none are needed, because its own
+// work-item goes on at least as far. That keeps the work linear however much context is wanted.
+INLINE void cross_chunk(const Walked *text, uint c, int *needed) {
     uint terminators = text->chunks[c].terminators;
     *needed -= terminators;
     for (uint i = 0; i < MARK_WORDS && terminators > 0 && *needed > 0; i++)
@@ -42,7 +42,7 @@ INLINE uint reach_back(const Walked *text, uint end, int needed) {
         if (c % SEARCH_TILE == 0 && text->tiles[c / SEARCH_TILE - 1].terminators == 0)
             c -= SEARCH_TILE;
         else
-            pass_chunk(text, --c, &needed);
+            cross_chunk(text, --c, &needed);
     }
     return c;
 }
@@ -54,7 +54,7 @@ INLINE uint reach_forward(const Walked *text, uint first, int needed) {
         if (c % SEARCH_TILE == 0 && text->tiles[c / SEARCH_TILE].terminators == 0)
             c += SEARCH_TILE;
         else
-            pass_chunk(text, c++, &needed);
+            cross_chunk(text, c++, &needed);
     }
     return min(c, text->count);
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/blocksort/blocksort/internal/bz/encode/host"
 	"github.com/blocksort/blocksort/internal/bz/encode/schedule"
-	"github.com/blocksort/blocksort/internal/bz/reference"
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
@@ -15,7 +14,7 @@ import (
 const (
 	// spanWorkers is how many spans the host works on at once. One is cut while the last blocks of the other end.
 	spanWorkers = 2
-	// spansBeside is how many more spans a Pipeline keeps, so that the host has work while a batch of the GPU is the first.
+	// spansBeside is how many more spans a Pipeline keeps, so that the host has work while the caller waits for the GPU.
 	spansBeside = 4
 )
 
@@ -31,7 +30,8 @@ type spanJob interface{ workOnSpan() }
 // useHostBeside says whether the host may claim spans too.
 func (d *dispatcher) useHostBeside(beside bool) { d.update(func() { d.beside = beside }) }
 
-// workOnSpan encodes the next span on the host, if there is one. It has a block for each thread, and one that is left over.
+// workOnSpan encodes the next span on the host, if there is one. The span has a whole block for each thread, and the
+// start of one more.
 func (d *dispatcher) workOnSpan() {
 	var t *task
 	var input [][]byte
@@ -40,8 +40,7 @@ func (d *dispatcher) workOnSpan() {
 			return
 		}
 		if t = d.schedule.ClaimBlocks(d.threads + 1); t != nil {
-			input = d.kept.slices(t.From.Offset, t.From.Offset+t.Size)
-			d.uploading++
+			input = d.startReading(t)
 		}
 	})
 	if t == nil {
@@ -50,8 +49,7 @@ func (d *dispatcher) workOnSpan() {
 	blocks, cut := cutSpan(input, d.level, t.From.Overhang, t.Last)
 	d.update(func() {
 		d.schedule.Cut(t, cut)
-		d.uploading--
-		d.changed.Notify()
+		d.stopReading()
 	})
 	r, err := d.encodeBlocks(blocks, t.From.Offset)
 	t.Work.result = r
@@ -70,7 +68,8 @@ func cutSpan(input [][]byte, level, overhang int, last bool) (blocks []*host.Blo
 	for _, data := range input {
 		for len(data) > 0 {
 			used, full := cutter.Add(data)
-			if data = data[used:]; full {
+			data = data[used:]
+			if full {
 				blocks = append(blocks, takeBlock(cutter))
 			}
 		}
@@ -82,7 +81,7 @@ func cutSpan(input [][]byte, level, overhang int, last bool) (blocks []*host.Blo
 		cut.Size += int64(block.Size)
 		cut.Text += int64(len(block.Text))
 	}
-	cut.Overhang = max(overhang+int(cut.Text)-len(blocks)*reference.CutSpacing(level), 0)
+	cut.Overhang = cutter.Overhang()
 	return blocks, cut
 }
 

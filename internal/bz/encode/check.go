@@ -136,21 +136,22 @@ func (c *check) over() bool {
 	return len(c.left) == 0 || c.fault != nil || c.dispatcher.ctx.Err() != nil
 }
 
-func (c *check) pass() {
+// advance moves on to the next block.
+func (c *check) advance() {
 	c.offset += int64(c.left[0].Size)
 	c.left = c.left[1:]
 }
 
 func (c *check) nextOnHost() {
 	c.fault = checkOnHost(c.task.Work.result, c.left[0], c.offset, c.dispatcher.level)
-	c.pass()
+	c.advance()
 }
 
 // allOnHost checks the remaining blocks on as many threads as the Pipeline may use.
 func (c *check) allOnHost() {
 	var checking errgroup.Group
 	checking.SetLimit(c.dispatcher.threads)
-	for ; !c.over(); c.pass() {
+	for ; !c.over(); c.advance() {
 		block, offset := c.left[0], c.offset
 		checking.Go(func() error { return checkOnHost(c.task.Work.result, block, offset, c.dispatcher.level) })
 	}
@@ -181,7 +182,7 @@ func (c *check) Deliver(candidates []decoding.Result, _ *decoding.Output, _ int6
 		}
 		d := decoded{bits: int(found.End - found.Start), length: found.Length, size: found.Size, crc: found.CRC}
 		if d.matches(c.left[0], c.dispatcher.level) {
-			c.pass()
+			c.advance()
 		}
 	}
 }

@@ -22,6 +22,7 @@ type deviceTask struct {
 // errNoBlock keeps a faulty device from being given the same span for ever.
 var errNoBlock = errors.New("it found no block in input that must hold one")
 
+// reportCut tells the schedule where the span's last whole block ends, so that the next span can be claimed.
 func (t *deviceTask) reportCut() {
 	defer t.endUpload()
 	if t.span.Taken == 0 && (t.span.Last || t.size >= format.MaxSize) {
@@ -48,10 +49,7 @@ func (t *deviceTask) endUpload() {
 		return
 	}
 	t.uploaded, t.span.Input = true, nil
-	t.dispatcher.update(func() {
-		t.dispatcher.uploading--
-		t.dispatcher.changed.Notify()
-	})
+	t.dispatcher.update(t.dispatcher.stopReading)
 }
 
 // handBack makes the span unclaimed again. The engine must not have reported its cut.

@@ -23,21 +23,21 @@ type work struct {
 // After each event it offers the Pipeline to the crews that could now claim a task.
 //
 // Nothing waits, encodes or copies while the lock is held. The methods in this file are the caller's. The workers' are in
-// onhost.go, ondevice.go and beside.go.
+// onhost.go, ondevice.go, device_task.go and beside.go.
 type dispatcher struct {
 	ctx     context.Context
 	level   int
 	threads int
 	check   bool
 
-	mu        sync.Mutex
-	schedule  schedule.Schedule[work]
-	kept      keptInput
-	uploading int // how many workers may be reading the kept input
-	crews     []*deviceCrew
-	beside    bool // the host claims spans too
-	memory    memoryShare
-	changed   workers.Signal // the caller's step may no longer be Wait, or an upload has ended
+	mu       sync.Mutex
+	schedule schedule.Schedule[work]
+	kept     keptInput
+	readers  int // how many workers may be reading the kept input
+	crews    []*deviceCrew
+	beside   bool // the host claims spans too
+	memory   memoryShare
+	changed  workers.Signal // the caller's step may no longer be Wait, or a worker has stopped reading the kept input
 }
 
 func newDispatcher(config *Config) *dispatcher {
@@ -145,7 +145,7 @@ func (d *dispatcher) reserve(most int) (space [][]byte, size int) {
 	return space, size
 }
 
-// borrow is like reserve, but the memory is the start of data itself, which so needs no copying.
+// borrow is like reserve, but the memory is the start of data itself, so nothing needs copying.
 func (d *dispatcher) borrow(data []byte) (size int) {
 	d.update(func() {
 		if size = d.takeRoom(len(data)); size > 0 {
@@ -172,18 +172,30 @@ func (d *dispatcher) limits() schedule.Limits {
 	return limits
 }
 
-// awaitUploads returns when no worker is reading the kept input.
-func (d *dispatcher) awaitUploads() {
-	for busy, changed := d.isUploading(); busy; busy, changed = d.isUploading() {
+// startReading returns a task's span of the kept input, and counts its worker as a reader. The lock must be held.
+func (d *dispatcher) startReading(t *task) [][]byte {
+	d.readers++
+	return d.kept.slices(t.From.Offset, t.From.Offset+t.Size)
+}
+
+// stopReading undoes startReading. The lock must be held.
+func (d *dispatcher) stopReading() {
+	d.readers--
+	d.changed.Notify()
+}
+
+// awaitReaders returns when no worker is reading the kept input.
+func (d *dispatcher) awaitReaders() {
+	for busy, changed := d.hasReaders(); busy; busy, changed = d.hasReaders() {
 		<-changed
 	}
 }
 
-// isUploading reports whether a worker may be reading the kept input. If so, `changed` says when to ask again.
-func (d *dispatcher) isUploading() (busy bool, changed <-chan struct{}) {
+// hasReaders reports whether a worker may be reading the kept input. If so, `changed` says when to ask again.
+func (d *dispatcher) hasReaders() (busy bool, changed <-chan struct{}) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.uploading > 0, d.changed.Changed()
+	return d.readers > 0, d.changed.Changed()
 }
 
 // keep says that the first `size` bytes of the reserved or borrowed memory now hold input.

@@ -13,7 +13,7 @@ import (
 func (p *Pipeline) Write(data []byte) (n int, err error) {
 	before, borrowed := p.accepted, max(len(data)-mostHeld(), 0)
 	if borrowed > 0 {
-		defer p.dispatcher.awaitUploads() // after a failure, a worker may still be reading data
+		defer p.dispatcher.awaitReaders() // after a failure, a worker may still be reading data
 	}
 	err = p.call(func() error {
 		p.placement.expect(p.accepted + int64(len(data)))
@@ -90,8 +90,8 @@ func (p *Pipeline) keepOrMakeRoom(size int) (int, error) {
 	return size, err
 }
 
-// copyTo fills pages with data, of which only the first and the last may be parts of a page. One thread copies no faster
-// than a GPU encodes, so several share much data.
+// copyTo copies data to space, whose slices are whole pages but for the first and the last. One thread copies no faster
+// than a GPU encodes, so a large copy takes several.
 func (p *Pipeline) copyTo(space [][]byte, data []byte) {
 	data = data[copy(space[0], data):]
 	if rest := space[1:]; len(rest) > 0 {

@@ -67,8 +67,8 @@ func TestACancelledWriteReturnsOnlyWhenNoWorkerReadsItsBytes(t *testing.T) {
 
 	p.dispatcher.mu.Lock()
 	defer p.dispatcher.mu.Unlock()
-	if err != context.Canceled || p.dispatcher.uploading > 0 {
-		t.Errorf("Write returned %v with %d uploads under way", err, p.dispatcher.uploading)
+	if err != context.Canceled || p.dispatcher.readers > 0 {
+		t.Errorf("Write returned %v with %d workers still reading", err, p.dispatcher.readers)
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // memory, the whole stays within 1.5 GiB. It is a variable only so that a test can change it.
 var maxKept int64 = 512 << 20
 
-// usualShrink is the size of compressed text over that of its input.
+// usualShrink is the compressed size of ordinary text, as a fraction of its plain size.
 const usualShrink = 0.25
 
 // mostHeld returns a bound on the input that one Pipeline keeps. Whatever its allowance, it may keep one block's.

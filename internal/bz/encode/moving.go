@@ -29,7 +29,7 @@ func (p *Pipeline) followVerdict() error {
 	return nil
 }
 
-// fallBack gives up the device, whose task is the first.
+// fallBack gives up the devices, after the first task has failed on one.
 func (p *Pipeline) fallBack(fault error) error {
 	p.placement.giveUp(fault, &p.output.progress)
 	return p.returnToHost()

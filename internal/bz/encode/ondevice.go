@@ -145,9 +145,8 @@ func (c *deviceCrew) claim(d *dispatcher, room int64) (claimed *deviceTask) {
 		}
 		r := newResult(t.Size, c.encoder.Device())
 		t.Work.result = r
-		d.uploading++
 		claimed = &deviceTask{dispatcher: d, task: t, size: t.Size, span: device.Span{
-			Input: d.kept.slices(t.From.Offset, t.From.Offset+t.Size), Level: d.level, Overhang: t.From.Overhang, Last: t.Last,
+			Input: d.startReading(t), Level: d.level, Overhang: t.From.Overhang, Last: t.Last,
 			Blocks: r.blocks, Output: r.data,
 		}}
 	})

@@ -52,7 +52,8 @@ func encodeBlock(block *host.Block) *result {
 	encoder := idleEncoders.Get()
 	defer idleEncoders.Put(encoder)
 
-	defer workload.Load().MeasureHost(1)(int64(len(block.Text)))
+	measured := workload.Load().MeasureHost(1)
+	defer measured(int64(len(block.Text)))
 	r := newResult(int64(len(block.Text)), nil)
 	encoded := device.Block{Size: block.Size, CRC: block.CRC}
 	r.data, encoded.Bits = encoder.Encode(r.data, *block)

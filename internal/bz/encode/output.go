@@ -37,7 +37,7 @@ func (o *output) write(r *result) error {
 		}
 		count := len(parts)
 		for _, block := range blocks[:count] {
-			o.pass(block)
+			o.advance(block)
 		}
 		o.progress.addBlocks(o.at, count, r.by)
 		blocks = blocks[count:]
@@ -55,7 +55,7 @@ func nextParts(r *result, blocks []device.Block) (parts []format.BitString) {
 	return parts
 }
 
-// writeParts writes parts of one result. A device has usually left them in one piece, and at the right bit of a byte, so
+// writeParts writes parts of one result. A device has usually left them end to end, and at the right bit of a byte, so
 // they can be written from where they are. Otherwise they are shifted into place.
 func (o *output) writeParts(parts []format.BitString) error {
 	o.beginStream()
@@ -76,8 +76,8 @@ func (o *output) writeParts(parts []format.BitString) error {
 	return o.send(o.bits.Splice(all))
 }
 
-// pass moves the position past a block.
-func (o *output) pass(b device.Block) {
+// advance moves the position past a block.
+func (o *output) advance(b device.Block) {
 	end := o.at.Bit + int64(b.Bits)
 	if o.onBlock != nil {
 		o.onBlock(decode.Block{At: o.at, End: end, Size: b.Size, CRC: b.CRC})

@@ -6,11 +6,12 @@
 //     the blocks at once, and keeps no input. For a device it keeps the input, mostly in pages (kept.go).
 //  2. Package schedule makes tasks of the blocks or of the kept input, and decides when each is encoded.
 //  3. Workers encode the tasks: on the host one block at a time (onhost.go), and on a device hundreds, from any number of
-//     pipelines (ondevice.go). They check the blocks if that is asked for (check.go), and never wait for a caller.
+//     pipelines (ondevice.go). Beside a slow GPU the host takes spans too (beside.go). Workers check the blocks if that
+//     is asked for, or if the device is untrusted (check.go). They never wait for a caller.
 //  4. The caller's goroutine takes the tasks in order, joins their bits, and writes them (output.go).
 //
 // A task's input is kept until its blocks have been written. So if a device fails, the caller can cut it again on the
-// host, and since both give the same bytes, the output does not show it.
+// host (moving.go). Both give the same bytes, so the output does not show it.
 //
 // A [Pipeline] is the caller's side, and needs no lock. The only state that it shares with workers is in its dispatcher,
 // which is the schedule behind a lock.
@@ -54,16 +55,16 @@ type Pipeline struct {
 	cleanup runtime.Cleanup
 }
 
-// claims is what a Pipeline has taken of the process's limits. It does not point to the Pipeline, so a Pipeline that is
+// holdings is what a Pipeline has taken of the process's limits. It does not point to the Pipeline, so a Pipeline that is
 // dropped becomes unreachable, and its cleanup can release this.
-type claims struct {
+type holdings struct {
 	dispatcher *dispatcher
 	backlog    *place.Backlog
 }
 
-func (c claims) release() {
-	c.dispatcher.stop()
-	c.backlog.Withdraw()
+func (h holdings) release() {
+	h.dispatcher.stop()
+	h.backlog.Withdraw()
 }
 
 // New returns a Pipeline that has written nothing yet. Unless onBlock is nil, it is told of each block that is written, as
@@ -73,11 +74,11 @@ func New(destination io.Writer, config Config, onBlock func(decode.Block)) *Pipe
 	p.dispatcher = newDispatcher(&p.config)
 	p.placement = newPlacement(&p.config)
 	p.output = output{config: &p.config, destination: destination, onBlock: onBlock}
-	p.cleanup = runtime.AddCleanup(p, claims.release, p.claims())
+	p.cleanup = runtime.AddCleanup(p, holdings.release, p.holdings())
 	return p
 }
 
-func (p *Pipeline) claims() claims { return claims{p.dispatcher, p.placement.backlog} }
+func (p *Pipeline) holdings() holdings { return holdings{p.dispatcher, p.placement.backlog} }
 
 // Stats may be called from any goroutine.
 func (p *Pipeline) Stats() Stats { return p.output.progress.snapshot() }
@@ -128,7 +129,7 @@ func (p *Pipeline) Abort(err error) {
 	}
 	p.err = err
 	p.cleanup.Stop()
-	p.claims().release()
+	p.holdings().release()
 	p.cutter = nil
 	p.output.free()
 }

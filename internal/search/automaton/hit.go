@@ -20,11 +20,11 @@ func (h Hit) Shifted(by int) Hit { return h + Hit(by)<<1 }
 
 // LastLine returns the position just past a text's last terminator, or 0 if it has none.
 func (a *Automaton) LastLine(text []byte) int {
-	// LastIndexByte takes a byte at a time, so IndexByte crosses a long line in its place.
-	const window = 128
+	// LastIndexByte looks at one byte at a time, so the faster IndexByte first steps back over a long line.
+	const step = 128
 	end := len(text)
-	for end > window && bytes.IndexByte(text[end-window:end], a.Terminator) < 0 {
-		end -= window
+	for end > step && bytes.IndexByte(text[end-step:end], a.Terminator) < 0 {
+		end -= step
 	}
 	return bytes.LastIndexByte(text[:end], a.Terminator) + 1
 }

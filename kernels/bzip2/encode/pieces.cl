@@ -56,8 +56,8 @@ INLINE uint bytes_through_last(uint mask) {
 INLINE uint bytes_unlike_next(uint word, uint next_word) {
     uint difference = word ^ (uint)(upsample(next_word, word) >> 8);
     uint top_bits = (((difference & 0x7F7F7F7F) + 0x7F7F7F7F) | difference) & 0x80808080; // of nonzero bytes
-    return mul_hi(top_bits, 0x02040810u) &
-           0xF; // the product has bits 7, 15, 23 and 31 side by side from bit 32
+    // The product has bits 7, 15, 23 and 31 side by side, from bit 32 on.
+    return mul_hi(top_bits, 0x02040810u) & 0xF;
 }
 
 // Loads a chunk's words, and returns a mask of its bytes that differ from the byte after them.

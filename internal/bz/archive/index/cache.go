@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// DefaultCacheSize is about 70 ordinary blocks.
-const DefaultCacheSize = 64 << 20
+// defaultCacheSize is about 70 ordinary blocks.
+const defaultCacheSize = 64 << 20
 
 // blockOverhead is roughly what the cache spends on a block besides its bytes.
 const blockOverhead = 128

@@ -36,7 +36,7 @@ type Reader struct {
 // NewReader returns a Reader, if the file ends as the index says.
 func NewReader(source io.ReaderAt, x *Index, config decode.Config) (*Reader, error) {
 	r := &Reader{source: source, index: x, config: config}
-	r.cache.limit, r.cache.blocks = DefaultCacheSize, map[int]*list.Element{}
+	r.cache.limit, r.cache.blocks = defaultCacheSize, map[int]*list.Element{}
 	if err := r.checkEnd(); err != nil {
 		return nil, err
 	}

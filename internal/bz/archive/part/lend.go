@@ -14,6 +14,3 @@ func (d *Decoder) Lend() *decode.Pipeline {
 	}
 	return d.pipeline
 }
-
-// Err returns the error with which the Decoder has ended, or nil.
-func (d *Decoder) Err() error { return d.err }

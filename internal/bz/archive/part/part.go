@@ -98,9 +98,13 @@ func (d *Decoder) Next() ([]byte, error) {
 // Keep makes the bytes that Next has just returned valid until release is called.
 func (d *Decoder) Keep() (release func()) { return d.pipeline.Keep() }
 
+// Err returns the error with which the Decoder has ended, or nil.
+func (d *Decoder) Err() error { return d.err }
+
 // Abort ends the Decoder with an error, and waits for a pending read of the source.
 func (d *Decoder) Abort(err error) {
-	if d.err = err; d.pipeline != nil {
+	d.err = err
+	if d.pipeline != nil {
 		d.pipeline.Close()
 	}
 }

@@ -11,14 +11,14 @@ import (
 	"github.com/blocksort/blocksort/internal/caller"
 )
 
-// A File is a buffered window on a source, for one goroutine. Its methods treat a failed read, and the end of the
+// A File reads any place of a source through a buffer, for one goroutine. Its methods treat a failed read, and the end of the
 // context, as the end of the source. So check Err before you draw a conclusion from their results.
 type File struct {
 	source caller.File
 
-	window []byte
-	base   int64 // the offset of the window
-	ended  bool  // the window reaches the source's end
+	buffer []byte
+	base   int64 // the offset of the buffer
+	ended  bool  // the buffer reaches the source's end
 	err    error
 }
 
@@ -40,23 +40,23 @@ func (f *File) Err() error { return f.err }
 func (f *File) bytes(offset int64, n int) []byte {
 	const behind = format.MaxCompressed // kept, since a block is decoded from its start after its end has been found
 	switch skipped := offset - f.base; {
-	case skipped < 0 || skipped > int64(len(f.window)):
-		f.window, f.base, f.ended = f.window[:0], offset, false
+	case skipped < 0 || skipped > int64(len(f.buffer)):
+		f.buffer, f.base, f.ended = f.buffer[:0], offset, false
 	case skipped > 2*behind:
-		f.window, f.base = slices.Delete(f.window, 0, int(skipped-behind)), offset-behind
+		f.buffer, f.base = slices.Delete(f.buffer, 0, int(skipped-behind)), offset-behind
 	}
 	from := int(offset - f.base)
-	if missing := from + n - len(f.window); missing > 0 && !f.ended && f.err == nil {
-		f.extend(max(missing, firstStep, min(len(f.window), searchStep)))
+	if missing := from + n - len(f.buffer); missing > 0 && !f.ended && f.err == nil {
+		f.extend(max(missing, firstStep, min(len(f.buffer), searchStep)))
 	}
-	return f.window[from:min(from+n, len(f.window))]
+	return f.buffer[from:min(from+n, len(f.buffer))]
 }
 
 func (f *File) extend(n int) {
-	held := len(f.window)
-	f.window = slices.Grow(f.window, n)
-	got, err := f.source.ReadAt(f.window[held:held+n], f.base+int64(held))
-	f.window, f.ended = f.window[:held+got], got < n
+	held := len(f.buffer)
+	f.buffer = slices.Grow(f.buffer, n)
+	got, err := f.source.ReadAt(f.buffer[held:held+n], f.base+int64(held))
+	f.buffer, f.ended = f.buffer[:held+got], got < n
 	if f.ended && err != io.EOF {
 		f.err = err
 	}

@@ -58,13 +58,13 @@ func TestAMagicIsFoundAcrossEverySeam(t *testing.T) {
 	}
 }
 
-func TestTheWindowSlides(t *testing.T) {
+func TestTheBufferSlides(t *testing.T) {
 	file := synth.Periodic(1, 5*format.MaxCompressed, 1009)
 	f := NewFile(bytes.NewReader(file), decode.Defaults())
 	for offset := 0; offset < len(file); offset += 100_000 {
 		got := f.bytes(int64(offset), 100_001)
-		if !bytes.Equal(got, file[offset:min(offset+100_001, len(file))]) || len(f.window) > 3*format.MaxCompressed {
-			t.Fatalf("at byte %d: wrong bytes, or a window of %d", offset, len(f.window))
+		if !bytes.Equal(got, file[offset:min(offset+100_001, len(file))]) || len(f.buffer) > 3*format.MaxCompressed {
+			t.Fatalf("at byte %d: wrong bytes, or a buffer of %d", offset, len(f.buffer))
 		}
 	}
 }

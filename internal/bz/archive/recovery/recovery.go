@@ -59,7 +59,8 @@ func (j *job) run() error {
 func (j *job) follow(from chain.Position) error {
 	p := probe.Decode(j.source, from, j.size, j.config)
 	defer p.Close()
-	for p.Eager(); ; p.Commit() {
+	p.Eager()
+	for ; ; p.Commit() {
 		block, err := p.Peek(true)
 		if endsChain(err) {
 			return nil

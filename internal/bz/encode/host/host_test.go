@@ -49,7 +49,7 @@ func compress(e *host.Encoder, data []byte, level int) []byte {
 }
 
 // copiesWithChanges returns copies of a string, each with another byte changed. That is the slowest kind of input that we
-// know: it spends the budget for sorting by comparison, and then has as many seeds for SA-IS as a text can have.
+// know: it spends the allowance for sorting by comparison, and then has as many seeds for SA-IS as a text can have.
 func copiesWithChanges(n int) []byte {
 	const period = 700
 	data := synth.Periodic(10, n, period)

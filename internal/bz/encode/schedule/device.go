@@ -15,7 +15,7 @@ func (s *Schedule[W]) UseDevices(overhang int, limits Limits) (from int64) {
 func (s *Schedule[W]) SetLimits(limits Limits) { s.sizing.Limits = limits }
 
 // Room returns how many bytes the caller may keep now. If that is none, it must take a task first.
-func (s *Schedule[W]) Room() int64 { return max(0, min(s.sizing.window()-s.Held(), s.enough())) }
+func (s *Schedule[W]) Room() int64 { return max(0, min(s.sizing.mostKept()-s.Held(), s.enough())) }
 
 // Keep says that so many more bytes of input have arrived.
 func (s *Schedule[W]) Keep(bytes int64) { s.kept += bytes }

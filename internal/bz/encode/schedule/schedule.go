@@ -24,7 +24,7 @@ type Task[W any] struct {
 	From     Position // the overhang is known only on a device
 	Size     int64    // on a device, first of the span, and from the cut on of its whole blocks
 	Last     bool     // the stream ends with it
-	OnDevice bool
+	OnDevice bool     // it is a span of the kept input, which beside a device the host may claim too
 
 	Work W     // belongs to whoever has claimed the Task, and to the caller once it is done
 	Err  error // why it failed, once it is done

@@ -32,8 +32,8 @@ func (s *sizing) span() int64 {
 // firstSpan returns the size of a span that is worth starting an idle device for.
 func (s *sizing) firstSpan() int64 { return max(s.leastSpan(), s.span()/8) }
 
-// window returns how many bytes of input may be kept.
-func (s *sizing) window() int64 { return max(s.span(), min(s.span()*s.spansKept(), s.Memory)) }
+// mostKept returns how many bytes of input may be kept.
+func (s *sizing) mostKept() int64 { return max(s.span(), min(s.span()*s.spansKept(), s.Memory)) }
 
 // spansKept is a span for each worker, and one that is being filled.
 func (s *sizing) spansKept() int64 { return int64(s.Workers) + 1 }

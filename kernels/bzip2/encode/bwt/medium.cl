@@ -68,8 +68,8 @@ typedef struct {
     };
     union {
         uint bucket_tallies[TILE_BUCKETS];
-        uint bucket_starts[TILE_BUCKETS]; // in the tile, plus GATHERED times the start among the gathered
-                                          // entries
+        // Each is the start in the tile, plus GATHERED times the start among the gathered entries.
+        uint bucket_starts[TILE_BUCKETS];
     };
     TileBucket buckets[TILE_BUCKETS];
     MediumRange ranges[TILE_RANGES];

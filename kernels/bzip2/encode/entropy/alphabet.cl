@@ -75,7 +75,7 @@ kernel GROUP_OF(BYTE_VALUES) void find_alphabet(global const BlockExtent *extent
         block->map_rows[item_id()] = rows[item_id()];
     if (used && values.before == 0) {
         block->front_value = value;
-        block->table_symbols =
-            values.total + RUN_DIGITS; // the index 0 has no symbol, and end-of-block has one
+        // The index 0 has no symbol, and end-of-block has one.
+        block->table_symbols = values.total + RUN_DIGITS;
     }
 }

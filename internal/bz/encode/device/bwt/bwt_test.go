@@ -20,7 +20,7 @@ import (
 var shrunken = tuning{
 	splitLevels: 2, samplesPerSplitter: 2, splitChunk: 512, splitGroupSize: 64,
 	tile: 512, mediumGroupSize: 64, tileSplitterSpacing: 8,
-	longestShort: 32, shortGroupSize: 64, shortPerItem: 2,
+	longestShort: 32, shortGroupSize: 64,
 	startMatchGroups: 2, finishMatchGroups: 1, longMatch: 16, largestMatchTeam: 4,
 	plainRounds: 3, firstReach: 16, reachGrowth: 4, allowance: 1000,
 }

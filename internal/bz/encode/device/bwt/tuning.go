@@ -16,7 +16,6 @@ type tuning struct {
 
 	longestShort   int // the longest short range; from 32 to 64
 	shortGroupSize int
-	shortPerItem   int
 
 	startMatchGroups, finishMatchGroups int // for each block
 	longMatch                           int // in bytes; a multiple of 8
@@ -33,7 +32,7 @@ func tuningOf(device gpu.Traits) tuning {
 	t := tuning{
 		splitLevels: 10, samplesPerSplitter: 2, splitChunk: 4096, splitGroupSize: gpu.LeastGroupSize,
 		tile: 1024, mediumGroupSize: 256, tileSplitterSpacing: 8,
-		longestShort: 32, shortGroupSize: 256, shortPerItem: 2,
+		longestShort: 32, shortGroupSize: 256,
 		startMatchGroups: 64, finishMatchGroups: 128, longMatch: 64, largestMatchTeam: 128,
 		plainRounds: 3, firstReach: 512, reachGrowth: 64, allowance: 64,
 	}
@@ -53,6 +52,7 @@ const (
 	tileRanges     = 32  // the most ranges in a tile
 	plainGroupSize = 256 // for kernels whose work-items do not work together
 	packGroupSize  = 32
+	shortPerItem   = 2 // the entries of short ranges that a work-item takes
 )
 
 // rowsPerSplitter is the least rows that a long range has for each splitter. It has fewer than twice as many, unless it
@@ -60,7 +60,7 @@ const (
 func (t tuning) rowsPerSplitter() int { return t.tile / 8 }
 
 // shortPerGroup is how many entries of the list of short ranges one work-group takes.
-func (t tuning) shortPerGroup() int { return t.shortGroupSize*t.shortPerItem - t.longestShort }
+func (t tuning) shortPerGroup() int { return t.shortGroupSize*shortPerItem - t.longestShort }
 
 // Source returns the program.
 func (t tuning) Source() gpu.Source {
@@ -88,7 +88,7 @@ func (t tuning) Source() gpu.Source {
 
 			"LONGEST_SHORT_RANGE": t.longestShort,
 			"SHORT_GROUP_SIZE":    t.shortGroupSize,
-			"SHORT_PER_ITEM":      t.shortPerItem,
+			"SHORT_PER_ITEM":      shortPerItem,
 
 			"LONG_MATCH":         t.longMatch,
 			"LARGEST_MATCH_TEAM": t.largestMatchTeam,

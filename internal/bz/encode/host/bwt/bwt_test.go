@@ -112,7 +112,7 @@ func TestLongTextsFallBackOnlyWhereComparingIsSlow(t *testing.T) {
 		{"words thrice", bytes.Repeat(synth.Text(4, n/3+7), 3)[:n], false},
 		{"a long period with changes", mutated(5, n, 3000, 100), false},
 		{"a short period", synth.Periodic(6, n, 7), false},
-		{"many copies with a change each, over the budget", mutated(6, 5*n, 500, 400), true},
+		{"many copies with a change each, over the allowance", mutated(6, 5*n, 500, 400), true},
 		{"one pair in more seeds than the scratch holds", mutated(7, n, 2, 500), true},
 	} {
 		t.Run(c.name, func(t *testing.T) {

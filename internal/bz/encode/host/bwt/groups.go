@@ -13,16 +13,16 @@ import (
 // any order gives the same last column. Only the other groups, which are called mixed, are split further. So a long repeat
 // costs one long comparison, at its start, and not one at each of its seeds.
 //
-// Some texts still need quadratic time. So the work is counted, and when the budget is spent SA-IS starts afresh.
+// Some texts still need quadratic time. So the work is counted, and when the allowance is spent SA-IS starts afresh.
 
 // Work is counted in bytes that commonLength could compare in the same time.
 const (
-	partitionCost = 12   // for an entry
-	keyCost       = 150  // for an entry that gets a new key
-	groupCost     = 600  // for a group that is split
-	coldBytes     = 1024 // at the start of a comparison, before the processor prefetches the text
-	coldByteCost  = 3
-	budgetPerByte = 450 // of the text; English needs about 135, and the corpus at most 440
+	partitionCost    = 12   // for an entry
+	keyCost          = 150  // for an entry that gets a new key
+	groupCost        = 600  // for a group that is split
+	coldBytes        = 1024 // at the start of a comparison, before the processor prefetches the text
+	coldByteCost     = 3
+	allowancePerByte = 450 // of the text; English needs about 135, and the corpus at most 440
 )
 
 const (
@@ -34,21 +34,21 @@ const (
 
 type groupSorter struct {
 	*text
-	scratch []uint64
-	budget  int // what is left of it
+	scratch   []uint64
+	allowance int // the work that may still be done
 }
 
-// spend takes work from the budget, and reports whether that covers it.
+// spend takes work from the allowance, and reports whether that covers it.
 func (s *groupSorter) spend(cost int) bool {
-	s.budget -= cost
-	return s.budget >= 0
+	s.allowance -= cost
+	return s.allowance >= 0
 }
 
 // sortSeedsByGroups sets s.seeds, unless that takes too much work or scratch.
 func (s *Sorter) sortSeedsByGroups() (ok bool) {
 	t := &s.text
 	entries := s.memory[:t.seeds]
-	g := groupSorter{text: t, scratch: s.spare, budget: budgetPerByte * t.length}
+	g := groupSorter{text: t, scratch: s.spare, allowance: allowancePerByte * t.length}
 	t.listPositions(s.seeds)
 	if t.seeds < leastForPairs {
 		for i, position := range s.seeds {
@@ -69,7 +69,7 @@ func (s *Sorter) sortSeedsByGroups() (ok bool) {
 	for i, entry := range entries {
 		s.seeds[i] = uint32(positionOf(entry))
 	}
-	return g.budget >= 0
+	return g.allowance >= 0
 }
 
 // splitPairs sorts the entries of each pair of bytes, given where they end.
@@ -98,7 +98,7 @@ func (s *groupSorter) splitByKeys(group []uint64, depth int) {
 // resolve sorts a group as far as the last column needs.
 func (s *groupSorter) resolve(group []uint64, depth int, isLongRepeat bool) {
 	switch {
-	case s.budget < 0 || !s.isMixed(group):
+	case s.allowance < 0 || !s.isMixed(group):
 	case len(group) == 2:
 		s.sortTwo(group, depth)
 	case isLongRepeat:
@@ -123,12 +123,12 @@ func (s *groupSorter) sortTwo(group []uint64, depth int) {
 	group[0], group[1] = first, second
 }
 
-// agreement returns for how many bytes two rotations agree, or fewer if the budget is spent.
+// agreement returns for how many bytes two rotations agree, or fewer if the allowance is spent.
 func (s *groupSorter) agreement(a, b int) (same int) {
-	for s.budget >= 0 {
+	for s.allowance >= 0 {
 		most := s.end - max(a, b)
 		more := commonLength(s.data, a, b, most)
-		s.budget -= more + (coldByteCost-1)*min(more, coldBytes)
+		s.allowance -= more + (coldByteCost-1)*min(more, coldBytes)
 		a, b, same = s.wrapped(a+more), s.wrapped(b+more), same+more
 		if more < most {
 			break

@@ -8,7 +8,7 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/encode/host/assembly"
 )
 
-// Each function here does what its twin with the suffix Go does. The folder ../generate has the source of the assembly.
+// Each function here does what its twin with the suffix Go does. internal/generate has the source of the assembly.
 // Where that reaches past a slice, a bounds check before the call shows that the memory is there.
 
 const vectorBytes = 32

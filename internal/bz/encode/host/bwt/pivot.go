@@ -4,9 +4,9 @@ import "encoding/binary"
 
 // splitByPivot sorts a group by comparing each rotation with one of them, however far that takes. Of those that are less
 // than this pivot, the ones that agree with it for longer are greater. Of those that are greater, they are less. So a key
-// holds a rank that follows from that length, and then the pair of bytes that starts with the differing one.
+// holds a number that puts those lengths in order, and then the pair of bytes that starts with the differing one.
 func (s *groupSorter) splitByPivot(group []uint64, depth int) {
-	const pivotRank = 1 << positionBits
+	const pivotOrder = 1 << positionBits
 	if !s.spend(groupCost + len(group)*keyCost) {
 		return
 	}
@@ -15,21 +15,21 @@ func (s *groupSorter) splitByPivot(group []uint64, depth int) {
 	}
 	m := matcher{groupSorter: s, pivot: s.ahead(group[len(group)/2], depth)}
 	for i, entry := range group {
-		rank, pair := pivotRank, uint16(0)
+		order, pair := pivotOrder, uint16(0)
 		if from := s.ahead(entry, depth); from != m.pivot {
 			same := m.match(from)
 			a, b := s.wrapped(from+same), s.wrapped(m.pivot+same)
-			rank, pair = same, binary.BigEndian.Uint16(s.data[a:])
+			order, pair = same, binary.BigEndian.Uint16(s.data[a:])
 			if s.data[a] > s.data[b] {
-				rank = 2*pivotRank - same
+				order = 2*pivotOrder - same
 			}
 		}
-		group[i] = entryOf(uint64(rank)<<(8*pairBytes)|uint64(pair), positionOf(entry))
+		group[i] = entryOf(uint64(order)<<(8*pairBytes)|uint64(pair), positionOf(entry))
 	}
 	s.sortByKey(group)
 	for tied := range ties(group) {
-		rank := int(keyOf(tied[0]) >> (8 * pairBytes))
-		s.resolve(tied, depth+min(rank, 2*pivotRank-rank)+pairBytes, false)
+		order := int(keyOf(tied[0]) >> (8 * pairBytes))
+		s.resolve(tied, depth+min(order, 2*pivotOrder-order)+pairBytes, false)
 	}
 }
 

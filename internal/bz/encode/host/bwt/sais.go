@@ -1,8 +1,6 @@
 package bwt
 
-import (
-	"math"
-)
+import "math"
 
 // This file sorts the seeds in linear time whatever the text, by Nong, Zhang and Chan's SA-IS ("Two Efficient Algorithms
 // for Linear Time Suffix Array Construction", 2011). A seed's phrase is the text from it up to and including the next
@@ -79,8 +77,8 @@ func (t *text) listSeeds(dst []uint32) { listBits(dst[:t.seeds+1], t.isSeed[marg
 // the string. The other rows and spare[:seeds] are scratch.
 func sortSeedsByNames(rows []uint32, seeds int, spare []uint32, p phrases) {
 	// Seeds are at least two apart, so half of an offset is a place of its own for the name, in the order of the string.
-	order, slots := rows[:seeds], rows[seeds:][:min(len(rows)-seeds, len(rows)/2+1)]
-	fill(slots, vacant)
+	order, nameAt := rows[:seeds], rows[seeds:][:min(len(rows)-seeds, len(rows)/2+1)]
+	fill(nameAt, vacant)
 	name, distinct := uint32(0), 1
 	lastRow := spare[:seeds]
 	for i, offset := range order {
@@ -88,17 +86,17 @@ func sortSeedsByNames(rows []uint32, seeds int, spare []uint32, p phrases) {
 			name = uint32(i)
 			distinct++
 		}
-		slots[offset/2], lastRow[name] = name, uint32(i)
+		nameAt[offset/2], lastRow[name] = name, uint32(i)
 	}
 	if distinct == seeds {
 		return
 	}
 	count := uint32(0)
-	for _, slot := range slots {
-		slots[count] = slot
-		count += oneIf(slot != vacant)
+	for _, name := range nameAt {
+		nameAt[count] = name
+		count += oneIf(name != vacant)
 	}
-	shorter := slots[:seeds]
+	shorter := nameAt[:seeds]
 	names(shorter).sortRotations(order, lastRow)
 	p.listSeeds(shorter)
 	for i, seed := range order {
