@@ -2,12 +2,22 @@ package gpu
 
 import (
 	"reflect"
+	"strings"
 	"unsafe"
 )
 
 // Bytes returns the memory of a slice whose elements hold no pointers.
 func Bytes[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*SizeOf[T]())
+}
+
+// UnclearedInts is make([]int, n) without the zeros, for a download to fill. Go writes those on one thread, which takes longer
+// than the download. A strings.Builder is the only public way to memory that has not been cleared.
+func UnclearedInts(n int) []int {
+	var memory strings.Builder
+	memory.Grow(max(n, 1) * SizeOf[int]())
+	memory.WriteByte(0) // an empty string need not point to it
+	return unsafe.Slice((*int)(unsafe.Pointer(unsafe.StringData(memory.String()))), n)
 }
 
 // SizeOf returns the size of a T in bytes.

@@ -94,8 +94,8 @@ func (p TopPlan) ownSizes() []int64 {
 type topRecipe key.Order
 
 func (r topRecipe) Source() gpu.Source {
-	return keyKind{key.Order(r), true}.source(defines{"TOP_GROUP_SIZE": topGroupSize, "TOP_PER_ITEM": topPerItem},
-		"sorting/top.cl", "sorting/top_few.cl")
+	macros := defines{"TOP_GROUP_SIZE": topGroupSize, "TOP_PER_ITEM": topPerItem, "TOP_FEW_LONGEST_TILE": 1 << mostFewTileBits}
+	return keyKind{key.Order(r), true}.source(macros, "sorting/top.cl", "sorting/top_few.cl")
 }
 
 func topProgram(q *gpu.Queue, d *gpu.Device, order key.Order) *gpu.Program {
@@ -153,10 +153,10 @@ func (p TopPlan) findMany(q *gpu.Queue, keys *gpu.Buffer, buffers gpu.Buffers, s
 }
 
 // readPositions waits for the queue, and returns the first positions in a buffer. It fails the queue unless they are all
-// below the bound, since the caller uses them as indexes.
+// below the bound, since the caller uses them as indexes. After an error it returns nil.
 func readPositions(q *gpu.Queue, b *gpu.Buffer, count, bound int) []int {
 	const fewPositions = 1 << 16 // more are worth several threads
-	positions := make([]int, count)
+	positions := gpu.UnclearedInts(count)
 	var impossible atomic.Bool
 	widen := func(piece []byte, at int64) {
 		for i := range len(piece) / wordSize {
@@ -174,6 +174,9 @@ func readPositions(q *gpu.Queue, b *gpu.Buffer, count, bound int) []int {
 	}
 	if impossible.Load() {
 		q.Fail(fmt.Errorf("a sort of %d elements returned a position past their end", bound))
+	}
+	if q.Err() != nil {
+		return nil
 	}
 	return positions
 }

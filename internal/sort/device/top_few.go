@@ -11,8 +11,8 @@ import (
 // kernels/sorting/top_few.cl explains how the first k keys are found if k is small.
 
 const (
-	// mostFewCandidates bounds the candidates of a level, since each may be compared with all the others.
-	mostFewCandidates = 1 << 17
+	// mostFewTileBits bounds the length of a tile, whose elements may all be compared with each other in local memory.
+	mostFewTileBits   = 10
 	topCandidateBytes = 16
 )
 
@@ -22,17 +22,28 @@ type topLevel struct {
 	tileBits int // 0 at the top
 }
 
-// candidates returns how many of the level's elements may be among its first k.
+// candidates returns how many of the level's elements list_candidates may list.
 func (l topLevel) candidates(k int) int {
 	if l.tileBits == 0 {
 		return l.count
 	}
-	return k << l.tileBits
+	return k * (k + 1) / 2
 }
+
+// listingGrid returns the grid of list_candidates.
+func (l topLevel) listingGrid(k int) gpu.Grid {
+	if l.tileBits == 0 {
+		return topGrid(l.count)
+	}
+	return gpu.Groups(k, topGroupSize)
+}
+
+// topGrid returns a grid of at least count work-items.
+func topGrid(count int) gpu.Grid { return gpu.Groups(gpu.DivideUp(count, topGroupSize), topGroupSize) }
 
 // topLevels returns the levels for the first k of n keys, from the keys up. Each has at least k elements.
 func topLevels(n, k int) (levels []topLevel) {
-	mostBits := min(topTileBits(n, k), bits.Len(uint(mostFewCandidates/k))-1)
+	mostBits := min(topTileBits(n, k), mostFewTileBits)
 	for topTileBits(n, k) > 0 {
 		tileBits := min(mostBits, bits.Len(uint(n/k))-2) // which leaves at least 2k tiles
 		levels = append(levels, topLevel{n, tileBits})
@@ -65,9 +76,10 @@ func (p TopPlan) findFew(q *gpu.Queue, keys *gpu.Buffer, buffers gpu.Buffers, _ 
 	}
 	zeroWords(q, listLengths, len(p.levels))
 	for i, level := range slices.Backward(p.levels) {
-		program, grid := topProgram(q, keys.Device(), orders[i]), itemGrid(level.candidates(p.K))
-		q.Run(program, "list_candidates", grid, elements[i], level.count, orders[i].Flip(), winners, p.K, level.tileBits, i, listLengths, list)
-		q.Run(program, "pick_winners", grid, list, listLengths, i, p.K, winners, positions)
+		program := topProgram(q, keys.Device(), orders[i])
+		q.Run(program, "list_candidates", level.listingGrid(p.K), elements[i], level.count, orders[i].Flip(),
+			winners, p.K, level.tileBits, i, listLengths, list)
+		q.Run(program, "pick_winners", topGrid(level.candidates(p.K)), list, listLengths, i, p.K, winners, positions)
 	}
 	return positions
 }

@@ -86,11 +86,41 @@ func TestTopWithEachLengthOfTile(t *testing.T) {
 		t.Skip("the longest tiles need millions of keys")
 	}
 	d, keys := gputest.Device(t), input.Make[int32](input.Uniform, 1<<23+5, 1)
+	tuning := *testTuning(d)
 	for n := len(keys); n > 100; n /= 4 {
 		want := slices.Index(keys, slices.Min(keys[:n]))
-		if got, err := runTop(t, d, keys[:n], TopJob{Len: n, K: 1, Order: key.OrderOf[int32](false), Tuning: testTuning(d)}); !slices.Equal(got, []int{want}) {
-			t.Errorf("%d keys: got %v and the error %v, want %d", n, got, err, want)
+		for tuning.TopFewUpTo = range 2 {
+			got, err := runTop(t, d, keys[:n], TopJob{Len: n, K: 1, Order: key.OrderOf[int32](false), Tuning: &tuning})
+			if !slices.Equal(got, []int{want}) {
+				t.Errorf("%d keys, few up to %d: got %v and the error %v, want %d", n, tuning.TopFewUpTo, got, err, want)
+			}
 		}
+	}
+}
+
+// If the keys are sorted, all those in the winning tiles beat the last of those tiles. To compare them all would be slow.
+func TestSortedKeysLeaveFewCandidates(t *testing.T) {
+	const k = 24 // which leaves more candidates than a work-group has work-items
+	d, keys := gputest.Device(t), make([]int32, 1<<15)
+	for i := range keys {
+		keys[i] = -int32(i)
+	}
+	checkTop(t, d, keys, k, false)
+
+	plan, err := TopJob{Len: len(keys), K: k, Order: key.OrderOf[int32](false), Tuning: testTuning(d)}.Plan(d)
+	if err != nil {
+		t.Fatal(err)
+	}
+	buffers, err := d.Account(0).Alloc(t.Context(), append(plan.fewSizes(), wordBytes(len(keys)))...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer buffers.Release()
+	q, onDevice, listLengths := d.Queue(), buffers[len(buffers)-1], buffers[3]
+	q.Write(onDevice, 0, gpu.Bytes(keys))
+	plan.findFew(q, onDevice, buffers[:len(buffers)-1], Scratch{})
+	if listed := readWords(q, listLengths, 1)[0]; q.Close() != nil || listed <= topGroupSize || listed > k*(k+1)/2 {
+		t.Errorf("%d keys were listed, or the error %v", listed, q.Err())
 	}
 }
 

@@ -4,10 +4,8 @@ import (
 	"context"
 	"encoding/binary"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/blocksort/blocksort/internal/caller"
 	"github.com/blocksort/blocksort/internal/gpu"
@@ -63,22 +61,13 @@ func (p p2pSort) argsortOnOneDevice(ctx context.Context, keys []byte) ([]int, er
 
 // makeTouched makes an int for each key, which may hold anything, and has the system back every page of them.
 func (p Plan) makeTouched() []int {
-	order, perPage := makeUncleared(p.Len), os.Getpagesize()/gpu.SizeOf[int]()
+	order, perPage := gpu.UnclearedInts(p.Len), os.Getpagesize()/gpu.SizeOf[int]()
 	p.Workers.EachChunk(p.Len, func(_, start, end int) {
 		for i := start; i < end; i += perPage {
 			order[i] = 0
 		}
 	})
 	return order
-}
-
-// makeUncleared is make([]int, n) without the zeros. Go writes those on one thread, which takes longer than a GPU's whole sort
-// with its transfers. A strings.Builder is the only public way to memory that has not been cleared.
-func makeUncleared(n int) []int {
-	var memory strings.Builder
-	memory.Grow(max(n, 1) * gpu.SizeOf[int]())
-	memory.WriteByte(0) // an empty string need not point to it
-	return unsafe.Slice((*int)(unsafe.Pointer(unsafe.StringData(memory.String()))), n)
 }
 
 // widen copies positions from a device to the start of order, and returns the greatest.
