@@ -111,9 +111,9 @@ func TestTiesOfEachLength(t *testing.T) {
 	d, ctx := gputest.Device(t), t.Context()
 	tuning := testTuning(d)
 	var first []uint64
-	for length := range tuning.Ties.ShortLen + 3 {
-		first = append(first, slices.Repeat([]uint64{uint64(2 * length)}, length)...)
-		first = append(first, slices.Repeat([]uint64{uint64(2*length + 1)}, tuning.Ties.ShortLen)...)
+	for i := range 4 * tuning.Ties.GroupSize { // enough for one of ShortLen to start in a work-group's last slot
+		first = append(first, slices.Repeat([]uint64{uint64(2 * i)}, i%(tuning.Ties.ShortLen+3))...)
+		first = append(first, slices.Repeat([]uint64{uint64(2*i + 1)}, tuning.Ties.ShortLen)...)
 	}
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(first), func(a, b int) { first[a], first[b] = first[b], first[a] })
 	second := input.Make[uint64](input.Uniform, len(first), 1)
