@@ -379,7 +379,7 @@ def host_merge(figures: Figures) -> Rows:
 
 
 def host_sets(figures: Figures) -> Rows:
-    times = figures["host_sets"]["ns_per_key"]
+    times: dict[str, float] = figures["host_sets"]["ns_per_key"]
     forms = sorted({case.split("/")[2] for case in times})
     inputs = [case.rsplit("/", 2)[0] for case in times if case.endswith("/AVX2/ours")]
     yield ["ns a key", *(f"{who}, {form}" for form in forms for who in ["ours", "VQSort"])]
