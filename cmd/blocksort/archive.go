@@ -33,14 +33,14 @@ func runOnArchive(c *cobra.Command, work func(a archive) error) *cobra.Command {
 			return err
 		}
 		file := os.Stdin
-		if args[0] != "-" {
+		if args[0] != cli.StandardInput {
 			if file, err = os.Open(args[0]); err != nil {
 				return cli.FileError(args[0], err)
 			}
 			defer file.Close()
 		}
 		if info, err := file.Stat(); err == nil && info.IsDir() {
-			return cli.FileError(args[0], errors.New("is a directory"))
+			return cli.FileError(args[0], cli.ErrDirectory)
 		}
 		return work(archive{file, options, c.OutOrStdout(), c.ErrOrStderr()})
 	}
@@ -71,7 +71,7 @@ func (a archive) tell(text string) {
 	fmt.Fprintf(a.stderr, "blocksort: %s: %s\n", cli.Name(a.Name()), text)
 }
 
-// failure is failureAt for decoding that has no Stats to say where it stopped.
+// failure is failureAt for a decoder that has no Stats, and so cannot say where the input ended.
 func (a archive) failure(err error) error {
 	if err == io.ErrUnexpectedEOF {
 		return cli.FileError(a.Name(), cli.PartError(err))

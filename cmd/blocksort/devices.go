@@ -43,6 +43,11 @@ type deviceReport struct {
 	Unusable     string `json:"unusable,omitempty"` // why blocksort's kernels cannot run on it
 }
 
+// title gives a device's number, name and driver in one line.
+func (d deviceReport) title() string {
+	return fmt.Sprintf("%d: %s, driver %s %s", d.Number, d.Name, d.Platform, d.Driver)
+}
+
 // describeDevices never returns nil, so that JSON shows an empty list.
 func describeDevices(devices []*ocl.Device) []deviceReport {
 	reports := []deviceReport{}

@@ -12,6 +12,14 @@ import (
 	"github.com/blocksort/blocksort/ocl"
 )
 
+// orStandardInput returns the files that a command was given, or standard input if there are none.
+func orStandardInput(files []string) []string {
+	if len(files) == 0 {
+		return []string{cli.StandardInput}
+	}
+	return files
+}
+
 // addDeviceFlags gives c the flags --device and --memory.
 func addDeviceFlags(c *cobra.Command) *cli.DeviceFlags {
 	flags := cli.AddDeviceFlags(c.Flags())
@@ -38,10 +46,10 @@ func addLevelFlag(c *cobra.Command) *int {
 	return c.Flags().Int("level", format.MaxLevel, "compress in blocks of `N` times 100 kB, from 1 to 9")
 }
 
-// addDeviceToCheckFlags is addDeviceFlags for a command that calls chooseDeviceToCheck.
-func addDeviceToCheckFlags(c *cobra.Command) *cli.DeviceFlags {
+// addDeviceToCheckFlags is addDeviceFlags for a command that calls chooseDeviceToCheck. The help lists its choices.
+func addDeviceToCheckFlags(c *cobra.Command, choices string) *cli.DeviceFlags {
 	flags := addDeviceFlags(c)
-	c.Flags().Lookup("device").Usage = "check this `DEVICE`: host, gpu or N[,N...] (default $" + gpu.EnvDevice + ", or the best GPU)"
+	c.Flags().Lookup("device").Usage = "check this `DEVICE`: " + choices + " (default $" + gpu.EnvDevice + ", or the best GPU)"
 	return flags
 }
 

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"github.com/blocksort/blocksort/cmd/internal/cli"
@@ -41,9 +39,7 @@ func newGrepCommand() *cobra.Command {
 		if settings.Help {
 			return c.Help()
 		}
-		stdout := c.OutOrStdout().(*output)
-		stdoutFile, _ := stdout.Writer.(*os.File)
-		status, err := settings.Run(stdout, stdoutFile, c.ErrOrStderr())
+		status, err := settings.Run(c.OutOrStdout(), stdoutFile(c), c.ErrOrStderr())
 		if err != nil {
 			return cli.WithStatus(grep.StatusOf(err), err)
 		}

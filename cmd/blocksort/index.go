@@ -29,7 +29,7 @@ func newIndexCommand() *cobra.Command {
 	return runOnArchive(c, func(a archive) error {
 		defaultName, hasDefault := a.indexName()
 		switch {
-		case *target == "-":
+		case *target == cli.StandardOutput:
 			return printIndex(a, *quiet)
 		case *target != "":
 			return saveIndex(a, *target, *force, *quiet)
@@ -112,7 +112,7 @@ func writeIndex(a archive, w io.Writer, quiet bool) (*bzip2.Index, error) {
 	}
 	r := bzip2.NewReader(source, append(a.options, bzip2.IgnoreTrailingData())...)
 	defer r.Close()
-	bar := progress.Start(!quiet, size, func() (in, out int64) {
+	bar := progress.Start(a.stderr, !quiet, size, func() (in, out int64) {
 		stats := r.Stats()
 		return stats.InputOffset, stats.OutputOffset
 	})

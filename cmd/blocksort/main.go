@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -81,8 +80,8 @@ func commandLine(c *cobra.Command) []string { return c.Context().Value(commandLi
 // run runs a command line. A subcommand's error gives the exit status, through cli.StatusOf.
 func run(args []string, stdout, stderr io.Writer) (status cli.Status) {
 	defer func() {
-		if cause := recover(); cause != nil { // Go exits with 2 after a panic, which here means damaged input
-			fmt.Fprintf(stderr, "blocksort: internal error: %v\n%s", cause, debug.Stack())
+		if cause := recover(); cause != nil {
+			fmt.Fprintf(stderr, "blocksort: %v", cli.PanicError(cause))
 			status = cli.Fault
 		}
 	}()

@@ -62,9 +62,8 @@ func newSelftestCommand() *cobra.Command {
 	c.Flags().Uint64Var(&run.seed, "seed", 1, "generate the data from this `NUMBER`")
 	c.Flags().StringVar(&run.reportName, "report", "", "add a short benchmark, and write a report to a new `FILE`")
 	c.Flags().Lookup("report").NoOptDefVal = datedName
-	deviceFlags := addDeviceToCheckFlags(c)
+	deviceFlags := addDeviceToCheckFlags(c, "gpu or N[,N...]")
 	run.asJSON = addJSONFlag(c)
-	c.Flags().Lookup("device").Usage = "test this `DEVICE`: gpu or N[,N...] (default $" + gpu.EnvDevice + ", or the best GPU)"
 	cobra.CheckErr(c.Flags().MarkHidden("memory")) // it is refused below
 
 	c.Args = func(c *cobra.Command, args []string) error {

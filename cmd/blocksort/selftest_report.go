@@ -14,7 +14,7 @@ import (
 	"github.com/blocksort/blocksort/ocl"
 )
 
-// datedName is the value of --report when that has none.
+// datedName stands for the default name, when --report is given without one.
 const datedName = "blocksort-report-DATE.json"
 
 // survey is a variable so that tests can shorten it.

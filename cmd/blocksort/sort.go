@@ -4,8 +4,6 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-
-	"github.com/blocksort/blocksort/cmd/internal/filesort"
 )
 
 const sortHelp = `Sorts the FILEs together, and writes the result to standard output or to OUT. With no FILE, or with -,
@@ -47,11 +45,8 @@ func newSortCommand() *cobra.Command {
 		if job.Strategy != 0 && bestGPUOrHost(job.Choice).Host {
 			return needsDevice("--strategy " + job.Strategy.String())
 		}
-		if job.Inputs = files; len(files) == 0 {
-			job.Inputs = []string{filesort.Standard}
-		}
-		job.Stdin, job.Stdout, job.Stderr = os.Stdin, c.OutOrStdout(), c.ErrOrStderr()
-		job.StdoutFile, _ = c.OutOrStdout().(*output).Writer.(*os.File)
+		job.Inputs = orStandardInput(files)
+		job.Stdin, job.Stdout, job.StdoutFile, job.Stderr = os.Stdin, c.OutOrStdout(), stdoutFile(c), c.ErrOrStderr()
 		return job.Run()
 	}
 	return c

@@ -103,14 +103,15 @@ func (f *sortFlags) job() (*filesort.Job, error) {
 	} else if err == nil {
 		err = f.readBinaryFlags()
 	}
-	f.Output = cmp.Or(f.Output, filesort.Standard)
+	f.Output = cmp.Or(f.Output, cli.StandardOutput)
 	f.TemporaryDirectory = cmp.Or(f.TemporaryDirectory, os.TempDir())
 	return &f.Job, err
 }
 
 func (f *sortFlags) checkCommon() error {
 	var known bool
-	switch f.Strategy, known = sortStrategies[f.strategy]; {
+	f.Strategy, known = sortStrategies[f.strategy]
+	switch {
 	case !known:
 		return fmt.Errorf("--strategy: want one of %s, not %q", strings.Join(strategyNames(), ", "), f.strategy)
 	case f.Strategy != 0 && (f.isText || len(f.keys) > 1):

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
@@ -34,9 +33,6 @@ The status:
   2  a file is damaged, or is not bzip2
   3  a mismatch, or a fault of the device`
 
-// standardInput is the name that stands for standard input in a list of files.
-const standardInput = "-"
-
 // A verifier is the settings of blocksort verify.
 type verifier struct {
 	strict  bool
@@ -44,7 +40,7 @@ type verifier struct {
 	saveDir string
 	choice  cli.Choice
 	options []bzip2.Option
-	stdin   io.Reader
+	stderr  io.Writer
 }
 
 func newVerifyCommand() *cobra.Command {
@@ -61,13 +57,10 @@ func newVerifyCommand() *cobra.Command {
 	level := addLevelFlag(c)
 	c.Flags().BoolVar(&v.strict, "strict", false, "give status 3 for a block checked by CRC only, or left to the host")
 	c.Flags().StringVar(&v.saveDir, "save", "", "save a block that mismatches into `DIR`, for a bug report")
-	deviceFlags, asJSON := addDeviceToCheckFlags(c), addJSONFlag(c)
+	deviceFlags, asJSON := addDeviceToCheckFlags(c, "host, gpu or N[,N...]"), addJSONFlag(c)
 
 	c.RunE = func(c *cobra.Command, files []string) (err error) {
-		if len(files) == 0 {
-			files = []string{standardInput}
-		}
-		v.stdin = c.InOrStdin()
+		files, v.stderr = orStandardInput(files), c.ErrOrStderr()
 		if v.choice, err = chooseDeviceToCheck(deviceFlags); err != nil {
 			return err
 		}
@@ -144,25 +137,23 @@ func (v *verifier) check(name string) verifiedFile {
 }
 
 func (v *verifier) verify(name string) (verify.Bzip2Report, error) {
-	src, size := v.stdin, int64(progress.Unknown)
-	if name != standardInput {
-		file, err := os.Open(name)
-		if err != nil {
+	src := os.Stdin
+	if name != cli.StandardInput {
+		var err error
+		if src, err = os.Open(name); err != nil {
 			return verify.Bzip2Report{}, cli.FileCause(name, err)
 		}
-		defer file.Close()
-		src = file
+		defer src.Close()
 	}
-	if file, ok := src.(*os.File); ok {
-		if term.IsTerminal(int(file.Fd())) {
-			return verify.Bzip2Report{}, errors.New("is a terminal: name a file, or pipe one in")
-		}
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			size = info.Size()
-		}
+	if cli.IsTerminal(src) {
+		return verify.Bzip2Report{}, errors.New("is a terminal: name a file, or pipe one in")
+	}
+	size := int64(progress.Unknown)
+	if info, err := src.Stat(); err == nil {
+		size = progress.SizeOf(info)
 	}
 	var in, out atomic.Int64
-	defer progress.Start(true, size, func() (int64, int64) { return in.Load(), out.Load() }).Stop()
+	defer progress.Start(v.stderr, true, size, func() (int64, int64) { return in.Load(), out.Load() }).Stop()
 	if v.level > 0 {
 		return verify.Bzip2Writer(src, func(r verify.Bzip2Report) {
 			in.Store(r.InputBytes)
@@ -177,7 +168,7 @@ func (v *verifier) verify(name string) (verify.Bzip2Report, error) {
 
 // save writes the mismatched block to a file, and returns that file's name in a form that is safe to print.
 func (v *verifier) save(name string, mismatch *verify.BlockError) (string, error) {
-	if name == standardInput {
+	if name == cli.StandardInput {
 		name = "stdin"
 	}
 	target := filepath.Join(v.saveDir, fmt.Sprintf("%s.block%d.bz2", strings.TrimSuffix(filepath.Base(name), ".bz2"), mismatch.Block))

@@ -105,7 +105,7 @@ func (c verifyCounts) describe(onDevice bool) string {
 
 func (f verifiedFile) print(w io.Writer) {
 	name := f.Name
-	if name == standardInput {
+	if name == cli.StandardInput {
 		name = "standard input"
 	}
 	if f.Status == cli.Done {
@@ -147,9 +147,4 @@ func (r *verifyReport) printSummary(w io.Writer) error {
 		fmt.Fprintf(table, "dsnet rate\t%s a thread, on up to %s\n", rate(r.Total.ReferenceSeconds), cli.Counted(int64(r.Threads), "thread"))
 	}
 	return table.Flush()
-}
-
-// title gives a device's number, name and driver in one line.
-func (d deviceReport) title() string {
-	return fmt.Sprintf("%d: %s, driver %s %s", d.Number, d.Name, d.Platform, d.Driver)
 }

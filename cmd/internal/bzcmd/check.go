@@ -88,7 +88,7 @@ func (j *job) decodeToDigest(output *outputFile) (d digest, err error) {
 		if err == io.EOF {
 			break
 		} else if err != nil {
-			return d, checkFailed(decodingError(caller.Surface(err), statsOf(p)))
+			return d, checkFailed(cli.DecodeError(caller.Surface(err), statsOf(p)))
 		}
 		d.append(digest{int64(block.Size), block.CRC})
 	}

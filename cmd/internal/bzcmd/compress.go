@@ -12,12 +12,13 @@ import (
 	"github.com/blocksort/blocksort/internal/bz/encode"
 )
 
-// divide returns where to compress and where to decode. If the command does both, because it checks its outputs, each gets
+// divideMemory returns where to compress and where to decode. If the command does both, because it checks its outputs, each gets
 // a part of the limit on a device's memory.
-func (s *settings) divide(choice cli.Choice) (encoding, decoding cli.Choice) {
+func (s *settings) divideMemory(choice cli.Choice) (encoding, decoding cli.Choice) {
 	encoding, decoding = choice, choice
-	namesAFile := slices.ContainsFunc(s.files, func(name string) bool { return name != standardInput })
-	if checks := s.compress && namesAFile && !s.keep && !s.stdout; !checks || choice.Memory == 0 {
+	namesAFile := slices.ContainsFunc(s.files, func(name string) bool { return name != cli.StandardInput })
+	checksOutputs := s.compress && namesAFile && !s.keep && !s.stdout
+	if !checksOutputs || choice.Memory == 0 {
 		return encoding, decoding
 	}
 	encoding.Memory, decoding.Memory = encode.DivideMemory(choice.Memory)

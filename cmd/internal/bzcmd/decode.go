@@ -4,14 +4,12 @@ import (
 	"errors"
 	"io"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/turn"
 	"github.com/blocksort/blocksort/internal/bz/decode"
-	"github.com/blocksort/blocksort/internal/bz/decode/chain"
 	"github.com/blocksort/blocksort/internal/caller"
 	"github.com/blocksort/blocksort/ocl"
 )
@@ -30,46 +28,6 @@ const (
 
 // noTrailingData is the offset that decode returns when the input ends with its last stream.
 const noTrailingData = -1
-
-// decompressFile decodes the input into a file beside it.
-func (j *job) decompressFile(input *inputFile) (reasonToKeep string, err error) {
-	name, known := decompressedName(j.name)
-	output, err := j.createOutput(name, j.force)
-	if err != nil {
-		return "", err
-	}
-	defer output.discard()
-
-	trailing, err := j.decode(input.File, output)
-	if err != nil {
-		return "", err
-	}
-	if err := commit(input, output); err != nil {
-		return "", err
-	}
-	if !known {
-		j.warn("unknown suffix; the output is %s", cli.Name(name))
-	}
-	if !j.keep && trailing != noTrailingData && !onlyZeros(io.NewSectionReader(input, trailing, input.info.Size())) {
-		return "its trailing data may be a damaged stream", nil
-	}
-	return "", nil
-}
-
-// onlyZeros reports whether r can be read, and holds one or more zeros and nothing else.
-func onlyZeros(r io.Reader) bool {
-	buffer := make([]byte, 32<<10)
-	for total := 0; ; {
-		n, err := r.Read(buffer)
-		total += n
-		if slices.ContainsFunc(buffer[:n], func(b byte) bool { return b != 0 }) {
-			return false
-		}
-		if err != nil {
-			return err == io.EOF && total > 0
-		}
-	}
-}
 
 // decode decodes the input into output, or only checks it if output is nil. It returns the offset of any trailing data,
 // and warns of it.
@@ -94,7 +52,7 @@ func (j *job) decode(input io.Reader, output io.Writer) (trailing int64, err err
 	case err == turn.ErrPostponed:
 		return trailing, err
 	default:
-		return trailing, decodingError(err, stats)
+		return trailing, cli.DecodeError(err, stats)
 	}
 	j.report(cli.Bytes(stats.OutputOffset), stats.OutputOffset, stats, time.Since(start))
 	return trailing, nil
@@ -134,14 +92,6 @@ func (j *job) copyBlocks(output io.Writer, p *decode.Pipeline) (err error) {
 		}
 		p.Commit()
 	}
-}
-
-// decodingError rewords a pipeline's error for the user.
-func decodingError(err error, stats bzip2.Stats) error {
-	if damage, ok := errors.AsType[*chain.DamageError](err); ok && !errors.Is(err, ocl.ErrDevice) {
-		err = (*bzip2.DamageError)(damage)
-	}
-	return cli.DecodeError(err, stats)
 }
 
 // newPipeline starts decoding a source with the job's threads.

@@ -10,8 +10,6 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 )
 
-var errDirectory = errors.New("is a directory")
-
 // inputChanged is a reason to keep the input.
 const inputChanged = "it changed while it was read"
 
@@ -66,7 +64,7 @@ func (j *job) openForReplacing() (*inputFile, error) {
 	if info, err := os.Stat(j.name); err != nil {
 		return nil, err
 	} else if info.IsDir() {
-		return nil, errDirectory
+		return nil, cli.ErrDirectory
 	}
 	if info, err := os.Lstat(j.name); err == nil && !info.Mode().IsRegular() && !j.force {
 		return nil, errors.New("is not a regular file; use -c or -f")

@@ -53,7 +53,7 @@ func (s *settings) flags() *pflag.FlagSet {
 	set.BoolVarP(&s.small, "small", "s", false, "compress in blocks of at most 200 kB")
 	set.BoolVarP(&s.quiet, "quiet", "q", false, "show no warnings and no progress bar")
 	set.CountVarP(&s.verbose, "verbose", "v", "show each file's size, rate and device")
-	set.IntVarP(&s.threads, "threads", "n", 0, "use `N` threads on the host (default all cores)")
+	set.IntVarP(&s.threads, "threads", "n", 0, "use at most `N` threads on the host (default all cores)")
 	s.device = cli.AddDeviceFlags(set)
 	set.BoolVarP(&s.help, "help", "h", false, "show this help")
 	set.BoolVarP(&s.version, "version", "V", false, "show the version")
@@ -162,7 +162,7 @@ func parseCommandLine(program Program, args []string, getenv func(string) string
 		s.files = set.Args()
 	}
 	if len(s.files) == 0 {
-		s.files = []string{standardInput}
+		s.files = []string{cli.StandardInput}
 	}
 	s.stdout = s.stdout || alwaysToStdout
 	s.compress = s.compress && !s.test
@@ -181,7 +181,7 @@ func parseCommandLine(program Program, args []string, getenv func(string) string
 		return nil, errors.New("-p needs at least 1 thread")
 	case s.index && !s.compress:
 		return nil, errors.New("--index goes only with compressing; 'blocksort index' indexes a file that is compressed already")
-	case s.index && (s.stdout || slices.Contains(s.files, standardInput)):
+	case s.index && (s.stdout || slices.Contains(s.files, cli.StandardInput)):
 		return nil, errors.New("--index needs an output file to put the index beside, and cannot go with standard output")
 	}
 	return s, nil

@@ -8,10 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"time"
-
-	"golang.org/x/term"
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
@@ -19,8 +16,6 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/turn"
 	"github.com/blocksort/blocksort/internal/bz/format"
 )
-
-const standardInput = "-"
 
 // A target is where a job's output goes.
 type target int
@@ -58,34 +53,24 @@ func newJob(sh *shared, name string) *job {
 	switch {
 	case sh.test:
 		j.target = toNowhere
-	case sh.stdout || name == standardInput:
+	case sh.stdout || name == cli.StandardInput:
 		j.target = toStdout
 	}
-	info, err := j.stat()
-	switch {
-	case err != nil || info.IsDir(): // the job reports that when it runs
-	case info.Mode().IsRegular():
-		j.size = info.Size()
-	default:
-		j.size = progress.Unknown
+	if info, err := j.stat(); err == nil && !info.IsDir() { // otherwise the job reports the error when it runs
+		j.size = progress.SizeOf(info)
 	}
 	return j
 }
 
 func (j *job) stat() (fs.FileInfo, error) {
-	if j.name == standardInput {
+	if j.name == cli.StandardInput {
 		return os.Stdin.Stat()
 	}
 	return os.Stat(j.name)
 }
 
 // weight returns how many of the schedule's slots the job takes.
-func (j *job) weight() int64 {
-	if j.size == progress.Unknown || j.name == standardInput {
-		return turn.Alone
-	}
-	return turn.Weight(j.size)
-}
+func (j *job) weight() int64 { return turn.Weight(j.size, j.name == cli.StandardInput) }
 
 // concurrency returns how many blocks the host may work on at once for this job.
 func (j *job) concurrency() int { return min(j.config.Concurrency, j.maxThreads) }
@@ -94,8 +79,8 @@ func (j *job) concurrency() int { return min(j.config.Concurrency, j.maxThreads)
 func (j *job) run(inOrder bool) {
 	defer close(j.done)
 	defer func() {
-		if cause := recover(); cause != nil { // Go exits with 2 after a panic, which here means damaged input
-			j.say("internal error: %v\n%s", cause, debug.Stack())
+		if cause := recover(); cause != nil {
+			j.say("%v", cli.PanicError(cause))
 			j.status = cli.Fault
 		}
 	}()
@@ -112,25 +97,24 @@ func (j *job) run(inOrder bool) {
 
 // work refuses what bzip2 refuses, and otherwise converts or tests the input.
 func (j *job) work() error {
-	isTerminal := func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 	switch {
 	case j.compress && cli.HasCompressedSuffix(j.name):
 		return fmt.Errorf("already has the suffix %s", filepath.Ext(j.name))
-	case j.compress && j.target == toStdout && isTerminal(os.Stdout):
+	case j.compress && j.target == toStdout && cli.IsTerminal(os.Stdout):
 		return fmt.Errorf("compressed data is not written to a terminal; try '%s --help'", j.program)
-	case !j.compress && j.name == standardInput && isTerminal(os.Stdin):
+	case !j.compress && j.name == cli.StandardInput && cli.IsTerminal(os.Stdin):
 		return fmt.Errorf("compressed data is not read from a terminal; try '%s --help'", j.program)
 	case j.target == toFile:
 		return j.replaceFile()
 	default:
-		return j.readOnly()
+		return j.testOrPrint()
 	}
 }
 
-// readOnly tests the input, or converts it to standard output.
-func (j *job) readOnly() error {
+// testOrPrint tests the input, or converts it to standard output.
+func (j *job) testOrPrint() error {
 	input := os.Stdin
-	if j.name == standardInput {
+	if j.name == cli.StandardInput {
 		cli.GrowPipe(input)
 	} else {
 		var err error
@@ -141,7 +125,7 @@ func (j *job) readOnly() error {
 	}
 	info, err := input.Stat()
 	if err == nil && info.IsDir() {
-		return errDirectory
+		return cli.ErrDirectory
 	}
 	if j.target == toNowhere {
 		_, err := j.decode(input, nil)
@@ -185,7 +169,7 @@ func (j *job) print(output io.Writer, input io.Reader) error {
 // say adds a line to the job's messages, which the schedule prints in the files' order.
 func (j *job) say(format string, args ...any) {
 	name := cli.Name(j.name)
-	if j.name == standardInput {
+	if j.name == cli.StandardInput {
 		name = "(stdin)"
 	}
 	j.messages = fmt.Appendf(j.messages, "%s: %s: %s\n", j.program, name, fmt.Sprintf(format, args...))

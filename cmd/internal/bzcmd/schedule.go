@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"golang.org/x/sync/semaphore"
-	"golang.org/x/term"
 
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/atomicfile"
@@ -40,17 +39,17 @@ type shared struct {
 type schedule struct {
 	shared
 	jobs        []*job
+	totalSize   int64 // of the inputs, or progress.Unknown
 	totalWeight int64
+	slots       turn.Slots
 	names       fileNames
 
 	started    int // how many of the jobs have been started
 	retryUntil int // the jobs before this index were running when the disk became full
-
-	slots, slotsTaken int64
 }
 
 func newSchedule(s *settings, choice cli.Choice) (*schedule, error) {
-	encoding, decoding := s.divide(choice)
+	encoding, decoding := s.divideMemory(choice)
 	writerOptions, err := s.optionsForWriters(encoding) // first, since a Writer needs more memory than a decoder
 	if err != nil {
 		return nil, err
@@ -76,11 +75,12 @@ func newSchedule(s *settings, choice cli.Choice) (*schedule, error) {
 			writeToDisk:   (*os.File).Write,
 		},
 		names: newFileNames(),
-		slots: turn.Slots(len(choice.Devices) > 0),
+		slots: turn.NewSlots(len(choice.Devices) > 0),
 	}
 	for _, name := range s.files {
 		j := newJob(&sc.shared, name)
 		sc.jobs = append(sc.jobs, j)
+		sc.totalSize = progress.Sum(sc.totalSize, j.size)
 		sc.totalWeight += j.weight()
 	}
 	return sc, nil
@@ -93,8 +93,8 @@ func (sc *schedule) run() cli.Status {
 	if usesStdout {
 		cli.GrowPipe(os.Stdout)
 	}
-	outputOnScreen := usesStdout && term.IsTerminal(int(os.Stdout.Fd()))
-	bar := progress.Start(!sc.quiet && !outputOnScreen, sc.totalSize(), sc.meter.Position)
+	outputOnScreen := usesStdout && cli.IsTerminal(os.Stdout)
+	bar := progress.Start(os.Stderr, !sc.quiet && !outputOnScreen, sc.totalSize, sc.meter.Position)
 	defer bar.Stop()
 	return sc.runJobs(bar)
 }
@@ -112,7 +112,7 @@ func (sc *schedule) runJobs(messages io.Writer) cli.Status {
 			break
 		}
 		if j.usedDevice {
-			sc.slots = turn.Slots(true)
+			sc.slots.GrowForDevice()
 		}
 	}
 	return status
@@ -134,7 +134,7 @@ func (sc *schedule) finish(i int) *job {
 			sc.retryUntil = sc.started
 		}
 	}
-	sc.slotsTaken -= j.weight()
+	sc.slots.Release(j.weight())
 	if i < sc.retryUntil && (j.diskFull || j.postponed) {
 		j = newJob(&sc.shared, j.name)
 		j.turn.Give()
@@ -157,15 +157,15 @@ func stop(jobs []*job) {
 // waits for its turn, so that it finds the files as that job leaves them.
 func (sc *schedule) startJobs() {
 	for _, j := range sc.jobs[sc.started:] {
-		if sc.slotsTaken > 0 {
-			if sc.slotsTaken+j.weight() > sc.slots {
-				return
-			}
+		overlaps := !sc.slots.Idle()
+		if !sc.slots.Take(j.weight()) {
+			return
+		}
+		if overlaps {
 			j.overlapped = true
 			sc.jobs[sc.started-1].overlapped = true
 		}
 		sc.started++
-		sc.slotsTaken += j.weight()
 		j.maxThreads = sc.threadsFor(j)
 		inOrder := j.target == toFile && sc.names.add(j.name, sc.outputNames(j.name))
 		go j.run(inOrder)
@@ -175,17 +175,5 @@ func (sc *schedule) startJobs() {
 // threadsFor gives a job one thread for each of its slots, and at least two. If all the jobs together leave slots free,
 // those are divided among them too, so that a few small files can still use every core.
 func (sc *schedule) threadsFor(j *job) int {
-	return int(max(2, j.weight()*max(1, sc.slots/sc.totalWeight)))
-}
-
-// totalSize returns the size of all inputs, or progress.Unknown.
-func (sc *schedule) totalSize() int64 {
-	var total int64
-	for _, j := range sc.jobs {
-		if j.size == progress.Unknown {
-			return progress.Unknown
-		}
-		total += j.size
-	}
-	return total
+	return int(max(2, j.weight()*max(1, sc.slots.Total/sc.totalWeight)))
 }

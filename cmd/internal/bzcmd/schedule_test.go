@@ -153,7 +153,7 @@ func TestFewFilesGetManyThreads(t *testing.T) {
 	t.Chdir(sh.dir)
 	for files, want := range map[int]int{1: 128, 16: 8, 1000: 2} {
 		sc := scheduleOn(t, cli.Choice{Host: true}, strings.Fields(strings.Repeat("a.bz2 ", files))...)
-		sc.slots = 128
+		sc.slots.Total = 128
 		if got := sc.threadsFor(sc.jobs[0]); got != want {
 			t.Errorf("each of %d files may use %d threads, want %d", files, got, want)
 		}

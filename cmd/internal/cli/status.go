@@ -1,4 +1,5 @@
-// Package cli holds what the commands have in common: exit statuses, flags, and the wording of names and sizes.
+// Package cli holds what the commands have in common: exit statuses, flags, the wording of errors, names and sizes,
+// and telling what kind of file an input is.
 package cli
 
 import (

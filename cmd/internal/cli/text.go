@@ -1,12 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strconv"
@@ -16,7 +11,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/ocl"
 )
 
@@ -29,91 +23,6 @@ func Name(name string) string {
 	}
 	return name
 }
-
-// Message returns err's text in a form that is safe to print, for errors that repeat what the user typed.
-func Message(err error) string {
-	lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
-	for i, line := range lines {
-		if line = strings.ReplaceAll(line, "\t", "  "); line != "" && line[0] != '"' {
-			lines[i] = Name(line)
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-// Cause strips the operation and the paths from an error of package os. A path may be that of a temporary file, and may
-// not be safe to print.
-func Cause(err error) error {
-	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		return e.Err
-	}
-	if e, ok := errors.AsType[*os.LinkError](err); ok {
-		return e.Err
-	}
-	return err
-}
-
-// ErrURL is the error for a URL in the place of a file's name.
-var ErrURL = errors.New("is a URL, and only local files are supported")
-
-var urlScheme = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+:)//`)
-
-// IsURL reports whether name is a URL. It is a path after all if there is a local directory with a name like "https:".
-func IsURL(name string) bool {
-	match := urlScheme.FindStringSubmatch(name)
-	if match == nil {
-		return false
-	}
-	_, err := os.Lstat(match[1])
-	return err != nil
-}
-
-// FileCause is Cause for an error about the file that the user named. If the name is a URL, or a "-" that the command
-// takes for a file's name, it says that in place of the system's "no such file".
-func FileCause(name string, err error) error {
-	switch {
-	case IsURL(name):
-		return ErrURL
-	case name == "-" && errors.Is(err, fs.ErrNotExist):
-		return errors.New("this must be a file's name, and cannot be standard input")
-	}
-	return Cause(err)
-}
-
-// FileError returns FileCause with the file's name in front.
-func FileError(name string, err error) error {
-	return fmt.Errorf("%s: %w", Name(name), FileCause(name, err))
-}
-
-// DecodeError rewords a Reader's error for the user, and keeps its status. stats are the Reader's after the error.
-func DecodeError(err error, stats bzip2.Stats) error {
-	var damage *bzip2.DamageError
-	text := strings.TrimPrefix(Cause(err).Error(), "bzip2: ")
-	switch {
-	case errors.Is(err, ocl.ErrDevice): // keeps its own text, even if it wraps an error for damage
-	case errors.As(err, &damage):
-		text = fmt.Sprintf("damaged: block %d at byte %d: %s", damage.Block, damage.Offset, damage.Reason)
-	case errors.As(err, new(bzip2.StructuralError)):
-		text = "not a bzip2 file"
-	case err == io.ErrUnexpectedEOF:
-		text = fmt.Sprintf("ends unexpectedly: block %d at byte %d is missing or cut short", stats.Blocks, stats.InputOffset)
-	}
-	return WithStatus(StatusOf(err), errors.New(text))
-}
-
-// PartError is DecodeError for decoding that does not know the numbers of its blocks, or where it stopped.
-func PartError(err error) error {
-	if damage, ok := errors.AsType[*bzip2.DamageError](err); ok && !errors.Is(err, ocl.ErrDevice) {
-		return WithStatus(Damaged, fmt.Errorf("damaged at byte %d: %s", damage.Offset, damage.Reason))
-	}
-	if err == io.ErrUnexpectedEOF {
-		return WithStatus(Damaged, errors.New("ends unexpectedly"))
-	}
-	return DecodeError(err, bzip2.Stats{})
-}
-
-// ErrTrailingData is the warning for bzip2.ErrTrailingData.
-var ErrTrailingData = errors.New("trailing data after the last stream is ignored")
 
 // Counted formats a number of things, such as "1 block" or "2 blocks".
 func Counted(n int64, thing string) string {

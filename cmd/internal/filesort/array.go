@@ -10,6 +10,7 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/filesort/npy"
 	"github.com/blocksort/blocksort/cmd/internal/filesort/pages"
 	"github.com/blocksort/blocksort/cmd/internal/filesort/records"
+	"github.com/blocksort/blocksort/cmd/internal/progress"
 )
 
 // shortRowsMemory is the most memory in which several rows of an array are sorted together. A row that needs more is sorted
@@ -32,7 +33,7 @@ func (s *sorter) sortArray(file *source) error {
 	} else if err == nil {
 		err = s.checkArray(header)
 	}
-	if err == nil && file.size != unknownSize { // better now than after the long work
+	if err == nil && file.size != progress.Unknown { // better now than after the long work
 		err = checkDataSize(file.size-header.Size, header.DataSize)
 	}
 	if err != nil {

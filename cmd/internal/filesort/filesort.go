@@ -18,9 +18,6 @@ import (
 	"github.com/blocksort/blocksort/sorting"
 )
 
-// Standard is the name of standard input or output.
-const Standard = "-"
-
 // All is the Top of a Job that writes everything.
 const All = external.All
 
@@ -77,7 +74,7 @@ func (j *Job) Run() error {
 	}
 	defer s.out.discard()
 
-	bar := progress.StartOn(j.Stderr, !j.Quiet && !in.hasTerminal, in.size, s.meter.Position)
+	bar := progress.Start(j.Stderr, !j.Quiet && !in.hasTerminal, in.size, s.meter.Position)
 	defer bar.Stop()
 	s.out.bar = bar
 	if !j.Quiet {
@@ -143,7 +140,7 @@ func (s *sorter) place() item.Place {
 	return item.OnAllThreads(append(s.Choice.SortOptions(), sorting.WithStrategy(s.Strategy))...)
 }
 
-// sortItems sorts a stream, whose size may be unknownSize, and adds it to the output.
+// sortItems sorts a stream, whose size may be progress.Unknown, and adds it to the output.
 func (s *sorter) sortItems(order item.Order, in io.Reader, size int64) error {
 	if size > int64(s.memory.sorting) && s.Top == All && !order.Unique() {
 		if err := s.checkTemporarySpace(size); err != nil {

@@ -7,10 +7,9 @@ import (
 	"io/fs"
 	"os"
 
-	"golang.org/x/term"
-
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
+	"github.com/blocksort/blocksort/cmd/internal/progress"
 )
 
 // usualPerm stands in for the permissions of an input that is not a file.
@@ -20,7 +19,7 @@ const usualPerm = 0o666
 type inputs struct {
 	*Job
 
-	size        int64       // of them all, or unknownSize
+	size        int64       // of them all, or progress.Unknown
 	perm        fs.FileMode // the permissions that they all have
 	mayDecode   bool
 	hasTerminal bool
@@ -37,27 +36,22 @@ type inputs struct {
 // surveyInputs finds out what it can before the long work, and refuses an input that is missing or of the wrong kind.
 func surveyInputs(j *Job) (*inputs, error) {
 	in := &inputs{Job: j, perm: fs.ModePerm, warnings: io.Discard, unopened: j.Inputs}
-	sizeKnown := true
 	for _, name := range j.Inputs {
 		size, err := in.survey(name)
 		if err != nil {
 			return nil, err
 		}
-		in.size += size
-		sizeKnown = sizeKnown && size != unknownSize
+		in.size = progress.Sum(in.size, size)
 	}
-	if !sizeKnown {
-		in.size = unknownSize
-	}
-	in.mayDecode = !sizeKnown && j.Lines != nil
+	in.mayDecode = in.size == progress.Unknown && j.Lines != nil
 	return in, nil
 }
 
-// survey returns how many bytes an input will give. That is unknownSize for a pipe and for a compressed file.
+// survey returns how many bytes an input will give. That is progress.Unknown for a pipe and for a compressed file.
 func (in *inputs) survey(name string) (size int64, err error) {
 	var info fs.FileInfo
-	if name == Standard {
-		in.hasTerminal = term.IsTerminal(int(in.Stdin.Fd()))
+	if name == cli.StandardInput {
+		in.hasTerminal = cli.IsTerminal(in.Stdin)
 		info, err = in.Stdin.Stat()
 	} else {
 		info, err = os.Stat(name) // not Open, which waits for the writer of a named pipe
@@ -75,7 +69,7 @@ func (in *inputs) survey(name string) (size int64, err error) {
 		in.perm &= usualPerm
 	}
 	if !isPlainFile(info) {
-		return unknownSize, nil
+		return progress.Unknown, nil
 	}
 	s, err := in.open(name)
 	if err != nil {
@@ -83,7 +77,7 @@ func (in *inputs) survey(name string) (size int64, err error) {
 	}
 	defer s.close()
 	if s.format == bzip2Format {
-		return unknownSize, nil
+		return progress.Unknown, nil
 	}
 	return s.size, nil
 }
@@ -139,10 +133,10 @@ func (in *inputs) end(err error) error {
 		return nil
 	case err != io.EOF && s.decoder != nil:
 		err = cli.DecodeError(err, s.decoder.Stats())
-	case err != io.EOF:
+	case err != io.EOF: // a failed read keeps its own words
 	case in.Lines != nil:
 		return nil
-	case s.size != unknownSize && in.read != s.size:
+	case s.size != progress.Unknown && in.read != s.size:
 		err = errors.New("its size changed while it was read")
 	default:
 		if err = in.checkSize(in.read); err == nil {

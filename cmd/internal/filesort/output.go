@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/term"
-
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/atomicfile"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
@@ -40,7 +38,7 @@ func (o *output) hasMisleadingName() bool {
 }
 
 func (o *output) isTerminal() bool {
-	return o.Output == Standard && o.StdoutFile != nil && term.IsTerminal(int(o.StdoutFile.Fd()))
+	return o.Output == cli.StandardOutput && cli.IsTerminal(o.StdoutFile)
 }
 
 // check finds out before the long work whether the output can be written.
@@ -48,7 +46,7 @@ func (o *output) check() error {
 	if o.isTerminal() && o.Lines == nil {
 		return errors.New("binary data is not written to a terminal: name a file with --output")
 	}
-	if o.Output == Standard {
+	if o.Output == cli.StandardOutput {
 		return nil
 	}
 	trial, err := o.create()
@@ -76,7 +74,7 @@ func (o *output) start() (err error) {
 	switch {
 	case o.writer != nil:
 		return nil
-	case o.Output == Standard:
+	case o.Output == cli.StandardOutput:
 		if o.isTerminal() {
 			o.bar.Stop()
 		} else if o.StdoutFile != nil {
@@ -132,7 +130,7 @@ func (o *output) discard() {
 }
 
 func (o *output) explain(err error) error {
-	if err == nil || o.Output == Standard {
+	if err == nil || o.Output == cli.StandardOutput {
 		return err
 	}
 	return cli.FileError(o.Output, err)

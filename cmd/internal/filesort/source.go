@@ -6,21 +6,16 @@ import (
 	"io/fs"
 	"os"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
-	"github.com/blocksort/blocksort/internal/gpu"
-	"github.com/blocksort/blocksort/internal/workers"
+	"github.com/blocksort/blocksort/cmd/internal/progress"
 )
-
-const unknownSize = -1
 
 // A source is one input that is open.
 type source struct {
 	name    string
 	file    *os.File
-	size    int64 // from where reading starts, or unknownSize
+	size    int64 // from where reading starts, or progress.Unknown
 	head    []byte
 	format  fileFormat
 	reader  io.Reader
@@ -29,8 +24,8 @@ type source struct {
 
 // open opens an input, and refuses it if it is not of a kind that the job sorts.
 func (j *Job) open(name string) (s *source, err error) {
-	s = &source{name: name, file: j.Stdin, size: unknownSize}
-	if name != Standard {
+	s = &source{name: name, file: j.Stdin, size: progress.Unknown}
+	if name != cli.StandardInput {
 		if s.file, err = os.Open(name); err != nil {
 			return nil, inputError(name, err)
 		}
@@ -42,7 +37,7 @@ func (j *Job) open(name string) (s *source, err error) {
 	if err == nil {
 		err = j.checkFormat(s.format)
 	}
-	if err == nil && j.Lines == nil && s.format == noFormat && s.size != unknownSize {
+	if err == nil && j.Lines == nil && s.format == noFormat && s.size != progress.Unknown {
 		err = j.checkSize(s.size)
 	}
 	if err != nil {
@@ -92,54 +87,15 @@ func (s *source) close() {
 	if s.decoder != nil {
 		s.decoder.Close()
 	}
-	if s.name != Standard {
+	if s.name != cli.StandardInput {
 		s.file.Close()
 	}
 }
 
 // inputError puts an input's name in front of an error.
 func inputError(name string, err error) error {
-	if name == Standard {
+	if name == cli.StandardInput {
 		name = "standard input"
 	}
 	return cli.FileError(name, err)
-}
-
-// A parallelReader reads a regular file on all threads.
-type parallelReader struct{ file *os.File }
-
-func (r parallelReader) Read(p []byte) (n int, err error) {
-	const leastChunk = 256 << 10
-	if len(p) <= leastChunk {
-		return r.file.Read(p)
-	}
-	offset, err := r.file.Seek(0, io.SeekCurrent)
-	if err != nil {
-		return 0, err
-	}
-	chunk := max(leastChunk, gpu.DivideUp(len(p), workers.Threads()))
-	sizes := make([]int, gpu.DivideUp(len(p), chunk))
-	var reads errgroup.Group
-	for i := range sizes {
-		reads.Go(func() (err error) {
-			sizes[i], err = r.file.ReadAt(p[i*chunk:min((i+1)*chunk, len(p))], offset+int64(i*chunk))
-			if err == io.EOF {
-				return nil
-			}
-			return err
-		})
-	}
-	if err := reads.Wait(); err != nil {
-		return 0, err
-	}
-	for _, size := range sizes {
-		if n += size; size < chunk {
-			break
-		}
-	}
-	if n == 0 {
-		return 0, io.EOF
-	}
-	_, err = r.file.Seek(int64(n), io.SeekCurrent)
-	return n, err
 }

@@ -9,11 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/progress"
 )
-
-// standardInput is the operand that stands for it.
-const standardInput = "-"
 
 var (
 	errIsOutput = errors.New("input file is also the output")
@@ -82,13 +80,13 @@ func (s *Settings) listFiles(stdout *os.File) []file {
 		info, _ := os.Stat(".") // listing the folder reports any error
 		l.addFolder("", info)
 	default:
-		l.addOperand(standardInput)
+		l.addOperand(cli.StandardInput)
 	}
 	return l.files
 }
 
 func (l *lister) addOperand(path string) {
-	if path == standardInput {
+	if path == cli.StandardInput {
 		info, err := os.Stdin.Stat()
 		l.add(file{name: l.label, isStandardInput: true, err: err}, info)
 		return
@@ -143,10 +141,8 @@ func (l *lister) add(f file, info fs.FileInfo) {
 	case f.err != nil:
 	case os.SameFile(info, l.output):
 		f.err = errIsOutput
-	case info.Mode().IsRegular():
-		f.size = info.Size()
 	default:
-		f.size = progress.Unknown
+		f.size = progress.SizeOf(info)
 	}
 	l.files = append(l.files, f)
 }
@@ -154,10 +150,10 @@ func (l *lister) add(f file, info fs.FileInfo) {
 // totalSize returns about how many bytes of the files will be read, or progress.Unknown.
 func (s *Settings) totalSize(files []file) (total int64) {
 	for _, f := range files {
-		if f.size == progress.Unknown {
-			return progress.Unknown
-		}
-		total += f.size
+		total = progress.Sum(total, f.size)
 	}
-	return total / int64(max(s.part.Count, 1))
+	if s.isPart() && total != progress.Unknown {
+		total /= int64(s.part.Count)
+	}
+	return total
 }

@@ -55,9 +55,9 @@ type Settings struct {
 	sources  []patternSource
 	operands []string
 
-	languages                                         []language // of each flag that names one
-	ignoreCase, wholeWords, wholeLines, invert, nulls bool
-	maxCount                                          int64
+	languages                                                  []language // of each flag that names one
+	ignoreCase, wholeWords, wholeLines, invert, zeroTerminated bool
+	maxCount                                                   int64
 
 	counting, quiet, noMessages bool
 	listing                     report // lines, unless -l or -L is given
@@ -111,7 +111,7 @@ func (s *Settings) addPatternFlags(set *pflag.FlagSet) {
 	set.BoolVarP(&s.wholeWords, "word-regexp", "w", false, "match only whole words")
 	set.BoolVarP(&s.wholeLines, "line-regexp", "x", false, "match only whole lines")
 	set.BoolVarP(&s.invert, "invert-match", "v", false, "select the lines that do not match")
-	set.BoolVarP(&s.nulls, "null-data", "z", false, "lines end with a zero byte, not a newline")
+	set.BoolVarP(&s.zeroTerminated, "null-data", "z", false, "lines end with a zero byte, not a newline")
 }
 
 func (s *Settings) addReportFlags(set *pflag.FlagSet) {
@@ -247,7 +247,7 @@ func (s *Settings) report() report {
 
 // terminator returns the byte that ends a line.
 func (s *Settings) terminator() byte {
-	if s.nulls {
+	if s.zeroTerminated {
 		return 0
 	}
 	return '\n'

@@ -8,8 +8,6 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/term"
-
 	"github.com/blocksort/blocksort/bzip2"
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/cmd/internal/progress"
@@ -37,7 +35,7 @@ type search struct {
 // Run searches the files. It prints what is wrong with any of them, and goes on. An error that it returns has ended the
 // whole search, and has not been printed. stdoutFile is the file behind stdout, or nil.
 func (s *Settings) Run(stdout io.Writer, stdoutFile *os.File, stderr io.Writer) (cli.Status, error) {
-	onScreen := stdoutFile != nil && term.IsTerminal(int(stdoutFile.Fd()))
+	onScreen := cli.IsTerminal(stdoutFile)
 	s.lineBuffered = s.lineBuffered || onScreen
 	patterns, err := s.readPatterns()
 	if err != nil {
@@ -56,7 +54,7 @@ func (s *Settings) Run(stdout io.Writer, stdoutFile *os.File, stderr io.Writer) 
 	}
 
 	files := s.listFiles(stdoutFile)
-	bar := progress.StartOn(stderr, !s.quiet && !s.noMessages, s.totalSize(files), search.meter.Position)
+	bar := progress.Start(stderr, !s.quiet && !s.noMessages, s.totalSize(files), search.meter.Position)
 	defer bar.Stop()
 	if onScreen {
 		stdout = bar.Above(stdout)

@@ -16,7 +16,7 @@ import (
 	engine "github.com/blocksort/blocksort/internal/search"
 )
 
-// A text is what can be searched, once: a Reader, a PartReader or a plain file.
+// A text is the contents of a file, which can be searched once. It is a bzip2.Reader, a partText or a plainText.
 type text interface {
 	Search(*bzip2.Matcher) iter.Seq2[bzip2.Line, error]
 	Count(*bzip2.Matcher) (int64, error)
@@ -44,23 +44,24 @@ func (s *search) openText(f *os.File, options []bzip2.Option) (text, error) {
 	return &plainText{source: whole}, nil
 }
 
-// A meter counts the bytes that are read from a file.
-type meter struct{ read atomic.Int64 }
+// A readCounter counts the bytes that are read from a file.
+type readCounter struct{ read atomic.Int64 }
 
 // Stats gives that count for both offsets.
-func (m *meter) Stats() bzip2.Stats {
-	read := m.read.Load()
+func (c *readCounter) Stats() bzip2.Stats {
+	read := c.read.Load()
 	return bzip2.Stats{InputOffset: read, OutputOffset: read}
 }
 
-func (m *meter) add(n int, err error) (int, error) {
-	m.read.Add(int64(n))
+func (c *readCounter) add(n int, err error) (int, error) {
+	c.read.Add(int64(n))
 	return n, err
 }
 
+// A partText is one part of a bzip2 file.
 type partText struct {
 	*bzip2.PartReader
-	meter
+	readCounter
 	file *os.File
 }
 
@@ -79,22 +80,23 @@ func (t *partText) ReadAt(p []byte, offset int64) (int, error) {
 	return t.add(t.file.ReadAt(p, offset))
 }
 
+// A plainText is a file that is not bzip2.
 type plainText struct {
-	meter
+	readCounter
 	source io.Reader
 	head   []byte // the first bytes that have been read
 }
 
 func (t *plainText) Read(p []byte) (int, error) {
-	const longestMagic = 6
 	n, err := t.source.Read(p)
-	t.head = append(t.head, p[:min(n, longestMagic-len(t.head))]...)
+	t.head = append(t.head, p[:min(n, cli.LongestMagic-len(t.head))]...)
 	return t.add(n, err)
 }
 
 var errNotDecoded = errors.New("is searched as it is, and not decoded")
 
-// warning returns nil unless the file has turned out to be compressed otherwise. Finding no match in it then means little.
+// warning returns nil unless the file has turned out to be in another compressed format. Finding no match in it then
+// means little.
 func (t *plainText) warning() error {
 	if name := cli.OtherCompression(t.head); name != "" {
 		return fmt.Errorf("warning: %s data %w", name, errNotDecoded)

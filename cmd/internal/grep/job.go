@@ -4,10 +4,8 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -43,8 +41,8 @@ type job struct {
 func (j *job) run(ctx context.Context) {
 	defer close(j.done)
 	defer func() {
-		if cause := recover(); cause != nil { // Go would exit with 2, as for a missing file
-			j.err = cli.WithStatus(cli.Fault, fmt.Errorf("internal error: %v\n%s", cause, debug.Stack()))
+		if cause := recover(); cause != nil {
+			j.err = cli.PanicError(cause)
 		}
 	}()
 	if j.err != nil {
@@ -77,7 +75,7 @@ func (j *job) earlyLimits() (options []bzip2.Option) {
 }
 
 // hasSummary reports whether -c, -l or -L has anything to say of the file. As in GNU grep, a folder is an empty file with
-// an error. The count of a damaged file is that of the lines before the damage, but it is not known to be without a match.
+// an error. For a damaged file -c counts the lines before the damage, but -L says nothing, since a match may have been lost.
 func (j *job) hasSummary() bool {
 	return j.err == nil || isWarning(j.err) || errors.Is(j.err, syscall.EISDIR) || !isUnreadable(j.err) && j.report() == count
 }
@@ -115,7 +113,7 @@ func (j *job) printLines(p *printer, t text) error {
 		if err != nil {
 			return err
 		}
-		if line.Number <= p.lastLine { // before the job started again
+		if line.Number <= p.lastLine { // it was printed before the job started again
 			continue
 		}
 		if !line.Context {
@@ -128,7 +126,7 @@ func (j *job) printLines(p *printer, t text) error {
 	return nil
 }
 
-// reword words an error of decoding for the user.
+// reword rewords an error of decoding for the user. It leaves other errors as they are.
 func (j *job) reword(err error, stats bzip2.Stats) error {
 	switch {
 	case err == nil || err == bzip2.ErrMaxOutput || isUnreadable(err):

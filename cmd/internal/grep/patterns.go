@@ -39,7 +39,7 @@ func (s *Settings) readPatterns() (patterns []string, err error) {
 }
 
 func readFile(name string) (string, error) {
-	if name == standardInput {
+	if name == cli.StandardInput {
 		data, err := io.ReadAll(os.Stdin)
 		return string(data), err
 	}
@@ -47,7 +47,7 @@ func readFile(name string) (string, error) {
 	return string(data), err
 }
 
-// canSelectNothing reports whether it is plain from the command line that no line will be selected.
+// canSelectNothing reports whether the command line alone shows that no line will be selected.
 func (s *Settings) canSelectNothing(patterns []string) bool {
 	allMatch := slices.Equal(slices.Compact(slices.Clone(patterns)), []string{""}) && !s.wholeWords && !s.wholeLines
 	return s.maxCount == 0 || len(patterns) == 0 && !s.invert || allMatch && s.invert
@@ -72,7 +72,10 @@ func (s *Settings) neighbours() posix.Neighbour {
 }
 
 func (s *Settings) translate(patterns []string) (set patternSet, err error) {
-	grammar := posix.Syntax(s.language() != basic) // Go's syntax has the special characters of the extended one
+	grammar := posix.Extended // Go's syntax has the same special characters
+	if s.language() == basic {
+		grammar = posix.Basic
+	}
 	if s.language() == fixed || !slices.ContainsFunc(patterns, func(p string) bool { return !grammar.IsLiteral(p) }) {
 		return patternSet{literals: patterns}, nil
 	}
@@ -129,7 +132,7 @@ func patternError(err error) error {
 
 // query returns what the library must look for.
 func (s *Settings) query(set patternSet) bzip2.Query {
-	q := bzip2.Query{Patterns: set.literals, Fixed: set.literals != nil, IgnoreCase: s.ignoreCase, Invert: s.invert, NUL: s.nulls}
+	q := bzip2.Query{Patterns: set.literals, Fixed: set.literals != nil, IgnoreCase: s.ignoreCase, Invert: s.invert, NUL: s.zeroTerminated}
 	for _, b := range set.branches {
 		if set.anchored {
 			q.Patterns = append(q.Patterns, b.String())

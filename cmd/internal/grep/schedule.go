@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/blocksort/blocksort/cmd/internal/cli"
-	"github.com/blocksort/blocksort/cmd/internal/progress"
 	"github.com/blocksort/blocksort/cmd/internal/turn"
 )
 
@@ -19,8 +18,8 @@ type schedule struct {
 	*search
 	stdout, stderr io.Writer
 
-	slots, slotsTaken int64
-	running           []*job // in order
+	slots   turn.Slots
+	running []*job // in order
 
 	anySelected bool
 	failure     cli.Status // the highest status of any file's error
@@ -29,23 +28,18 @@ type schedule struct {
 func newSchedule(s *search, onDevice bool, stdout, stderr io.Writer) *schedule {
 	// The first group of lines needs no separator, but a job cannot know whether it has the first.
 	stdout = &cli.SkipWriter{Writer: stdout, Skip: int64(len(s.separator))}
-	return &schedule{search: s, stdout: stdout, stderr: stderr, slots: turn.Slots(onDevice)}
+	return &schedule{search: s, stdout: stdout, stderr: stderr, slots: turn.NewSlots(onDevice)}
 }
 
 // weight returns how many slots a file's job takes.
-func (f *file) weight() int64 {
-	if f.isStandardInput || f.size == progress.Unknown {
-		return turn.Alone
-	}
-	return turn.Weight(f.size)
-}
+func (f *file) weight() int64 { return turn.Weight(f.size, f.isStandardInput) }
 
 // run returns the exit status, and any error of writing the output.
 func (sc *schedule) run(files []file) (cli.Status, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer sc.abandon(cancel)
 	for len(files) > 0 || len(sc.running) > 0 {
-		if len(files) > 0 && (len(sc.running) == 0 || sc.slotsTaken+files[0].weight() <= sc.slots) {
+		if len(files) > 0 && sc.slots.Take(files[0].weight()) {
 			sc.start(ctx, files[0])
 			files = files[1:]
 		} else if err := sc.finishOldest(); err != nil {
@@ -66,7 +60,7 @@ func (sc *schedule) start(ctx context.Context, f file) {
 	if len(sc.running) > 0 {
 		j.threads = int(threadsPerSlot * f.weight())
 	}
-	sc.running, sc.slotsTaken = append(sc.running, j), sc.slotsTaken+f.weight()
+	sc.running = append(sc.running, j)
 	go j.run(ctx)
 }
 
@@ -75,12 +69,13 @@ func (sc *schedule) finishOldest() error {
 	j := sc.running[0]
 	j.turn.Give()
 	<-j.done
-	sc.running[0], sc.running, sc.slotsTaken = nil, sc.running[1:], sc.slotsTaken-j.weight()
+	sc.running[0], sc.running = nil, sc.running[1:]
+	sc.slots.Release(j.weight())
 	if err := j.output.Flush(); err != nil {
 		return err
 	}
 	if j.usedDevice {
-		sc.slots = turn.Slots(true)
+		sc.slots.GrowForDevice()
 	}
 	sc.anySelected = sc.anySelected || j.selected > 0
 	if j.err != nil && (!sc.noMessages || !isUnreadable(j.err)) {

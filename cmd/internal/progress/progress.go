@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 )
@@ -18,9 +17,6 @@ const (
 	delay    = time.Second
 	interval = 200 * time.Millisecond
 )
-
-// Unknown is the total of an input whose size is not known, such as a pipe.
-const Unknown = -1
 
 // A Position tells how many bytes of input the work has consumed, and how many of output it has made.
 // Work that compresses gives its input for both, since the rate that matters is that of the plain data.
@@ -41,18 +37,13 @@ type Bar struct {
 	lastOut int64
 }
 
-// Start returns a bar for total bytes of input. It shows only if wanted is set and standard error is a terminal.
-func Start(wanted bool, total int64, position Position) *Bar {
-	return StartOn(os.Stderr, wanted, total, position)
+// Start returns a bar for total bytes of input. It shows only if wanted is set and stderr is a terminal.
+func Start(stderr io.Writer, wanted bool, total int64, position Position) *Bar {
+	file, _ := stderr.(*os.File)
+	return newBar(stderr, wanted && cli.IsTerminal(file), total, position)
 }
 
-// StartOn is Start with another standard error.
-func StartOn(stderr io.Writer, wanted bool, total int64, position Position) *Bar {
-	file, isFile := stderr.(*os.File)
-	return startOn(stderr, wanted && isFile && term.IsTerminal(int(file.Fd())), total, position)
-}
-
-func startOn(screen io.Writer, shown bool, total int64, position Position) *Bar {
+func newBar(screen io.Writer, shown bool, total int64, position Position) *Bar {
 	b := &Bar{screen: screen, total: total, position: position, start: time.Now()}
 	if shown {
 		b.mu.Lock()

@@ -13,7 +13,7 @@ func watch(t *testing.T, total int64, lasts time.Duration, position func(since t
 	var screen strings.Builder
 	synctest.Test(t, func(*testing.T) {
 		start := time.Now()
-		b := startOn(&screen, true, total, func() (in, out int64) { return position(time.Since(start)) })
+		b := newBar(&screen, true, total, func() (in, out int64) { return position(time.Since(start)) })
 		time.Sleep(lasts)
 		fmt.Fprintln(b, "message")
 		b.Stop()

@@ -24,7 +24,8 @@ type batchReader struct {
 // next returns as many items as can be sorted in so much memory, and at least one if there is any. They are valid until
 // the next call.
 func (r *batchReader) next(memory int) (batch []byte, last bool, err error) {
-	const leastReads = 8 // in a batch, since the memory of the last one may be taken in vain
+	// A batch takes several reads, since the bytes of its last one may take memory and yet not fit the batch.
+	const leastReads = 8
 	readSize := max(r.tuning.counted, min(memory/leastReads, workers.Threads()*r.tuning.readPerThread))
 	r.buffer.Drop(r.given)
 	size, items := 0, 0
@@ -64,7 +65,7 @@ func (r *batchReader) unread() []byte { return r.buffer.Bytes()[r.given:] }
 func (r *batchReader) countFrom(from int) []int {
 	data, chunk := r.buffer.Bytes(), r.tuning.counted
 	counts := make([]int, gpu.DivideUp(len(data)-from, chunk))
-	const bytesPerElement = 16 // counting is much faster than most work
+	const bytesPerElement = 16 // the Team judges work by its elements, and counting a byte is much less work than most
 	r.Place.Team.Each(len(counts), (len(data)-from)/bytesPerElement, func(i int) {
 		start := from + i*chunk
 		counts[i] = r.Order.Framing().CountFrom(data[:min(start+chunk, len(data))], start)
@@ -81,7 +82,8 @@ func (r *batchReader) read(size int) error {
 		room = room[n:]
 	}
 	r.buffer.Truncate(r.buffer.Len() - len(room))
-	if r.ended = err == io.EOF; r.ended {
+	r.ended = err == io.EOF
+	if r.ended {
 		return nil
 	}
 	return err

@@ -26,13 +26,14 @@ func (c *cursor) pending() []byte { return c.buffer.Bytes()[c.used:] }
 
 // advance moves past so many bytes of the offer, and makes a new one.
 func (c *cursor) advance(size int) (err error) {
-	const slackDivisor = 4 // by which part an offer may exceed its memory
+	const slackDivisor = 4 // an offer may exceed its memory by a quarter
 	c.used += size
 	if c.offer, err = c.readItems(); len(c.offer) == 0 {
 		return err
 	}
 	framing := c.Order.Framing()
-	// Short items need more memory for their size. The next offer's will probably be like these.
+	// Short items need more memory for each byte, so the offer may have to be shortened. The size that suits these items is
+	// kept for the next offer.
 	for {
 		memory := c.memoryFor(len(c.offer), framing.Count(c.offer))
 		c.offerSize = int(int64(len(c.offer)) * int64(c.offerMemory) / memory)

@@ -32,7 +32,7 @@ type Sorter struct {
 // A tuning has the sizes that never change a result.
 type tuning struct {
 	readPerThread int // how many bytes each thread reads at a time
-	counted       int // a batch can end after every so many bytes
+	counted       int // items are counted in chunks of this size, and a batch ends only after one of those
 	gathered      int // the size of each worker's buffer for output
 	window        int // the memory for sorting one window of a merge
 	leastOffer    int // with many runs a window grows, so that each has this much of it
@@ -150,7 +150,7 @@ func (s *Sorter) writeTop(out io.Writer, write func(io.Writer) error) error {
 
 var errEnough = errors.New("enough items have been written")
 
-// A headWriter passes on a head, and then fails with errEnough.
+// A headWriter passes on the first items of a stream, and then fails with errEnough.
 type headWriter struct {
 	out  io.Writer
 	head *item.Head

@@ -54,7 +54,7 @@ func (s *Sorter) group(runs []run) (groups [][]run) {
 }
 
 func (s *Sorter) merge(out io.Writer, file *runFile, runs []run) error {
-	const leastWindows = 4 // that fit the memory, if there are no long items
+	const leastWindows = 4 // so many windows fit the memory, if there are no long items
 	sortMemory := max(s.tuning.window, min(len(runs)*s.tuning.leastOffer, s.mergeMemory()/leastWindows-s.tuning.gathered))
 	windowMemory := sortMemory + s.tuning.gathered
 	m := &merger{order: s.Order}
@@ -97,8 +97,8 @@ func (m *merger) nextWindow(worker int) (task, error) {
 	}
 	m.parts = m.parts[:0]
 	for i, c := range m.cursors {
-		// Items that equal the bound wait if their run is later, since the bounding run may have more of them. If items are
-		// unique it has not, and they must all be in one window.
+		// Items that equal the bound wait if their run is later, since the bounding run may have more of them. If only
+		// unique items are written, it has no more, and equal items must meet in one window so that all but one are dropped.
 		if i == bounding {
 			m.parts = append(m.parts, c.offer)
 		} else {

@@ -19,8 +19,8 @@ const (
 )
 
 const (
-	// sortRate sets the pace of the estimate for a sort. It counts as half done when each thread could have sorted so many
-	// bytes a second, which is about twice what it does.
+	// sortRate is in bytes a second for each thread, and is about twice the real rate. A sort counts as half done after the
+	// time that it would take at this rate.
 	sortRate = 500e6
 	// meteredWrite is the most bytes that are written before the Meter moves.
 	meteredWrite = 8 << 20

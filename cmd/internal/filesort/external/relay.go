@@ -23,8 +23,8 @@ func gathering(sorted item.Sorted, start, end int) task {
 // relay runs tasks on several workers at once, and writes their output in the order in which they were claimed. One worker
 // at a time calls claim with its own number, and a nil task is the end.
 //
-// Each worker writes its own buffer when the task before has finished. A task whose output
-// outgrows the buffer waits for that sooner.
+// A worker collects its task's output in a buffer, and writes that once the task before has finished. If the buffer fills
+// up sooner, the task stops until then.
 func relay(out io.Writer, workers, bufferSize int, claim func(worker int) (task, error)) error {
 	r := &relayState{out: out, claim: claim, latest: make(chan struct{})}
 	close(r.latest)

@@ -27,7 +27,7 @@ type runFile struct {
 // Write adds to the run that has not ended yet.
 func (f *runFile) Write(p []byte) (int, error) {
 	if f.file == nil {
-		file, err := atomicfile.Create(f.directory+string(filepath.Separator), 0o600)
+		file, err := atomicfile.Create(f.directory+string(filepath.Separator), 0o600) // it is never committed, so it needs no name
 		if err != nil {
 			return 0, f.explain(err)
 		}

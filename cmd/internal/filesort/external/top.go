@@ -90,7 +90,8 @@ func (s *selection) prune() error {
 		return err
 	}
 	framing := s.in.Order.Framing()
-	if s.items = framing.Count(first.Bytes()); int64(s.items) == s.in.Top { // there are fewer if some were not unique
+	s.items = framing.Count(first.Bytes())
+	if int64(s.items) == s.in.Top { // there are fewer if some were not unique
 		s.bound = s.in.Order.KeysOf(bytes.Clone(framing.Last(first.Bytes())))
 	}
 	if s.memory() > int64(s.in.tuning.topBatch) {

@@ -27,7 +27,8 @@ type Order interface {
 	Sort(data []byte, place Place) (Sorted, error)
 }
 
-// Keys stand for an item that is compared many times. Finding a line's keys may mean reading all of it, so that is done once.
+// Keys are the keys of an item that is compared many times. Finding a line's keys may mean reading all of it, so that is
+// done once.
 type Keys interface {
 	// Compare is negative if this item comes before another of the same Order, and zero if they are equal.
 	Compare(other Keys) int

@@ -1,5 +1,5 @@
-// Package records orders binary records of one size by numbers in them. A file of nothing but keys has the shortest
-// records that there are.
+// Package records orders binary records of one size by numbers in them. In a file of nothing but keys, each key is a
+// record.
 package records
 
 import (

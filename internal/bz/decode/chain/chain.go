@@ -121,7 +121,7 @@ func (c *Chain) beginStream(in Input) (need int64, err error) {
 	case format.IsCutHeader(header):
 		return 0, Truncated(in)
 	case first:
-		return 0, errNotBzip2
+		return 0, ErrNotBzip2
 	case c.rules.IgnoreTrailing:
 		return 0, io.EOF
 	}

@@ -10,7 +10,8 @@ import (
 // ErrTrailingData says that something other than a stream follows the last stream.
 var ErrTrailingData = errors.New("bzip2: trailing data after the last stream")
 
-const errNotBzip2 = bzip2.StructuralError("it does not start with BZh1 to BZh9")
+// ErrNotBzip2 says that the input does not start with a stream.
+const ErrNotBzip2 = bzip2.StructuralError("it does not start with BZh1 to BZh9")
 
 // A DamageError is damage in a stream, and where it is. The public packages convert it to bzip2.DamageError, which
 // describes its fields.
