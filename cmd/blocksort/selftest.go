@@ -21,7 +21,8 @@ prints a line for each. It tests the best GPU, unless --device names others. The
 device also waits for the kernels to be compiled.
 
 --report also times each kind of job beside the host, and writes it all to a file that you can
-send to the project. The file names your hardware and driver, and nothing else of yours.
+send to the project. The file names your hardware and driver, and nothing else of yours. It is
+called blocksort-report-DATE.json, unless you give a name.
 
 The status is 0 if all pass, 1 for wrong usage or no GPU, and 3 for a failure.`
 
@@ -111,11 +112,8 @@ func (r *selftestRun) testAndWrite(c *cobra.Command, devices []*ocl.Device) (pas
 	if err != nil || file == nil {
 		return report.Passed, err
 	}
-	if err := printJSON(file, report); err != nil {
-		return false, err
-	}
-	if err := file.Commit(false); err != nil {
-		return false, err
+	if err := saveReport(file, report); err != nil {
+		return false, reportError(r.reportName, err)
 	}
 	fmt.Fprintf(text, "wrote %q\n", r.reportName)
 	return report.Passed, nil

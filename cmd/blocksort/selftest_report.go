@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/blocksort/blocksort/cmd/internal/atomicfile"
+	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/internal/bench"
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/place"
@@ -76,7 +77,18 @@ func createReport(name string) (file *atomicfile.File, finalName string, err err
 		file, err = atomicfile.Create(name, 0o666)
 	}
 	if err != nil {
-		return nil, "", fmt.Errorf("--report: %q: %w", name, err)
+		return nil, "", reportError(name, err)
 	}
 	return file, name, nil
+}
+
+func saveReport(file *atomicfile.File, report selftestReport) error {
+	if err := printJSON(file, report); err != nil {
+		return err
+	}
+	return file.Commit(false)
+}
+
+func reportError(name string, err error) error {
+	return fmt.Errorf("--report %w", cli.FileError(name, err))
 }

@@ -60,19 +60,20 @@ func TestAFailedSelftestWritesItsReportAndOverwritesNothing(t *testing.T) {
 	if len(names) != 1 || readReport(t, names[0]).Passed {
 		t.Fatalf("it left the files %q", names)
 	}
-	wantText(t, stdout, names[0])
+	wantText(t, stdout, "failed", "find_magic", "unreached", "FAILED", names[0])
 	_, stderr := blocksort(t, cli.Trouble, "selftest", "--report="+names[0], "--device", number)
 	wantText(t, stderr, names[0], "exists")
 }
 
-func TestSelftestFails(t *testing.T) {
-	if testing.Short() {
-		t.Skip("one pass is enough")
-	}
+func TestSelftestRefuses(t *testing.T) {
 	number := gputest.Number(gputest.Device(t))
-	defer cl.PlantFaults(func(call string) bool { return call == "clEnqueueNDRangeKernel" })()
-	stdout, _ := blocksort(t, cli.Fault, "selftest", "--device", number)
-	wantText(t, stdout, "failed", "find_magic", "unreached", "FAILED")
-	_, stderr := blocksort(t, cli.Trouble, "selftest", "--device", "host")
-	wantText(t, stderr, "no kernels")
+	t.Chdir(t.TempDir())
+	for flag, want := range map[string]string{
+		"--device=host":           "no kernels",
+		"--report=nowhere/report": "--report nowhere/report: no such file",
+		"--report=file:///report": "is a URL",
+	} {
+		_, stderr := blocksort(t, cli.Trouble, "selftest", "--device", number, flag)
+		wantText(t, stderr, want)
+	}
 }
