@@ -7,8 +7,11 @@ import (
 	"testing"
 
 	"github.com/blocksort/blocksort/cmd/internal/cli"
+	"github.com/blocksort/blocksort/cmd/internal/cmdtest"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 )
+
+func TestMain(m *testing.M) { cmdtest.Main(m) }
 
 // blocksort runs a command line that must end with the status given, and returns what it printed.
 func blocksort(t *testing.T, want cli.Status, args ...string) (stdout, stderr string) {

@@ -64,9 +64,6 @@ func TestWorkThatDoesNotFitGetsOneLine(t *testing.T) {
 
 // The bounds are the manual's. Each input is large enough for one more copy of it to exceed them.
 func TestMemoryStaysInItsBounds(t *testing.T) {
-	if testing.Short() {
-		t.Skip("one pass is enough")
-	}
 	const size, overhead = 64_000_000, 32 << 20
 	program := cmdtest.Build(t, "blocksort")
 	device := gputest.Number(gputest.Device(t))

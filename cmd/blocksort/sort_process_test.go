@@ -23,9 +23,6 @@ func sortScript(t *testing.T, program, script string) *exec.Cmd {
 }
 
 func TestSortAsAProcess(t *testing.T) {
-	if testing.Short() {
-		t.Skip("one pass is enough")
-	}
 	program := cmdtest.Build(t, "blocksort")
 	for name, test := range map[string]func(*testing.T, string){
 		"pipes": testSortPipes, "failures": testSortFailures, "signals": testSortSignals, "memory": testSortMemory,

@@ -20,6 +20,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/blocksort/blocksort/cmd/internal/cmdtest"
 	"github.com/blocksort/blocksort/internal/bz/synth"
 )
 
@@ -38,7 +39,7 @@ func TestMain(m *testing.M) {
 		}
 		Main(cmp.Or(Program(os.Getenv("PROGRAM")), program))
 	}
-	os.Exit(m.Run())
+	cmdtest.Main(m)
 }
 
 // fixtures are the files that a script finds in the directory $F.

@@ -8,16 +8,46 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/spf13/pflag"
 )
 
-// Build builds a command, such as "blocksort", and returns the program's path. It is built as it is released, without
-// cgo or the race detector, whatever the tests are built with. The working directory must be within the module.
+// programs is the directory in which Build keeps what it has built.
+var programs struct {
+	sync.Mutex
+	dir string
+}
+
+// Main is the TestMain of a package that calls Build. It runs the tests, removes the programs, and exits.
+func Main(m *testing.M) {
+	status := m.Run()
+	os.RemoveAll(programs.dir)
+	os.Exit(status)
+}
+
+// Build builds a command, such as "blocksort", once for all tests, and returns the program's path. It is built as it is
+// released, without cgo or the race detector. The working directory must be within the module.
+//
+// With -short it skips the test. That is the race detector's pass, in which the very same program would run again.
 func Build(t *testing.T, command string) string {
 	t.Helper()
-	program := filepath.Join(t.TempDir(), command)
+	if testing.Short() {
+		t.Skip("one pass is enough")
+	}
+	programs.Lock()
+	defer programs.Unlock()
+	if programs.dir == "" {
+		var err error
+		if programs.dir, err = os.MkdirTemp("", "cmdtest"); err != nil { //nolint:usetesting // it outlives the test
+			t.Fatal(err)
+		}
+	}
+	program := filepath.Join(programs.dir, command)
+	if _, err := os.Stat(program); err == nil {
+		return program
+	}
 	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", program,
 		"github.com/blocksort/blocksort/cmd/"+command)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")

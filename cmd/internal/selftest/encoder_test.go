@@ -13,20 +13,7 @@ func TestBlamesThePlantedStageOfTheEncoderAlone(t *testing.T) {
 	for stage := range device.Stages {
 		t.Run(stage.String(), func(t *testing.T) {
 			defer device.EngineFor(d, 0).PlantFault(stage)()
-			want := Passed
-			for _, r := range encoderStages(t.Context(), d, 2) {
-				if r.Stage == stage.String() {
-					want = Failed
-				} else if want == Failed {
-					want = Unreached
-				}
-				if r.Outcome != want || (r.Error != "") != (want == Failed) {
-					t.Errorf("want %s, got %+v", want, r)
-				}
-			}
-			if want == Passed {
-				t.Error("the stage has no line")
-			}
+			wantBlamed(t, stage.String(), encoderStages(t.Context(), d, 2))
 			if r := manySpans(t.Context(), d, 2); r.Outcome != Failed {
 				t.Errorf("got %+v", r)
 			}

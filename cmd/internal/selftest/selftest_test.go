@@ -64,12 +64,12 @@ func TestTheDecodersLinesAreTheKernelsThatRan(t *testing.T) {
 	}
 }
 
-func TestBlamesThePlantedStageAlone(t *testing.T) {
-	d := gputest.Device(t)
-	defer device.EngineFor(d, 0).PlantFault(device.ZeroRuns)()
+// wantBlamed checks that a stage has failed, that those before it have passed, and that those after it were not reached.
+func wantBlamed(t *testing.T, stage string, results []Result) {
+	t.Helper()
 	want := Passed
-	for _, r := range decoderStages(t.Context(), d, 2) {
-		if r.Stage == device.ZeroRuns.String() {
+	for _, r := range results {
+		if r.Stage == stage {
 			want = Failed
 		} else if want == Failed {
 			want = Unreached
@@ -78,6 +78,15 @@ func TestBlamesThePlantedStageAlone(t *testing.T) {
 			t.Errorf("want %s, got %+v", want, r)
 		}
 	}
+	if want == Passed {
+		t.Error("the stage has no line")
+	}
+}
+
+func TestBlamesThePlantedStageAlone(t *testing.T) {
+	d := gputest.Device(t)
+	defer device.EngineFor(d, 0).PlantFault(device.ZeroRuns)()
+	wantBlamed(t, device.ZeroRuns.String(), decoderStages(t.Context(), d, 2))
 	for _, r := range decoderBatches(t.Context(), d, 2) {
 		if r.Outcome != Failed || !strings.Contains(r.Error, device.ZeroRuns.String()) {
 			t.Errorf("got %+v", r)
