@@ -14,6 +14,12 @@ import (
 	"github.com/blocksort/blocksort/ocl"
 )
 
+const devicesHelp = `Lists the OpenCL devices, best first, with the numbers that --device takes. It also says why a
+runtime or a device that is installed cannot be used. With --json, that goes to standard error.
+
+The status is 0 even if there is no device, since everything can run on the host. --json then
+prints an empty list.`
+
 const noDevices = "No OpenCL device was found, so everything runs on the host."
 
 const installationAdvice = `To use one, install its driver:
@@ -69,10 +75,9 @@ func describeDevices(devices []*ocl.Device) []deviceReport {
 
 func newDevicesCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use:   "devices",
-		Short: "List the OpenCL devices, best first",
-		Long: "Lists the OpenCL devices, best first, with the numbers that --device takes.\n" +
-			"It also says why a runtime or a device that is installed cannot be used: with --json, on standard error.",
+		Use:               "devices",
+		Short:             "List the OpenCL devices, best first",
+		Long:              devicesHelp,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}

@@ -15,6 +15,15 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 )
 
+const extractHelp = `Writes some of FILE's decoded bytes to standard output: a range, or one part.
+
+A range is given by --offset and --length. With an index, which 'blocksort index' makes, only its
+blocks are decoded. Without one, decoding starts at the file's start, and FILE may be a pipe, or -
+for standard input. An offset past the end is status 1.
+
+A part needs no index, but FILE cannot be a pipe. If every part has status 0, parts 1/N to N/N in
+order are exactly the whole output.`
+
 // An extraction holds the flags of extract.
 type extraction struct {
 	offset, length byteCount
@@ -27,9 +36,7 @@ func newExtractCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "extract [flags] FILE",
 		Short: "Write a range, or one of N parts, of a bzip2 file's output",
-		Long: "Writes some of FILE's decoded bytes to standard output.\n\n" +
-			"A range goes straight to its blocks if FILE" + cli.IndexSuffix + " is there, and otherwise decodes from the start.\n" +
-			"A part needs no index. If no part fails, parts 1/N to N/N in order are exactly the whole output.",
+		Long:  extractHelp,
 		Example: "  blocksort extract --offset 10GiB --length 1MiB dump.xml.bz2\n" +
 			"  blocksort extract --part 3/8 --lines dump.json.bz2\n" +
 			"  blocksort extract --part 3/8 --delimiter '</page>' dump.xml.bz2",
@@ -42,7 +49,8 @@ func newExtractCommand() *cobra.Command {
 	flags.BoolVar(&e.trust, "trust-index", false, "do not compare the blocks before the range with the index")
 	flags.Var((*cli.Part)(&e.part), "part", "write the K-th of N parts, with K from 1")
 	flags.BoolVar(&e.part.Lines, "lines", false, "move each boundary between parts to a line's end")
-	flags.Var((*delimiterFlag)(&e.part.Delimiter), "delimiter", `like --lines, for records that end with this text, which may hold \n, \t, \0 or \xHH`)
+	flags.Var((*delimiterFlag)(&e.part.Delimiter), "delimiter",
+		`like --lines, for records that end with this text, which may hold \n, \r, \t, \0, \xHH or \\`)
 	return runOnArchive(c, func(a archive) error {
 		ranged := flags.Changed("offset") || flags.Changed("length")
 		if !flags.Changed("length") {

@@ -8,9 +8,11 @@ import (
 )
 
 const grepHelp = `Prints the lines of each FILE that match PATTERN, as GNU grep would on the decoded bytes. A FILE
-may be bzip2 or plain. With no FILE, or with -, it reads standard input.
+may be bzip2 or plain; gzip, xz and zstd are not decoded. With no FILE, or with -, it reads
+standard input. With -r and no FILE, it searches the working directory.
 
-Patterns are read as in a UTF-8 locale. There are no back-references.
+Patterns are read as in a UTF-8 locale. There are no back-references. --part goes with none of
+-n, -b, -A, -B and -C.
 
 The status is 0 if a line is selected, 1 if none is, 2 for trouble or damage, and 3 for a fault
 of this program or of the device.`

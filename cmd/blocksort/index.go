@@ -15,12 +15,16 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/progress"
 )
 
+const indexHelp = `Decodes and checks all of FILE, and writes where its blocks are to FILE` + cli.IndexSuffix + `. An old index is
+replaced once the new one is whole. A damaged file gets no index, and the status is 2.
+
+FILE may be a pipe, a disk, or - for standard input. The index then needs a name from --output.`
+
 func newIndexCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use:   "index [flags] FILE",
-		Short: "Index a bzip2 file, so that extract can seek in it",
-		Long: "Decodes and checks all of FILE, and writes where its blocks are to FILE" + cli.IndexSuffix + ".\n" +
-			"An old index is replaced once the new one is whole.",
+		Use:     "index [flags] FILE",
+		Short:   "Index a bzip2 file, so that extract can seek in it",
+		Long:    indexHelp,
 		Example: "  blocksort index dump.xml.bz2",
 	}
 	target := c.Flags().StringP("output", "o", "", "write the index to this `PATH`, or with - to standard output")

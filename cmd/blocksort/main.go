@@ -26,6 +26,17 @@ func init() {
 	cobra.AddTemplateFunc("tidy", cli.TidyUsage)
 }
 
+const rootHelp = `Searches, indexes and recovers bzip2 files, and sorts files, on a GPU where that is faster. To
+compress and decompress, use clbzip2 and clbunzip2.
+
+In sizes, 1GiB is 2^30 bytes, and 1GB or 1G is 10^9.
+
+The status of each command but grep:
+  0  done, perhaps with warnings
+  1  wrong usage, a missing file or device, an output that exists, or a failed read or write
+  2  the input is damaged, or is not bzip2
+  3  a fault of this program or of the device`
+
 func newRootCommand() *cobra.Command {
 	root := newGroup("blocksort", "Work with bzip2 and sort, on GPUs",
 		newDevicesCommand(),
@@ -38,6 +49,7 @@ func newRootCommand() *cobra.Command {
 		newExtractCommand(),
 		newRecoverCommand(),
 	)
+	root.Long = rootHelp
 	root.InitDefaultHelpCmd()
 	help, _, _ := root.Find([]string{"help"})
 	help.Args = knownTopic

@@ -10,6 +10,11 @@ import (
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 )
 
+const recoverHelp = `Decodes every block of FILE that passes its CRC to standard output, in order, and reports on
+standard error which bytes of FILE were lost. FILE is never changed, and cannot be a pipe.
+
+The status is 0 if nothing was lost, and 2 if anything was. Trailing data counts as lost.`
+
 // A recoveryReport is the JSON document of recover.
 type recoveryReport struct {
 	File   string       `json:"file"`
@@ -27,10 +32,9 @@ type lossReport struct {
 
 func newRecoverCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use:   "recover [flags] FILE",
-		Short: "Save what is left of a damaged bzip2 file",
-		Long: "Decodes every block of FILE that passes its CRC to standard output, in order, and reports on standard\n" +
-			"error which bytes of FILE were lost. The status is 0 if none were, and 2 otherwise. FILE is never changed.",
+		Use:     "recover [flags] FILE",
+		Short:   "Save what is left of a damaged bzip2 file",
+		Long:    recoverHelp,
 		Example: "  blocksort recover damaged.bz2 >saved\n  blocksort recover --json damaged.bz2 >saved 2>report.json",
 	}
 	asJSON := c.Flags().Bool("json", false, "report as one JSON document, on standard error")

@@ -25,7 +25,14 @@ dsnet's, makes of it. It also checks that no block was skipped or invented. No F
 standard input. It goes at dsnet's speed, on all cores.
 
 With --compress it checks compressing, and takes any file. Each block must have exactly the bits
-that the host's encoder gives, and dsnet must decode it to the input. Nothing is written.
+that the host's encoder gives, and dsnet must decode it to the input. No output is written.
+
+For a bug report, --save keeps a block that mismatches as DIR/NAME.blockN.bz2, and replaces no
+file. That block holds some of your data, so look at it before you send it.
+
+--json prints the status, the devices, and in "files" each file's status, counts of blocks and
+any "error". A "mismatch" there gives the block, its first wrong byte, the stage and the saved
+file. docs/verifying.md lists every field.
 
 The status:
   0  all agrees
