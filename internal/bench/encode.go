@@ -100,7 +100,7 @@ func (w *EncodeWorkload) stageOf(command string) string {
 const (
 	writeMode    = "write"
 	readFromMode = "readfrom"
-	checkMode    = "check"
+	checkMode    = "check" // also a mode of searching, where it only checks the CRCs
 )
 
 // EncodeModes are the ways in which the benchmark can use a Writer.

@@ -15,7 +15,8 @@ import (
 // countSuffix ends the name of a mode that counts the lines of a query, and does not take them.
 const countSuffix = "-count"
 
-// SearchModes are the queries, each with its lines taken and only counted, and then the rates to hold them against.
+// SearchModes has two modes for each query: one takes its lines, and one only counts them. The last two modes only decode,
+// for comparison.
 var SearchModes = []string{
 	"word", "word" + countSuffix, "anycase", "anycase" + countSuffix, "pattern", "pattern" + countSuffix,
 	"words", "words" + countSuffix, BatchesMode, checkMode,
@@ -27,7 +28,7 @@ type SearchWorkload struct {
 	word    string
 	pattern *regexp.Regexp
 
-	checked map[string]*checkedQuery // by the name of its first mode
+	checked map[string]*checkedQuery // by queryName
 }
 
 // A checkedQuery is a query whose lines a warmUp has compared.
@@ -128,9 +129,10 @@ func selectLines(text []byte, selects func([]byte) bool) (selected []bzip2.Line,
 		all = append(all, bzip2.Line{Number: int64(len(all) + 1), Offset: offset, Text: bytes.TrimSuffix(line, []byte("\n"))})
 		offset += int64(len(line))
 	}
-	allCores().Each(len(all), len(text), func(i int) { all[i].Context = !selects(all[i].Text) })
+	isSelected := make([]bool, len(all))
+	allCores().Each(len(all), len(text), func(i int) { isSelected[i] = selects(all[i].Text) })
 	count = int64(len(all))
-	return slices.DeleteFunc(all, func(line bzip2.Line) bool { return line.Context }), count
+	return slices.DeleteFunc(all, func(line bzip2.Line) bool { return !isSelected[line.Number-1] }), count
 }
 
 func queryName(mode string) string { return strings.TrimSuffix(mode, countSuffix) }

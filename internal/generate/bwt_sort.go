@@ -107,13 +107,6 @@ func swapLanes(v VecVirtual, partner int) VecVirtual {
 	return v
 }
 
-// joinHalves returns a vector that has the half i of a, and then the half j of b.
-func joinHalves(a VecVirtual, i int, b VecVirtual, j int) VecVirtual {
-	v := YMM()
-	VPERM2F128(U8(i|(2+j)<<4), b, a, v)
-	return v
-}
-
 // inMemoryOrder returns vectors that hold the wires one after another.
 func (n network) inMemoryOrder() []VecVirtual {
 	var pairs [2][]VecVirtual // of wires, from the even lanes and from the odd lanes

@@ -5,7 +5,8 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// collapse copies a vector at a time, until it finds four equal bytes in one. It stops further from the ends than its twin.
+// collapse copies a vector at a time, until it finds four equal bytes in one. It stops further from the ends than
+// collapseGo does.
 func collapse() {
 	const (
 		step         = 32

@@ -96,6 +96,13 @@ func apply(instruction func(...Op), operands ...Op) VecVirtual {
 	return v
 }
 
+// joinHalves returns a vector that has the half i of a, and then the half j of b.
+func joinHalves(a VecVirtual, i int, b VecVirtual, j int) VecVirtual {
+	v := YMM()
+	VPERM2F128(U8(i|(2+j)<<4), b, a, v)
+	return v
+}
+
 var tables = map[string]Mem{}
 
 // table returns read-only memory that holds the elements, which fill whole words. The first call with a name defines it.

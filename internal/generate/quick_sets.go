@@ -54,7 +54,7 @@ func (s vectorShape) register() VecVirtual {
 	return ZMM()
 }
 
-// apply is the function apply for vectors of this size.
+// apply is like the function apply, but its result has this size.
 func (s vectorShape) apply(instruction func(...Op), operands ...Op) VecVirtual {
 	v := s.register()
 	instruction(append(operands, v)...)
@@ -124,7 +124,8 @@ func (s avx2) less(a, b VecVirtual) VecVirtual { return apply(s.pick(VPCMPGTD, V
 
 func (s avx2) negatives(v VecVirtual) VecVirtual { return s.less(v, s.xor(v, v)) }
 
-// AVX2 has no minimum or maximum of 8-byte integers, so those take a comparison and a choice.
+// choose takes the lanes of a mask from one vector, and the others from another. AVX2 has no minimum or maximum of 8-byte
+// integers, so those take a comparison and this.
 func (avx2) choose(mask, masked, others VecVirtual) VecVirtual {
 	v := YMM()
 	VBLENDVPD(mask, masked, others, v)

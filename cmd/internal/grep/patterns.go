@@ -132,7 +132,9 @@ func patternError(err error) error {
 
 // query returns what the library must look for.
 func (s *Settings) query(set patternSet) bzip2.Query {
-	q := bzip2.Query{Patterns: set.literals, Fixed: set.literals != nil, IgnoreCase: s.ignoreCase, Invert: s.invert, NUL: s.zeroTerminated}
+	q := bzip2.Query{
+		Patterns: set.literals, Fixed: set.literals != nil, IgnoreCase: s.ignoreCase, Invert: s.invert, NUL: s.zeroTerminated,
+	}
 	for _, b := range set.branches {
 		if set.anchored {
 			q.Patterns = append(q.Patterns, b.String())
