@@ -27,7 +27,7 @@ var sortMacros = map[string]any{
 	"DIGIT_COUNT_PER_ITEM": 4, "DIGIT_COUNT_TABLES": 8,
 	"MSD_DIGIT_BITS": 7, "MSD_COUNT_GROUP_SIZE": 256, "MSD_COUNT_PER_ITEM": 4,
 	"MSD_PARTITION_GROUP_SIZE": 256, "MSD_PARTITION_PER_ITEM": 4,
-	"MSD_FINISH_GROUP_SIZE": 256, "MSD_FINISH_PER_ITEM": 9, "MSD_BINS_PER_ITEM": 5,
+	"MSD_FINISH_GROUP_SIZE": 256, "MSD_FINISH_PER_ITEM": 9, "MSD_BINS_PER_ITEM": 5, "MSD_BUCKETS_AHEAD": 1, "MSD_STORED": "ushort",
 	"RUN_WORD": "ulong", "LOCAL_SORT_GROUP_SIZE": 256, "LOCAL_SORT_PER_ITEM": 9, "LOCAL_SORT_BINS_PER_ITEM": 3,
 	"LEVEL_GROUP_SIZE": 256, "LEVEL_PER_ITEM": 9, "LEVEL_MOST_WAYS": 128, "LEVEL_TILES_AHEAD": 1,
 	"SAMPLE_TILES_PER_BLOCK": 16, "FINISH_TILES_AHEAD": 1, "GUIDES": 32, "SAMPLE_LIST_GROUP_SIZE": 64, "GUIDED_FROM": 6,
@@ -118,7 +118,10 @@ func TestAllFilesBuildTogether(t *testing.T) {
 	macros := allMacros(t)
 	checkSyntax(t, gpu.Source{Defines: macros, Files: names})
 
-	// These optional macros switch on the other halves of some files.
+	// These optional macros switch on the other halves of some files. The first is only for keys without values.
+	macros["LEVEL_BANK_PER_LANE"] = 1
+	checkSyntax(t, gpu.Source{Defines: macros, Files: names})
+	delete(macros, "LEVEL_BANK_PER_LANE")
 	maps.Copy(macros, map[string]any{"MANTISSA_BITS": 23, "STABLE": 1, "SWEEP_LOOK_BACK": 2, "VALUE_WORD": "uint", "VALUE_WORDS": 3})
 	checkSyntax(t, gpu.Source{Defines: macros, Files: names})
 

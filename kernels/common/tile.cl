@@ -130,7 +130,7 @@ INLINE void item_prefetch(global const void *from, uint size) {
 // so does not spend a register on keeping the result.
 INLINE uint half_of(uint word, uint index) {
 #ifdef NVIDIA_PTX
-    const uint selector = index == 0 ? 0x4410 : 0x4432; // see byte_of
+    const uint selector = 0x4410 + index * 0x22; // see byte_of
     uint result;
     __asm__ volatile("prmt.b32 %0, %1, 0, %2;" : "=r"(result) : "r"(word), "r"(selector));
     return result;

@@ -3,7 +3,8 @@
 // The leaf's own part of the sorted sample shows where the clumps are. GUIDES of its keys, called guides, cut
 // the leaf into intervals that have about equally many keys. Each interval gets the same number of bins: one
 // for the words that equal its guide, and the others of equal width. Searching among the guides takes time,
-// so they are used only if at least GUIDED_FROM of them would share an even bin with the next.
+// so they are used only if at least GUIDED_FROM of them would share an even bin with the next. If that is
+// over GUIDES, they never are.
 //
 // GUIDES is a power of two from 2 to LOCAL_SORT_GROUP_SIZE, and at most half the bins. Guides and words are
 // compared as the fractions of local_sort.cl.
@@ -75,14 +76,14 @@ INLINE HeldNumbers guided_bins(local GuidedSort *shared, const Word *held, BinSc
 
 // Like sort_locally, for the words of a scale. The first interval must start at 0, and the last end at
 // the fraction of the greatest word. Stable words keep the order of their positions if the warps deal them in
-// turns.
+// turns. Without `has_guides`, the intervals are ignored.
 INLINE void sort_with_guides(local GuidedSort *shared, Word *held, uint length, BinScale scale,
-                             GuideInterval own, bool stable) {
+                             GuideInterval own, bool has_guides, bool stable) {
     group_sync();
     clear_bins(&shared->sort);
     plant_guides(shared, own, scale, stable);
     group_sync();
-    bool guided = GUIDED_FROM <= GUIDES && !scale.exact && guides_are_clumped(shared);
+    bool guided = GUIDED_FROM <= GUIDES && has_guides && !scale.exact && guides_are_clumped(shared);
     HeldNumbers bins = {0};
     if (warp_has_words(length)) {
         if (guided)

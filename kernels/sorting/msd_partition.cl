@@ -14,11 +14,11 @@
 //
 // Needs: MSD_DIGIT_BITS, MSD_PARTITION_GROUP_SIZE, MSD_PARTITION_PER_ITEM
 
-#include "sorting/msd.cl"
+#include "sorting/msd_stored.cl"
 
 #define MSD_RADIX (1 << MSD_DIGIT_BITS)
 #define MSD_PARTITION_TILE (MSD_PARTITION_GROUP_SIZE * MSD_PARTITION_PER_ITEM)
-#define SECTOR_KEYS (32 / (uint)sizeof(Key))
+#define SECTOR_KEYS (32 / (uint)sizeof(Stored))
 #define NO_DESTINATION UINT_MAX
 
 // In local memory each digit has its carried keys, then its keys of this tile, then padding to a whole
@@ -28,7 +28,7 @@
 // A work-group's local memory.
 typedef struct {
     union {
-        Key keys[LOCAL_SECTORS * SECTOR_KEYS];
+        Stored keys[LOCAL_SECTORS * SECTOR_KEYS];
         uint4 half_sectors[LOCAL_SECTORS * 2];
     } grouped;
     uint destinations[LOCAL_SECTORS]; // for each sector of `grouped`, its sector of the output
@@ -39,7 +39,7 @@ typedef struct {
 
 // What work-item d knows about the child of digit d.
 typedef struct {
-    uint start, end;                          // in the output
+    uint start, end;                          // in the output, whose elements are of the type Stored
     global uint *sectors_taken, *loose_taken; // the room that all work-groups have reserved in it
     uint carried;                             // how many keys are left over from the last tile
     uint carry_sector;                        // the sector of `grouped` that holds them
@@ -108,7 +108,7 @@ INLINE void route_sectors(local PartitionLocal *shared, ChildRange child, DigitS
 
 // Writes the first `count` keys of a sector of local memory to the child, as loose keys. `gap` is how many
 // places the child has before its first sector boundary.
-INLINE void write_loose_keys(global Key *out, local PartitionLocal *shared, ChildRange child, uint sector,
+INLINE void write_loose_keys(global Stored *out, local PartitionLocal *shared, ChildRange child, uint sector,
                              uint count) {
     uint gap = -child.start % SECTOR_KEYS, taken = atomic_add(child.loose_taken, count);
 #pragma unroll 1
@@ -120,7 +120,8 @@ INLINE void write_loose_keys(global Key *out, local PartitionLocal *shared, Chil
 
 // The work-group writes all sectors that have a destination, with two work-items for each. If a digit's last
 // whole sector has none, its keys are written as loose keys.
-INLINE void write_sectors(global Key *out, local PartitionLocal *shared, ChildRange child, DigitSectors own) {
+INLINE void write_sectors(global Stored *out, local PartitionLocal *shared, ChildRange child,
+                          DigitSectors own) {
     for (uint i = item_id(); i < 2 * own.all_digits; i += MSD_PARTITION_GROUP_SIZE) {
         uint destination = shared->destinations[i / 2];
         uint4 half_sector = shared->grouped.half_sectors[i];
@@ -135,7 +136,7 @@ INLINE void write_sectors(global Key *out, local PartitionLocal *shared, ChildRa
 // work-group of the row a stripe of `tiles` tiles. The digit is `bits` bits of the code, from bit `shift` up.
 // Child c starts at starts[c * spacing], since `starts` has a word for each bucket and a child is `spacing`
 // buckets. `taken` is zeroed, and has every child's sectors_taken followed by every child's loose_taken.
-kernel void partition(global const Key *restrict in, global Key *restrict out, ulong flip, uint shift,
+kernel void partition(global const Key *restrict in, global Stored *restrict out, ulong flip, uint shift,
                       uint bits, global const uint *starts, uint spacing, global uint *taken, uint tiles,
                       global const MsdFailure *failure) {
     local PartitionLocal shared;
@@ -147,7 +148,8 @@ kernel void partition(global const Key *restrict in, global Key *restrict out, u
 
     bool has_digit = item_id() < radix;
     uint own = first_child + item_id() % radix;
-    ChildRange child = {starts[own * spacing], starts[(own + 1) * spacing], taken + own,
+    uint start = starts[own * spacing], length = starts[(own + 1) * spacing] - start;
+    ChildRange child = {start * STORED_PER_KEY, start * STORED_PER_KEY + length, taken + own,
                         taken + children + own};
     if (has_digit)
         shared.counts[item_id()] = 0;
@@ -169,7 +171,8 @@ kernel void partition(global const Key *restrict in, global Key *restrict out, u
         uint same_shift = hide_from_optimizer(shift);
         FOR_HELD(i, held_count, MSD_PARTITION_PER_ITEM,
                  slots[i] += shared.first_slots[partition_digit(keys[i], flip, same_shift, radix)]);
-        FOR_HELD(i, held_count, MSD_PARTITION_PER_ITEM, shared.grouped.keys[slots[i]] = keys[i]);
+        FOR_HELD(i, held_count, MSD_PARTITION_PER_ITEM,
+                 shared.grouped.keys[slots[i]] = stored_form(keys[i], flip));
         route_sectors(&shared, child, sectors);
 
         // Start to load the next tile, and write this one meanwhile.

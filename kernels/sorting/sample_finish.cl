@@ -74,7 +74,8 @@ INLINE uint guide_start(global const Key *sample, uint per_leaf, uint guide, Lea
     return guide == 0 ? 0 : fraction_of_word(word, leaf_scale(bounds));
 }
 
-// Work-group t finishes tiles[t]. It reads codes, and writes keys.
+// Work-group t finishes tiles[t]. It reads codes, and writes keys. The sorted sample has `per_leaf` codes of
+// each leaf, or that is 0 and the leaves have no guides.
 kernel void finish_leaves(global const Key *restrict in, global const Value *restrict values_in,
                           global Key *restrict out, global Value *restrict values_out, ulong flip,
                           global const NodeTile *tiles, global const Strip *strips,
@@ -84,6 +85,8 @@ kernel void finish_leaves(global const Key *restrict in, global const Value *res
     NodeTile tile = tiles[get_group_id(0)], later = tile_ahead(tiles, FINISH_TILES_AHEAD);
     LeafBounds bounds = leaf_bounds(splitters, tile.node, leaves_per_root);
     StripMap map = {shared.loading.heads, shared.loading.shifts, LOCAL_SORT_CAPACITY / WARP};
+    sample += tile.node * per_leaf;
+    group_prefetch(sample, per_leaf * sizeof(Key), LOCAL_SORT_GROUP_SIZE);
     map_strips(map, tile, strips, LOCAL_SORT_GROUP_SIZE);
 
     WITH_VALUES(gather_values(map, tile, values_in, values_out + tile.place));
@@ -103,11 +106,10 @@ kernel void finish_leaves(global const Key *restrict in, global const Value *res
     if (MAY_SKIP_BARRIERS && !needs_sort)
         return;
 
-    sample += tile.node * per_leaf;
     GuideInterval interval = {guide_start(sample, per_leaf, item_id(), bounds),
                               guide_start(sample, per_leaf, item_id() + 1, bounds)};
     uint length = needs_sort ? tile.length : 0;
     UNROLL for (uint i = 0; i < LOCAL_SORT_PER_ITEM; i++) held[i] = leaf_word(held[i], held_at(i), bounds);
-    sort_with_guides(&shared.sorting, held, length, leaf_scale(bounds), interval, HAS_VALUES);
+    sort_with_guides(&shared.sorting, held, length, leaf_scale(bounds), interval, per_leaf > 0, HAS_VALUES);
     write_leaf(&shared, length, bounds, flip, out + tile.place, values_out + tile.place);
 }

@@ -10,17 +10,17 @@ INLINE uint murmur_mix(uint x) {
     return x ^ x >> 16;
 }
 
-// Each root is cut into `per_root` equal chunks. Work-item i picks one key of chunk i by a hash, and writes
-// its canonical code to sample[i].
+// Each root is cut into equal chunks, and a hash picks `run` neighbouring keys of each. Work-item i writes
+// the canonical code of one of those to sample[i]. `run` divides `per_root`, and is no longer than any root.
 kernel void draw_sample(global const Key *keys, ulong flip, global const Strip *roots, uint per_root,
-                        uint count, global Key *sample) {
+                        uint run, uint count, global Key *sample) {
     uint i = get_global_id(0);
     if (i >= count)
         return;
     global const Strip *root = roots + i / per_root;
-    uint fraction = upsample(i % per_root, murmur_mix(i)) / per_root;
-    sample[i] =
-        canonical_code_of_key(keys[root->source + mul_hi(fraction, root[1].start - root->start)], flip);
+    uint fraction = upsample(i % per_root / run, murmur_mix(i / run)) / (per_root / run);
+    uint at = mul_hi(fraction, (root[1].start - root->start) / run) * run + i % run;
+    sample[i] = canonical_code_of_key(keys[root->source + at], flip);
 }
 
 // Reports whether the sorted sample has more copies of *code before it than after it. It looks at fewer than
@@ -52,4 +52,25 @@ kernel void pick_splitters(global const Key *sample, uint per_leaf, uint leaves_
         splitter = *code + (exclude && *code != GREATEST_CODE);
     }
     splitters[leaf] = splitter;
+}
+
+// The most close pairs that one code of the sample counts, which bounds the work.
+#define MOST_CLOSE_PAIRS 64
+
+// The other way to choose the splitters, for one root: equally far apart, from the least of the `count` codes
+// of the sorted sample to the greatest. Work-item i writes splitter i, if there is one. It also adds to
+// *close_pairs how many later codes are within a leaf's width of sample[i]. The less even the keys, the more.
+kernel void space_splitters(global const Key *sample, uint count, uint leaves, global Key *splitters,
+                            global uint *close_pairs) {
+    uint i = get_global_id(0);
+    if (i >= count)
+        return;
+    ulong range = sample[count - 1] - sample[0], share = ULONG_MAX / leaves;
+    if (i < leaves)
+        splitters[i] = i > 0 ? sample[0] + mul_hi(range, i * share) : 0;
+
+    uint end = min(i + 1 + MOST_CLOSE_PAIRS, count), next = i + 1;
+    while (next < end && sample[next] - sample[i] <= mul_hi(range, share))
+        next++;
+    atomic_add(close_pairs, next - i - 1);
 }

@@ -10,15 +10,20 @@ INLINE uint tree_place(uint number, uint width) {
     return end >> (32 - clz(end & -end));
 }
 
-// One step of a search. It keeps its place in bytes, which saves an instruction. An element has `size` bytes.
-INLINE uint descend_tree(uint at, bool to_right, uint size) {
+// Adds `step` to `at` if a condition holds.
+INLINE uint add_if(uint at, bool condition, uint step) {
 #ifdef NVIDIA_PTX
-    // The multipliers have time to spare, unlike the logic units, which would select `size` or 0.
-    __asm__("{ .reg .pred p; setp.ne.u32 p, %1, 0; shl.b32 %0, %0, 1; @p mad.lo.u32 %0, %2, %3, %0; }"
-            : "+&r"(at)
-            : "r"((uint)to_right), "r"(size), "r"((uint)get_local_size(1)));
+    // The multipliers have time to spare, unlike the logic units, which would select `step` or 0.
+    __asm__("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p mad.lo.u32 %0, %2, %3, %0; }"
+            : "+r"(at)
+            : "r"((uint)condition), "r"(step), "r"((uint)get_local_size(1)));
     return at;
 #else
-    return 2 * at + (to_right ? size : 0);
+    return at + (condition ? step : 0);
 #endif
+}
+
+// One step of a search. It keeps its place in bytes, which saves an instruction. An element has `size` bytes.
+INLINE uint descend_tree(uint at, bool to_right, uint size) {
+    return add_if(2 * at, to_right, size);
 }

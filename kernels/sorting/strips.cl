@@ -68,10 +68,22 @@ INLINE void map_strips(StripMap map, NodeTile tile, global const Strip *strips, 
     group_sync();
 }
 
-// Returns the position of this lane's key in row first_row + i of the tile, where i is a constant.
-INLINE uint mapped_position(StripMap map, uint first_row, uint i) {
-    uint head = WARP - 1 - clz((map.heads + first_row)[i] & ~lanes_above());
-    return (map.shifts + (first_row * WARP + head))[i * WARP] + (first_row + i) * WARP + lane_id();
+// Returns the number of the last lane of a mask, which must not be empty.
+INLINE uint last_lane_of(uint lanes) {
+#ifdef NVIDIA_PTX
+    // NVIDIA's compiler makes clz from this instruction, and does not see that the subtractions cancel.
+    uint number;
+    __asm__("bfind.u32 %0, %1;" : "=r"(number) : "r"(lanes));
+    return number;
+#else
+    return WARP - 1 - clz(lanes);
+#endif
+}
+
+// Returns the shift of this lane's key in row first_row + i of the tile, where i is a constant.
+INLINE uint mapped_shift(StripMap map, uint first_row, uint i) {
+    uint head = last_lane_of((map.heads + first_row)[i] & ~lanes_above());
+    return (map.shifts + first_row * WARP + head)[i * WARP];
 }
 
 // FOR_PADDED_WARP for the keys of a tile, with `position` set to that of key i. Padding gets the position of
@@ -85,8 +97,9 @@ INLINE uint mapped_position(StripMap map, uint first_row, uint i) {
                 statement;                                                                                   \
             });                                                                                              \
         } else {                                                                                             \
+            uint first_number = hide_from_optimizer(warp_striped(0, per_item));                              \
             FOR_PADDED_WARP(i, real, (tile).length, per_item, {                                              \
-                uint position = mapped_position(map, warp_id() * (per_item), i);                             \
+                uint position = mapped_shift(map, warp_id() * (per_item), i) + first_number + i * WARP;      \
                 position = real ? position : (tile).source;                                                  \
                 statement;                                                                                   \
             });                                                                                              \
@@ -109,9 +122,12 @@ INLINE void prefetch_tile(NodeTile tile, global const Strip *strips, global cons
 #endif
 }
 
-// Returns the tile of the work-group that starts `ahead` later, or an empty one if there is none.
+// Returns the tile of the work-group that starts `ahead` later, or an empty one if there is none. It also
+// prefetches what a still later call will return.
 INLINE NodeTile tile_ahead(global const NodeTile *tiles, uint ahead) {
     NodeTile none = {0};
+    if (ahead > 0 && item_id() == 0 && get_group_id(0) + 3 * ahead < get_num_groups(0))
+        prefetch_line((global const uchar *)&tiles[get_group_id(0) + 3 * ahead]);
     return ahead > 0 && get_group_id(0) + ahead < get_num_groups(0) ? tiles[get_group_id(0) + ahead] : none;
 }
 

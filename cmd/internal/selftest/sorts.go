@@ -66,21 +66,28 @@ func algorithmCases(seed uint64) (cases []sortCase) {
 func specialCases(d *gpu.Device, seed uint64) []sortCase {
 	const longInput = "radix, long input"
 	long := input.Make[int32](input.Uniform, device.SurveyedFrom(d)+1, seed)
-	narrow := slices.Clone(long)
-	for i := range narrow {
-		narrow[i] &^= 0xff00
-	}
+	wide := input.Make[uint64](input.Uniform, device.SurveyedFrom(d)/2+1, seed)
 
 	radix := sorting.WithAlgorithm(sorting.Radix)
 	return []sortCase{
 		keysCase(longInput, "uniform", long, radix),
 		keysCase(longInput, "reversed", slices.Sorted(slices.Values(long)), radix, sorting.Descending()),
-		keysCase(longInput, "with a byte that never varies", narrow, radix),
-		keysCase(longInput, "uniform, of 8 bytes", input.Make[uint64](input.Uniform, device.SurveyedFrom(d)/2+1, seed), radix),
+		keysCase(longInput, "with a byte that never varies", masked(long, ^0xff00), radix),
+		keysCase(longInput, "of 24 bits", masked(long, 1<<24-1), radix), // stored as halves, like those of 40 bits
+		keysCase(longInput, "uniform, of 8 bytes", wide, radix),
+		keysCase(longInput, "of 40 bits", masked(wide, 1<<40-1), radix),
 		keysCase("floats", "NaNs and zeros", awkwardFloats(sortLength, seed)),
 		keysCase("segments", "uneven, by radix", long[:sortLength], radix, sorting.WithSegments([]int{0, 1, 1, 40, sortLength / 2, sortLength})),
 		{way: "structs", name: "by one field", run: func(opts ...sorting.Option) error { return sortStructs(seed, opts) }},
 	}
+}
+
+func masked[K int32 | uint64](keys []K, mask K) []K {
+	keys = slices.Clone(keys)
+	for i := range keys {
+		keys[i] &= mask
+	}
+	return keys
 }
 
 // awkwardFloats returns uniform floats among which are NaNs, infinities and zeros of both signs.
@@ -93,12 +100,18 @@ func awkwardFloats(n int, seed uint64) []float64 {
 	return floats
 }
 
-// sampleCases launch the kernels of the sample sort and of segments, which run only if no algorithm is named. They all sort
+// sampleCases launch the kernels of the sample sort and of segments, which run only if no algorithm is named. Nearly all sort
 // one type of key, since each type needs programs of its own.
 func sampleCases(d *gpu.Device, seed uint64) []sortCase {
 	floats := awkwardFloats(device.SampledFrom(d), seed)
 	for i := 1; i < len(floats); i += 2 { // clumps that are far narrower than a leaf
 		floats[i] = math.Round(floats[i]*1000) + floats[i-1]*1e-9
+	}
+
+	// These are evenly spread. Neighbours are equal, so that the MSD radix sort leaves them to the sample sort.
+	even, bits := make([]float64, len(floats)), input.Make[uint64](input.Uniform, len(floats), seed)
+	for i := range even {
+		even[i] = 1 + float64(bits[i/16]>>12)/(1<<52)
 	}
 
 	// The longest segment has a sample that is sorted in several pieces.
@@ -109,11 +122,16 @@ func sampleCases(d *gpu.Device, seed uint64) []sortCase {
 		ranges = append(ranges, sorting.Range{Start: end + 1, End: end + 1 + length})
 		end += 1 + length
 	}
-	return []sortCase{
+	cases := []sortCase{
 		keysCase("sample sort", "clumped floats", floats),
+		keysCase("sample sort", "evenly spread floats", even),
 		keysCase("segments", "of all lengths, with gaps", floats[:end], sorting.WithSegmentRanges(ranges), sorting.Descending()),
 		keysCase("segments", "of one width", floats[:sortLength], sorting.WithSegmentWidth(16)),
 	}
+	if d.Traits().PTX { // there keys of 4 bytes are split in a way of their own
+		cases = append(cases, keysCase("segments", "of 4-byte keys", input.Make[int32](input.Uniform, end, seed), sorting.WithSegmentRanges(ranges)))
+	}
+	return cases
 }
 
 // checkCases launch the kernels that check a sort under an untrusted driver.

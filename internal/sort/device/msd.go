@@ -21,7 +21,9 @@ type msdSorter struct {
 	// The number of buckets is 2^bits. With fewer than leastBits they would be too full even for evenly spread keys.
 	// With more than mostBits two partitions would not do, or the stable radix sort would be faster.
 	leastBits, mostBits int
-	wordSize            int // how many low bytes of a code the last step sorts
+	// Whether the last partition stores only the low half of each code; see msd_stored.cl. Until the survey, it says
+	// whether it must, because the buckets are too long for whole keys.
+	halves bool
 }
 
 // msdFailureWords is the size of the kernels' MsdFailure.
@@ -32,12 +34,11 @@ func newMSDSorter(s sorter) (msdSorter, bool) {
 	if s.stable() || s.Order.Size < 4 || !s.surveyed() {
 		return msdSorter{}, false
 	}
-	m := msdSorter{sorter: s, tuning: s.Tuning.msdFor(s.Order.Size), wordSize: s.Order.Size}
+	m := msdSorter{sorter: s, tuning: s.Tuning.msdFor(s.Order.Size)}
 	leastBits := func() int { return max(1, bits.Len(uint((s.Len-1)/m.tuning.meanBucketLen()))) }
 	for _, long := range m.tuning.LongFinish {
 		if long.GroupSize > 0 && leastBits() > 2*m.tuning.DigitBits {
-			m.tuning.Finish, m.tuning.BinsPerItem = tileShape{long.GroupSize, long.PerItem, long.Registers}, long.BinsPerItem
-			m.wordSize = 2
+			m.tuning.Finish, m.halves = long, true
 		}
 	}
 	m.leastBits = leastBits()
@@ -60,48 +61,65 @@ func (m msdSorter) scratch() ScratchSizes {
 // them all, in some order.
 func (m msdSorter) trySort(q *gpu.Queue, keys *gpu.Buffer, codes sample, scratch Scratch) bool {
 	bucket, ok := m.chooseBucketBits(codes)
-	if !ok || bucket.shift > 8*m.wordSize {
+	if !ok || m.halves && !m.mayHalve(bucket) {
 		return false
 	}
-	count, partition, finish := m.recipes()
-	m.findBucketStarts(q, count, keys, bucket, scratch)
-	partitioned := m.partition(q, partition, keys, bucket, scratch)
-	commonBits := 8*m.wordSize - bucket.shift
-	q.Run(m.programOf(q, finish), "finish_buckets", gpu.Groups(bucket.values(), m.tuning.Finish.GroupSize),
-		partitioned, keys, m.Order.Flip(), commonBits, scratch.Counters, scratch.Outcome)
+	m.halves = m.mayHalve(bucket)
+	m.findBucketStarts(q, keys, bucket, scratch)
+	partitioned := m.partition(q, keys, bucket, scratch)
+	width := bucket.shift + bucket.bits
+	q.Run(m.programOf(q, m.recipe(msdFinish, m.halves)), "finish_buckets", gpu.Groups(bucket.values(), m.tuning.Finish.GroupSize),
+		partitioned, keys, m.Order.Flip(), codes[0]>>width<<width, bucket.shift, scratch.Counters, scratch.Outcome)
 	return slices.Max(readWords(q, scratch.Outcome, msdFailureWords)) == 0
+}
+
+// mayHalve reports whether the low half of a code is enough to sort a bucket.
+func (m msdSorter) mayHalve(bucket bitField) bool {
+	return m.tuning.Halving.GroupSize > 0 && bucket.shift <= 8*m.Order.Size/2
 }
 
 // findBucketStarts leaves each bucket's start in Counters. If the keys do not fit the buckets, it notes a failure in
 // Outcome, and the later steps do nothing.
-func (m msdSorter) findBucketStarts(q *gpu.Queue, recipe msdRecipe, keys *gpu.Buffer, bucket bitField, scratch Scratch) {
+func (m msdSorter) findBucketStarts(q *gpu.Queue, keys *gpu.Buffer, bucket bitField, scratch Scratch) {
 	t, buckets := m.tuning, bucket.values()
 	zeroWords(q, scratch.Counters, buckets+1)
 	zeroWords(q, scratch.Outcome, msdFailureWords)
-	program := m.programOf(q, recipe)
-	// Each work-group ends with an atomic for every bucket, so it should count at least as many keys.
-	grid := m.stridingGrid(max(t.Count.tileLen(), buckets), t.Count.GroupSize, t.CountGroupsPerUnit)
-	q.Run(program, "count_buckets", grid, keys, m.Len, m.Order.Flip(), bucket.shift, bucket.bits, scratch.Counters, scratch.Outcome)
+	program := m.programOf(q, m.recipe(msdCount, false))
+	q.Run(program, "count_buckets", m.countGrid(buckets), keys, m.Len, m.Order.Flip(), bucket.shift, bucket.bits, scratch.Counters, scratch.Outcome)
 	q.Run(program, "check_buckets", itemGrid(buckets), scratch.Counters, buckets, t.bucketCapacity(), scratch.Outcome)
 	primitive.Scan(q, scratch.Counters, buckets+1, scratch.ScanSums)
 }
 
+// countGrid returns the grid of count_buckets. Each work-group ends with an atomic for every bucket, so it should count at
+// least as many keys. But its counters may have only four bits, and each one that overflows costs far more.
+func (m msdSorter) countGrid(buckets int) gpu.Grid {
+	const mostPerCounter = 6 // on average
+	t := m.tuning
+	groupsPerUnit := t.CountGroupsPerUnit
+	if buckets == 1<<(2*t.DigitBits) {
+		groupsPerUnit *= gpu.DivideUp(m.Len, mostPerCounter*buckets*groupsPerUnit*m.device.Info().ComputeUnits)
+	}
+	return m.stridingGrid(max(t.Count.tileLen(), buckets), t.Count.GroupSize, groupsPerUnit)
+}
+
 // partition moves the keys into their buckets, and returns the buffer in which they end. If the buckets' bits are too
 // many for one digit, it divides them evenly between two.
-func (m msdSorter) partition(q *gpu.Queue, recipe msdRecipe, keys *gpu.Buffer, bucket bitField, scratch Scratch) *gpu.Buffer {
+func (m msdSorter) partition(q *gpu.Queue, keys *gpu.Buffer, bucket bitField, scratch Scratch) *gpu.Buffer {
 	t := m.tuning
 	leastStripes := t.StripesPerUnit * m.device.Info().ComputeUnits
-	stripeTiles := min(t.StripeTiles, gpu.DivideUp(m.Len, t.Partition.tileLen()*leastStripes))
 
 	from, to := keys, scratch.SpareKeys
 	parents := 1
 	for bitsLeft := bucket.bits; bitsLeft > 0; {
 		passesLeft := gpu.DivideUp(bitsLeft, t.DigitBits)
 		digitBits := gpu.DivideUp(bitsLeft, passesLeft)
+		recipe := m.recipe(msdPartition, m.halves && passesLeft == 1)
+		shape := recipe.partitionShape()
+		stripeTiles := min(shape.StripeTiles, gpu.DivideUp(m.Len, shape.tileLen()*leastStripes))
 		// The host does not know the parents' lengths, so each gets enough work-groups for the longest possible.
 		longestParent := min(m.Len, t.bucketCapacity()<<bitsLeft)
-		stripes := gpu.DivideUp(longestParent, stripeTiles*t.Partition.tileLen())
-		grid := gpu.Grid{Groups: stripes, Rows: parents, Size: t.Partition.GroupSize}
+		stripes := gpu.DivideUp(longestParent, stripeTiles*shape.tileLen())
+		grid := gpu.Grid{Groups: stripes, Rows: parents, Size: shape.GroupSize}
 
 		bitsLeft -= digitBits
 		children, bucketsPerChild := parents<<digitBits, 1<<bitsLeft
@@ -201,30 +219,55 @@ const (
 
 // An msdRecipe gives the program of one step. The steps need different limits on registers, so they cannot share one.
 type msdRecipe struct {
-	step     msdStep
-	keys     keyKind
-	tuning   msdTuning
-	wordSize int
+	step   msdStep
+	keys   keyKind
+	tuning msdTuning
+	halves bool // it writes or reads halves of codes
 }
 
-func (m msdSorter) recipes() (count, partition, finish msdRecipe) {
-	recipe := func(step msdStep) msdRecipe { return msdRecipe{step, m.keyKind(), m.tuning, m.wordSize} }
-	return recipe(msdCount), recipe(msdPartition), recipe(msdFinish)
+func (m msdSorter) recipe(step msdStep, halves bool) msdRecipe {
+	return msdRecipe{step, m.keyKind(), m.tuning, halves}
+}
+
+// sources lists the programs that trySort may need, except the scan's.
+func (m msdSorter) sources() []gpu.Source {
+	sources := []gpu.Source{m.recipe(msdCount, false).Source(), m.recipe(msdPartition, false).Source()}
+	if !m.halves {
+		sources = append(sources, m.recipe(msdFinish, false).Source())
+	}
+	if m.tuning.Halving.GroupSize > 0 {
+		sources = append(sources, m.recipe(msdPartition, true).Source(), m.recipe(msdFinish, true).Source())
+	}
+	return sources
+}
+
+func (r msdRecipe) partitionShape() partitionShape {
+	if r.halves {
+		return r.tuning.Halving
+	}
+	return r.tuning.Partition
 }
 
 func (r msdRecipe) Source() gpu.Source {
-	t := r.tuning
+	t, stored := r.tuning, unsignedTypes[r.keys.order.Size]
+	if r.halves {
+		stored = unsignedTypes[r.keys.order.Size/2]
+	}
 	switch r.step {
 	case msdCount:
 		macros := defines{"MSD_COUNT_GROUP_SIZE": t.Count.GroupSize, "MSD_COUNT_PER_ITEM": t.Count.PerItem, "MSD_DIGIT_BITS": t.DigitBits}
 		return withRegisterLimit(r.keys.source(macros, "sorting/msd_count.cl"), t.Count.Registers)
 	case msdPartition:
-		macros := defines{"MSD_PARTITION_GROUP_SIZE": t.Partition.GroupSize, "MSD_PARTITION_PER_ITEM": t.Partition.PerItem, "MSD_DIGIT_BITS": t.DigitBits}
-		return withRegisterLimit(r.keys.source(macros, "sorting/msd_partition.cl"), t.Partition.Registers)
+		shape := r.partitionShape()
+		macros := defines{
+			"MSD_PARTITION_GROUP_SIZE": shape.GroupSize, "MSD_PARTITION_PER_ITEM": shape.PerItem, "MSD_DIGIT_BITS": t.DigitBits,
+			"MSD_STORED": stored,
+		}
+		return withRegisterLimit(r.keys.source(macros, "sorting/msd_partition.cl"), shape.Registers)
 	}
 	macros := defines{
-		"MSD_FINISH_GROUP_SIZE": t.Finish.GroupSize, "MSD_FINISH_PER_ITEM": t.Finish.PerItem, "MSD_BINS_PER_ITEM": t.BinsPerItem,
-		"RUN_WORD": unsignedTypes[r.wordSize],
+		"MSD_FINISH_GROUP_SIZE": t.Finish.GroupSize, "MSD_FINISH_PER_ITEM": t.Finish.PerItem, "MSD_BINS_PER_ITEM": t.Finish.BinsPerItem,
+		"MSD_BUCKETS_AHEAD": t.FinishAhead, "MSD_STORED": stored, "RUN_WORD": stored,
 	}
 	return withRegisterLimit(r.keys.source(macros, "sorting/msd_finish.cl"), t.Finish.Registers)
 }

@@ -88,8 +88,7 @@ func (j Job) BuildRadix(d *gpu.Device) error {
 		sources = append(sources, newSampleSorter(s).wholeSources()...)
 	}
 	if msd, ok := newMSDSorter(s); ok {
-		count, partition, finish := msd.recipes()
-		sources = append(sources, count.Source(), partition.Source(), finish.Source())
+		sources = append(sources, msd.sources()...)
 	}
 	return build(d, sources...)
 }

@@ -17,6 +17,9 @@ func planRadix(s sorter) Plan {
 	samples, samplesPossible := newSampleSorter(s), s.maySample()
 	if samplesPossible {
 		sizes = sizes.Max(samples.wholeScratch())
+		if samples.tuning.EvenLeafLen > 0 {
+			sizes = sizes.Max(samples.forEvenKeys().wholeScratch())
+		}
 	}
 	return Plan{sizes, func(q *gpu.Queue, data Data, scratch Scratch) {
 		codes, done := s.survey(q, data.Keys, scratch)
@@ -24,7 +27,7 @@ func planRadix(s sorter) Plan {
 		case done:
 		case msdPossible && msd.trySort(q, data.Keys, codes, scratch):
 		case samplesPossible && codes.varyingBytes() >= samples.tuning.leastPasses(s.Len):
-			samples.sortWhole(q, data, scratch)
+			samples.sortWhole(q, data, codes, scratch)
 		default:
 			sweep.sort(q, data, codes, scratch)
 		}

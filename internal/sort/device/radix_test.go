@@ -2,9 +2,11 @@ package device
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 
+	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/gpu/gputest"
 	"github.com/blocksort/blocksort/internal/sort/input"
 	"github.com/blocksort/blocksort/internal/sort/key"
@@ -91,6 +93,54 @@ func TestMSDAtFullDepth(t *testing.T) {
 	}
 	sorts(t, 4, func(job Job, n int) { check(t, d, job, input.Make[int32](input.Uniform, n, uint64(n)), "uniform") })
 	sorts(t, 8, func(job Job, n int) { check(t, d, job, input.Make[int64](input.Uniform, n, uint64(n)), "uniform") })
+}
+
+// Codes that differ only in their low halves within a bucket are stored as those halves.
+func TestMSDWithHalves(t *testing.T) {
+	d := gputest.Device(t)
+	t.Run("int32", func(t *testing.T) { halvesProperty[int32, uint32](t, d) })
+	t.Run("uint64", func(t *testing.T) { halvesProperty[uint64, uint64](t, d) })
+	if gputest.Full() {
+		t.Run("float32", func(t *testing.T) { halvesProperty[float32, uint32](t, d) })
+	}
+}
+
+func halvesProperty[K key.Key, C key.Code](t *testing.T, d *gpu.Device) {
+	size := gpu.SizeOf[K]()
+	msd, half := testTuning(d).msdFor(size), 4*size
+	cases := []struct{ bucketBits, lowBits, partitions int }{{2, half, 1}, {msd.DigitBits + 1, half, 2}, {2, half - 3, 1}, {2, half + 1, 1}}
+	if !gputest.Simulated() { // Wrong padding shows only at few lengths of a bucket, so try a few hundred buckets.
+		cases = append(cases, slices.Repeat(cases[1:2], 256>>cases[1].bucketBits)...)
+	}
+	for i, c := range cases {
+		job := Job{Algorithm: Radix, Len: msd.meanBucketLen()<<c.bucketBits - 77, Order: key.OrderOf[K](i%2 == 1), Tuning: testTuning(d)}
+		// The codes include the least and the greatest of the last bucket. Padding looks like the greatest.
+		keys, mask := input.Make[K](input.Uniform, job.Len, uint64(i)), C(1)<<(c.bucketBits+c.lowBits)-1
+		codes := input.Make[uint64](input.Uniform, job.Len, uint64(i))
+		codes[0], codes[1] = math.MaxUint64, math.MaxUint64<<c.lowBits
+		for at, code := range codes {
+			key.Bits[C](keys)[at] = key.MapOf[C](job.Order).Decode(C(code)&mask | 0x5a<<(8*size-8)&^mask)
+		}
+		got := launches(d, func() { check(t, d, job, keys, fmt.Sprintf("%+v", c)) })
+		if got["partition"] != c.partitions || got["sweep"] != 0 {
+			t.Errorf("%+v: these ran: %v", c, got)
+		}
+		if m, _ := newMSDSorter(job.on(d)); m.mayHalve(bitField{c.lowBits, c.bucketBits}) != (c.lowBits <= half) {
+			t.Errorf("%+v: halves are stored: %t", c, c.lowBits > half)
+		}
+	}
+}
+
+// A counter of four bits that overflows is slow, so longer input must not put more keys on each.
+func TestLongInputIsCountedByMoreWorkGroups(t *testing.T) {
+	const buckets = 1 << 16
+	d := gputest.Device(t)
+	for _, n := range []int{1 << 28, 1 << 29, 1 << 30} {
+		m, _ := newMSDSorter(Job{Len: n, Order: key.OrderOf[uint32](false), Tuning: &h100}.on(d))
+		if perCounter := n / buckets / m.countGrid(buckets).Groups; perCounter > 6 {
+			t.Errorf("of %d keys, a counter gets %d", n, perCounter)
+		}
+	}
 }
 
 // Input that is too long for the usual buckets gets larger ones, if 16 bits tell their keys apart.

@@ -116,16 +116,25 @@ func (s sampleSorter) sampleJob(leaves int) sorter {
 	return job.on(s.device)
 }
 
-// sortWhole sorts all the job's keys.
-func (s sampleSorter) sortWhole(q *gpu.Queue, data Data, scratch Scratch) {
+// sortWhole sorts all the job's keys, of which `codes` is the survey's sample.
+func (s sampleSorter) sortWhole(q *gpu.Queue, data Data, codes sample, scratch Scratch) {
+	if s.tuning.EvenLeafLen > 0 && codes.mayBeEven() && s.trySortEven(q, data, scratch) {
+		return
+	}
 	s.sort(q, data, []keyRange{{0, uint32(s.Len)}}, s.tuning.treeFor(s.Len), scratch)
 }
 
 // sort sorts each of some ranges in place. They must not overlap, and the scratch must be enough for their forest.
 func (s sampleSorter) sort(q *gpu.Queue, data Data, roots []keyRange, shape tree, scratch Scratch) {
 	f := forest{shape, len(roots), uploadRoots(q, roots, scratch.Roots)}
-	s.pickSplitters(q, f, data.Keys, scratch)
+	s.drawSample(q, f, data.Keys, scratch)
+	q.Run(s.programOf(q, s.recipe(sampleLists)), "pick_splitters", itemGrid(f.allLeaves()),
+		scratch.SplitterSample, s.tuning.SamplePerLeaf, f.leaves(), f.allLeaves(), scratch.Splitters)
+	s.splitAndFinish(q, f, data, scratch)
+}
 
+// splitAndFinish sorts a forest whose Roots and Splitters are filled in.
+func (s sampleSorter) splitAndFinish(q *gpu.Queue, f forest, data Data, scratch Scratch) {
 	// The last level must leave the keys in the spare buffers. If the levels are even, the first one works in place.
 	spare := Data{Keys: scratch.SpareKeys, Values: scratch.SpareValues}
 	nodes, from := newNodeList(s, q, f, scratch), data
@@ -151,17 +160,17 @@ func uploadRoots(q *gpu.Queue, roots []keyRange, to *gpu.Buffer) (keys int) {
 	return keys
 }
 
-// pickSplitters draws a sample of each root, sorts it, and fills Splitters.
-func (s sampleSorter) pickSplitters(q *gpu.Queue, f forest, keys *gpu.Buffer, scratch Scratch) {
+// drawSample fills SplitterSample with a sorted sample of each root, and returns the length of them all.
+func (s sampleSorter) drawSample(q *gpu.Queue, f forest, keys *gpu.Buffer, scratch Scratch) int {
 	program, sampleSort := s.programOf(q, s.recipe(sampleLists)), s.sampleJob(f.allLeaves())
 	perRoot, codes := sampleSort.Len/f.roots, Data{Keys: scratch.SplitterSample}
-	q.Run(program, "draw_sample", itemGrid(sampleSort.Len), keys, s.Order.Flip(), scratch.Roots, perRoot, sampleSort.Len, codes.Keys)
+	q.Run(program, "draw_sample", itemGrid(sampleSort.Len), keys, s.Order.Flip(), scratch.Roots, perRoot, s.tuning.SampleRun, sampleSort.Len, codes.Keys)
 	if s.Segments.Whole() {
 		newSweepSorter(sampleSort).sort(q, codes, nil, scratch)
 	} else {
 		newSampleSorter(sampleSort).mergeSort(q, codes, perRoot, scratch)
 	}
-	q.Run(program, "pick_splitters", itemGrid(f.allLeaves()), codes.Keys, s.tuning.SamplePerLeaf, f.leaves(), f.allLeaves(), scratch.Splitters)
+	return sampleSort.Len
 }
 
 // leftoverCounts is the kernels' LeftoverCounts.

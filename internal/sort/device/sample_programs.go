@@ -68,10 +68,14 @@ func (r sampleRecipe) Source() gpu.Source {
 		return r.source(defines{"SAMPLE_TILES_PER_BLOCK": t.TilesPerBlock, "SAMPLE_LIST_GROUP_SIZE": plainGroupSize}, 0,
 			"sorting/sample_splitters.cl", "sorting/sample_lists.cl", "sorting/sample_leftovers.cl", "sorting/merge_pieces.cl")
 	case sampleSplit:
-		return r.source(defines{
+		macros := defines{
 			"LEVEL_GROUP_SIZE": t.Split.GroupSize, "LEVEL_PER_ITEM": t.Split.PerItem,
 			"LEVEL_MOST_WAYS": t.MostWays, "LEVEL_TILES_AHEAD": t.SplitAhead,
-		}, t.Split.Registers, "sorting/sample_split.cl")
+		}
+		if t.BankPerLane {
+			macros["LEVEL_BANK_PER_LANE"] = 1
+		}
+		return r.source(macros, t.Split.Registers, "sorting/sample_split.cl")
 	case sampleFinish:
 		macros := r.localSortMacros()
 		macros["GUIDES"], macros["GUIDED_FROM"], macros["FINISH_TILES_AHEAD"] = t.Guides, t.GuidedFrom, t.FinishAhead

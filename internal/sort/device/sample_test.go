@@ -13,12 +13,13 @@ import (
 	"github.com/blocksort/blocksort/internal/sort/key"
 )
 
-// samplingTuning returns a tuning under which Auto gives the sample sort all input that is surveyed and not in order.
+// samplingTuning returns a tuning under which Auto gives the sample sort all input that is surveyed and not in order,
+// and always draws the full sample.
 func samplingTuning(d *gpu.Device) *Tuning {
 	tuning := *testTuning(d)
 	tuning.MSD4.DigitBits, tuning.MSD8.DigitBits = 0, 0
 	for _, row := range tuning.Sample.rows() {
-		row.FromPasses = math.MinInt32
+		row.FromPasses, row.EvenLeafLen = math.MinInt32, 0
 	}
 	return &tuning
 }
@@ -27,11 +28,12 @@ func samplingTuning(d *gpu.Device) *Tuning {
 func sampledPositions(t sampleTuning, n int) []int {
 	positions := make([]int, t.treeFor(n).leaves()*t.SamplePerLeaf)
 	for i := range positions {
-		hash := uint32(i)
+		chunk := i / t.SampleRun
+		hash := uint32(chunk)
 		hash = (hash ^ hash>>16) * 0x85ebca6b
 		hash = (hash ^ hash>>13) * 0xc2b2ae35
-		fraction := (uint64(i)<<32 | uint64(hash^hash>>16)) / uint64(len(positions))
-		positions[i] = int(fraction * uint64(n) >> 32)
+		fraction := (uint64(chunk)<<32 | uint64(hash^hash>>16)) / uint64(len(positions)/t.SampleRun)
+		positions[i] = int(fraction*uint64(n/t.SampleRun)>>32)*t.SampleRun + i%t.SampleRun
 	}
 	return positions
 }
@@ -205,13 +207,9 @@ func sampleProperty[K key.Key](t *testing.T, job Job) {
 }
 
 func TestAThirdLevelMustSaveAnotherPass(t *testing.T) {
-	for _, c := range []struct {
-		size, length int
-		want         bool
-	}{{4, 1 << 28, true}, {4, 1 << 29, false}, {8, 1 << 29, true}} {
-		s := sorter{Job: Job{Len: c.length, Order: key.Order{Size: c.size}, Tuning: &h100}}
-		if s.maySample() != c.want {
-			t.Errorf("%d keys of %d bytes: may get the sample sort: %t", c.length, c.size, !c.want)
+	for _, c := range []struct{ size, length, want int }{{4, 1 << 28, 3}, {4, 1 << 29, 4}, {8, 1 << 28, 4}, {8, 1 << 29, 5}} {
+		if got := h100.sampleFor(c.size, 0).leastPasses(c.length); got != c.want {
+			t.Errorf("%d keys of %d bytes get the sample sort if %d bytes vary, want %d", c.length, c.size, got, c.want)
 		}
 	}
 }

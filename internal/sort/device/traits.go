@@ -35,14 +35,14 @@ var (
 	roomyMSD4 = msdTuning{
 		DigitBits: 8, ClumpBits: 6,
 		Count: tileShape{GroupSize: 256, PerItem: 16}, CountGroupsPerUnit: 6,
-		Partition: tileShape{GroupSize: 256, PerItem: 24}, StripeTiles: 10, StripesPerUnit: 8,
-		Finish: tileShape{GroupSize: 160, PerItem: 29}, BinsPerItem: 13,
+		Partition: partitionShape{GroupSize: 256, PerItem: 24, StripeTiles: 10}, StripesPerUnit: 8,
+		Finish: localSortShape{GroupSize: 160, PerItem: 29, BinsPerItem: 13},
 	}
 	roomyMSD8 = msdTuning{
 		DigitBits: 8, SpareBits: 2, ClumpBits: 16,
 		Count: tileShape{GroupSize: 256, PerItem: 8}, CountGroupsPerUnit: 6,
-		Partition: tileShape{GroupSize: 256, PerItem: 13}, StripeTiles: 16, StripesPerUnit: 8,
-		Finish: tileShape{GroupSize: 256, PerItem: 19}, BinsPerItem: 7,
+		Partition: partitionShape{GroupSize: 256, PerItem: 13, StripeTiles: 16}, StripesPerUnit: 8,
+		Finish: localSortShape{GroupSize: 256, PerItem: 19, BinsPerItem: 7},
 	}
 )
 
@@ -59,6 +59,8 @@ func (t *Tuning) fitPrefetching(device gpu.Traits) {
 	for row := range t.Sweep {
 		fit(&t.Sweep[row].TilesAhead)
 	}
+	fit(&t.MSD4.FinishAhead)
+	fit(&t.MSD8.FinishAhead)
 	for _, row := range t.Sample.rows() {
 		fit(&row.SplitAhead)
 		fit(&row.FinishAhead)

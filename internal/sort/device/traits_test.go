@@ -63,11 +63,11 @@ func TestCompilesForGPUs(t *testing.T) {
 			newSweepSorter(keys).recipe().Source(), newSweepSorter(pairs).recipe().Source(),
 			newEntrySorter(keys).bitonicSource(), newEntrySorter(pairs).bitonicTileSource(),
 			newEntrySorter(pairs).quickSource(), newEntrySorter(keys).bucketSource())
+		sources = append(sources, newSampleSorter(keys).sources(sampleSplit)...)
 		for _, s := range []sorter{keys, wide} {
 			sources = append(sources, newSampleSorter(s).sources(shortSegments)...)
 			msd, _ := newMSDSorter(s) // has the largest buckets that the tuning offers
-			count, partition, finish := msd.recipes()
-			sources = append(sources, count.Source(), partition.Source(), finish.Source())
+			sources = append(sources, msd.sources()...)
 		}
 		return sources
 	})

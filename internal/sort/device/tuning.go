@@ -69,19 +69,28 @@ type msdTuning struct {
 	ClumpBits int // keys go to the stable radix sort if most neighbours agree in this many top bits of their buckets
 
 	Count              tileShape
-	CountGroupsPerUnit int // the most work-groups for each compute unit
+	CountGroupsPerUnit int // the most work-groups for each compute unit, unless the keys are too many for their counters
 
-	Partition      tileShape // GroupSize is at least 2^DigitBits
-	StripeTiles    int       // the most tiles that one work-group works through
-	StripesPerUnit int       // stripes are made shorter until there are this many for each compute unit
+	Partition      partitionShape
+	Halving        partitionShape // for a last partition that stores halves of codes (see msd_stored.cl); zero if none may
+	StripesPerUnit int            // stripes are made shorter until there are this many for each compute unit
 
-	Finish      tileShape // its tile is a bucket; PerItem is odd and below 32
-	BinsPerItem int
+	Finish      localSortShape // its tile is a bucket
+	FinishAhead int            // how far ahead of its own bucket a work-group prefetches; 0 for not at all
 
-	// The first of these that is large enough takes the place of Finish if the keys are too many for it. They keep only the
-	// low 16 bits of each code in local memory, and so need codes that differ in no more within a bucket.
+	// The first of these that is large enough takes the place of Finish if the keys are too many for it. They have room
+	// only for halves of codes.
 	LongFinish [2]localSortShape
 }
+
+type partitionShape struct {
+	GroupSize   int // at least 2^DigitBits
+	PerItem     int
+	Registers   int // as in tileShape
+	StripeTiles int // the most tiles that one work-group works through
+}
+
+func (t partitionShape) tileLen() int { return t.GroupSize * t.PerItem }
 
 func (t msdTuning) bucketCapacity() int { return t.Finish.tileLen() }
 
@@ -101,10 +110,13 @@ type sampleTuning struct {
 
 	LeafLen       int // the mean that the splitters aim for; well below a tile of Leaf, since leaves vary by chance
 	MostLeafLen   int // the mean may rise to this if that saves a level
+	EvenLeafLen   int // takes the place of LeafLen for evenly spread keys (see sample_even.go); 0 to treat them like others
 	SamplePerLeaf int
+	SampleRun     int // how many neighbours are drawn together, which saves reads of memory; it divides SamplePerLeaf
 
 	Split         tileShape // PerItem is at most 32
 	MostWays      int       // a power of two from 4 to 256, and at most Split.GroupSize
+	BankPerLane   bool      // see child_search.cl; only for keys of up to 4 bytes without values
 	TilesPerBlock int       // even, and at most 16; see sample_lists.cl
 
 	Leaf               localSortShape
@@ -190,8 +202,9 @@ var h100 = Tuning{
 	MSD4: msdTuning{
 		DigitBits: 8, ClumpBits: 6,
 		Count: tileShape{GroupSize: 512, PerItem: 16, Registers: 64}, CountGroupsPerUnit: 6,
-		Partition: tileShape{GroupSize: 256, PerItem: 26, Registers: 128}, StripeTiles: 10, StripesPerUnit: 8,
-		Finish: tileShape{GroupSize: 160, PerItem: 29, Registers: 56}, BinsPerItem: 13,
+		Partition: partitionShape{GroupSize: 256, PerItem: 26, Registers: 128, StripeTiles: 10}, StripesPerUnit: 8,
+		Halving: partitionShape{GroupSize: 256, PerItem: 40, Registers: 128, StripeTiles: 8},
+		Finish:  localSortShape{GroupSize: 160, PerItem: 29, BinsPerItem: 13, Registers: 56},
 		LongFinish: [2]localSortShape{
 			{GroupSize: 288, PerItem: 31, BinsPerItem: 13, Registers: 56},
 			{GroupSize: 576, PerItem: 31, BinsPerItem: 5, Registers: 56},
@@ -200,21 +213,22 @@ var h100 = Tuning{
 	MSD8: msdTuning{
 		DigitBits: 8, SpareBits: 2, ClumpBits: 16,
 		Count: tileShape{GroupSize: 512, PerItem: 8, Registers: 64}, CountGroupsPerUnit: 6,
-		Partition: tileShape{GroupSize: 256, PerItem: 14, Registers: 128}, StripeTiles: 16, StripesPerUnit: 8,
-		Finish: tileShape{GroupSize: 256, PerItem: 19, Registers: 64}, BinsPerItem: 7,
+		Partition: partitionShape{GroupSize: 256, PerItem: 14, Registers: 128, StripeTiles: 16}, StripesPerUnit: 8,
+		Halving: partitionShape{GroupSize: 256, PerItem: 20, Registers: 128, StripeTiles: 16},
+		Finish:  localSortShape{GroupSize: 256, PerItem: 19, BinsPerItem: 7, Registers: 64}, FinishAhead: 264,
 	},
 
 	Sample: sampleTable{
 		KeysUpTo4: sampleTuning{
-			FromLen: 1 << 27, FromPasses: 4, LeafLen: 4096, MostLeafLen: 5000, SamplePerLeaf: 64,
-			Split: tileShape{GroupSize: 512, PerItem: 16, Registers: 40}, MostWays: 256, TilesPerBlock: 16,
-			Leaf:   localSortShape{GroupSize: 192, PerItem: 31, BinsPerItem: 9, Registers: 56},
-			Guides: 32, GuidedFrom: 6, MergeGroupSize: 512,
+			FromLen: 1 << 26, FromPasses: 3, LeafLen: 4096, MostLeafLen: 5000, SamplePerLeaf: 64, SampleRun: 4,
+			Split: tileShape{GroupSize: 256, PerItem: 32, Registers: 80}, MostWays: 256, TilesPerBlock: 16, BankPerLane: true,
+			Leaf:   localSortShape{GroupSize: 256, PerItem: 23, BinsPerItem: 7, Registers: 48},
+			Guides: 32, GuidedFrom: 33, MergeGroupSize: 1024, SplitAhead: 132, FinishAhead: 264,
 			ForestSpread: 16, Tiny: tileShape{GroupSize: 128, PerItem: 16}, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
 			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 48},
 		},
 		KeysOf8: sampleTuning{
-			FromLen: 1 << 23, FromPasses: 4, LeafLen: 4096, MostLeafLen: 4700, SamplePerLeaf: 64,
+			FromLen: 1 << 23, FromPasses: 4, LeafLen: 4096, MostLeafLen: 4700, EvenLeafLen: 4600, SamplePerLeaf: 64, SampleRun: 1,
 			Split: tileShape{GroupSize: 256, PerItem: 18, Registers: 64}, MostWays: 256, TilesPerBlock: 16,
 			Leaf:   localSortShape{GroupSize: 256, PerItem: 21, BinsPerItem: 5, Registers: 64},
 			Guides: 32, GuidedFrom: 4, MergeGroupSize: 512, SplitAhead: 132, FinishAhead: 132,
@@ -222,7 +236,7 @@ var h100 = Tuning{
 			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 64},
 		},
 		ValuesUpTo4: sampleTuning{
-			FromLen: 1 << 23, FromPasses: 5, LeafLen: 4096, MostLeafLen: 4700, SamplePerLeaf: 64,
+			FromLen: 1 << 23, FromPasses: 5, LeafLen: 4096, MostLeafLen: 4700, EvenLeafLen: 4600, SamplePerLeaf: 64, SampleRun: 1,
 			Split: tileShape{GroupSize: 256, PerItem: 16, Registers: 80}, MostWays: 256, TilesPerBlock: 16,
 			Leaf:   localSortShape{GroupSize: 256, PerItem: 21, BinsPerItem: 5, Registers: 80},
 			Guides: 32, GuidedFrom: 6, MergeGroupSize: 512, SplitAhead: 132, FinishAhead: 132,
@@ -230,7 +244,7 @@ var h100 = Tuning{
 			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 64},
 		},
 		ValuesUpTo8: sampleTuning{
-			FromLen: 1 << 23, FromPasses: 5, LeafLen: 4096, MostLeafLen: 4700, SamplePerLeaf: 64,
+			FromLen: 1 << 23, FromPasses: 5, LeafLen: 4096, MostLeafLen: 4700, EvenLeafLen: 4600, SamplePerLeaf: 64, SampleRun: 1,
 			Split: tileShape{GroupSize: 256, PerItem: 18, Registers: 128}, MostWays: 256, TilesPerBlock: 16,
 			Leaf:   localSortShape{GroupSize: 256, PerItem: 21, BinsPerItem: 5, Registers: 80},
 			Guides: 32, GuidedFrom: 6, MergeGroupSize: 512,
@@ -270,14 +284,14 @@ var portable = Tuning{
 	MSD4: msdTuning{
 		DigitBits: 7, ClumpBits: 6,
 		Count: tileShape{GroupSize: 256, PerItem: 8}, CountGroupsPerUnit: 4,
-		Partition: tileShape{GroupSize: 256, PerItem: 16}, StripeTiles: 16, StripesPerUnit: 8,
-		Finish: tileShape{GroupSize: 256, PerItem: 19}, BinsPerItem: 9,
+		Partition: partitionShape{GroupSize: 256, PerItem: 16, StripeTiles: 16}, StripesPerUnit: 8,
+		Finish: localSortShape{GroupSize: 256, PerItem: 19, BinsPerItem: 9},
 	},
 	MSD8: msdTuning{
 		DigitBits: 7, SpareBits: 2, ClumpBits: 16,
 		Count: tileShape{GroupSize: 256, PerItem: 4}, CountGroupsPerUnit: 4,
-		Partition: tileShape{GroupSize: 256, PerItem: 8}, StripeTiles: 16, StripesPerUnit: 8,
-		Finish: tileShape{GroupSize: 192, PerItem: 13}, BinsPerItem: 9,
+		Partition: partitionShape{GroupSize: 256, PerItem: 8, StripeTiles: 16}, StripesPerUnit: 8,
+		Finish: localSortShape{GroupSize: 192, PerItem: 13, BinsPerItem: 9},
 	},
 
 	Sample: sampleTable{portableSample, portableSample, portableSample, portableSample},
@@ -295,7 +309,7 @@ var portable = Tuning{
 }
 
 var portableSample = sampleTuning{
-	FromLen: 1 << 21, FromPasses: 4, LeafLen: 2048, MostLeafLen: 2400, SamplePerLeaf: 32,
+	FromLen: 1 << 21, FromPasses: 4, LeafLen: 2048, MostLeafLen: 2400, EvenLeafLen: 2400, SamplePerLeaf: 32, SampleRun: 1,
 	Split: tileShape{GroupSize: 256, PerItem: 12}, MostWays: 128, TilesPerBlock: 8,
 	Leaf:   localSortShape{GroupSize: 192, PerItem: 17, BinsPerItem: 5},
 	Guides: 32, GuidedFrom: 6, MergeGroupSize: 256,

@@ -18,7 +18,7 @@ var shrunken = Tuning{
 	MSD4: shrunkenMSD,
 	MSD8: shrunkenMSD,
 
-	Sample: sampleTable{shrunkenSample, shrunkenSample, shrunkenSample, shrunkenSample},
+	Sample: sampleTable{withBankPerLane(shrunkenSample), shrunkenSample, shrunkenSample, shrunkenSample},
 
 	Ties:       tieTuning{ShortLen: 8, GroupSize: 32, LongestCounted: 40, MostComparisons: 4000},
 	TopFewUpTo: 40,
@@ -33,7 +33,7 @@ var shrunken = Tuning{
 }
 
 var shrunkenSample = sampleTuning{
-	FromPasses: 3, LeafLen: 128, MostLeafLen: 140, SamplePerLeaf: 8,
+	FromPasses: 3, LeafLen: 128, MostLeafLen: 140, EvenLeafLen: 140, SamplePerLeaf: 8, SampleRun: 2,
 	Split: tileShape{GroupSize: 64, PerItem: 3}, MostWays: 8, TilesPerBlock: 2,
 	Leaf: localSortShape{GroupSize: 64, PerItem: 3, BinsPerItem: 3}, Guides: 8, GuidedFrom: 2, MergeGroupSize: 32,
 	SplitAhead: 1, FinishAhead: 1,
@@ -41,9 +41,15 @@ var shrunkenSample = sampleTuning{
 	SmallLeaf: localSortShape{GroupSize: 32, PerItem: 1, BinsPerItem: 2},
 }
 
+func withBankPerLane(t sampleTuning) sampleTuning {
+	t.BankPerLane = true
+	return t
+}
+
 var shrunkenMSD = msdTuning{
 	DigitBits: 3, SpareBits: 2, ClumpBits: 16,
 	Count: tileShape{GroupSize: 32, PerItem: 2}, CountGroupsPerUnit: 1,
-	Partition: tileShape{GroupSize: 32, PerItem: 3}, StripeTiles: 3, StripesPerUnit: 1,
-	Finish: tileShape{GroupSize: 32, PerItem: 9}, BinsPerItem: 9,
+	Partition: partitionShape{GroupSize: 32, PerItem: 3, StripeTiles: 3}, StripesPerUnit: 1,
+	Halving: partitionShape{GroupSize: 32, PerItem: 5, StripeTiles: 2},
+	Finish:  localSortShape{GroupSize: 32, PerItem: 9, BinsPerItem: 9}, FinishAhead: 1,
 }
