@@ -2,10 +2,11 @@
 // each case.
 //
 //     nvcc -O3 -arch=native -o cub bench/cub.cu
-//     ./cub TYPE[,TYPE...] LOG2_LENGTH[,...] INPUT[,...]|all [pairs] [slices] [segments=WIDTH[,...]]
+//     ./cub TYPE[,TYPE...] LOG2_LENGTH[,...] INPUT[,...]|all [pairs] [slices] [pinned] [segments=WIDTH[,...]]
 //
 // An input is a distribution, or a file that `blocksort bench sort --save` wrote. Segments get CUB's segmented sort.
 // With `pairs` each key has a uint32 value. With `slices` the time includes cudaMemcpy from ordinary memory and back.
+// With `pinned` too, that memory is pinned beforehand.
 
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_segmented_sort.cuh>
@@ -180,7 +181,7 @@ __global__ void check_result(const Key *input, const Key *keys, const uint32_t *
 struct Case {
     std::string input, segments;
     int length;
-    bool pairs, slices;
+    bool pairs, slices, pinned;
 };
 
 // Each type makes the segmented sort take far longer to compile, so only one has it.
@@ -221,6 +222,13 @@ template <typename Key> static double seconds_for(const Case &c) {
 
     std::vector<Key> host_keys(c.slices ? n : 0);
     std::vector<uint32_t> host_values(c.slices && c.pairs ? n : 0);
+    auto set_pinned = [&](auto &host, bool pinned) {
+        if (c.pinned && !host.empty())
+            check(pinned ? cudaHostRegister(host.data(), host.size() * sizeof host[0], cudaHostRegisterDefault)
+                         : cudaHostUnregister(host.data()));
+    };
+    set_pinned(host_keys, true);
+    set_pinned(host_values, true);
     auto move = [](auto &host, void *device, cudaMemcpyKind kind) {
         bool up = kind == cudaMemcpyHostToDevice;
         if (!host.empty())
@@ -244,6 +252,8 @@ template <typename Key> static double seconds_for(const Case &c) {
         transfer(cudaMemcpyDeviceToHost);
         times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     }
+    set_pinned(host_keys, false);
+    set_pinned(host_values, false);
 
     Verdict verdict;
     DeviceArray<Verdict> on_device(1);
@@ -289,9 +299,10 @@ static void report(const char *device, const std::string &type, const Case &c) {
 }
 
 int main(int count, char **words) {
-    const char *usage = "usage: cub TYPE[,...] LOG2_LENGTH[,...] INPUT[,...]|all [pairs] [slices] [segments=WIDTH[,...]]";
+    const char *usage =
+        "usage: cub TYPE[,...] LOG2_LENGTH[,...] INPUT[,...]|all [pairs] [slices] [pinned] [segments=WIDTH[,...]]";
     std::vector<std::string> args(words + 1, words + count), widths = {""};
-    bool pairs = false, slices = false;
+    bool pairs = false, slices = false, pinned = false;
     if (args.size() < 3)
         fail(usage);
     for (auto word = args.begin() + 3; word != args.end(); word++) {
@@ -299,6 +310,8 @@ int main(int count, char **words) {
             pairs = true;
         else if (*word == "slices")
             slices = true;
+        else if (*word == "pinned")
+            pinned = true;
         else if (word->rfind("segments=", 0) == 0)
             widths = split(word->substr(word->find('=') + 1));
         else
@@ -314,7 +327,7 @@ int main(int count, char **words) {
                 fail("want a power from 1 to 30, not " + power);
             for (const auto &input : args[2] == "all" ? distributions : split(args[2])) {
                 for (const auto &width : widths)
-                    report(device.name, type, {input, width, 1 << log2, pairs, slices});
+                    report(device.name, type, {input, width, 1 << log2, pairs, slices, pinned});
             }
         }
     }

@@ -28,7 +28,7 @@ Section = Callable[[Bench], Figures]
 
 BESIDE_CUB: list[Section] = [
     *[sorts.real_keys, sorts.long_uniform, sorts.segments],
-    *[sorts.radix, sorts.distributions, sorts.key_types, sort_calls.calls, portable.portable],
+    *[sorts.radix, sorts.slices, sorts.distributions, sorts.key_types, sort_calls.calls, portable.portable],
 ]
 ENCODE_GPU: list[Section] = [
     *[encoding.encode_corpus, encoding.encode_modes, encoding.encode_cliffs, encoding.encode_command],

@@ -4,11 +4,10 @@ import json
 
 from measure import Bench, Figures, go_benchmark, output
 
-# What to sort: types, powers of two, distributions, and any of "pairs" and "slices".
+# What to sort: types, powers of two, distributions, and perhaps "pairs".
 RADIX_CASES: list[tuple[str, str, str, list[str]]] = [
     ("uint32,uint64", "20,24,28", "uniform", []),
     ("uint32", "20,24,28", "uniform", ["pairs"]),
-    ("uint32", "28", "uniform", ["slices"]),
 ]
 ALONE_AND_PAIRS: list[list[str]] = [[], ["pairs"]]
 
@@ -33,6 +32,12 @@ def radix(_: Bench) -> Figures:
         "ours": [result for case in RADIX_CASES for result in ours("radix", *case)],
         "cub": [result for case in RADIX_CASES for result in cub(*case)],
     }
+
+
+def slices(_: Bench) -> Figures:
+    """The default sort of keys in the host's memory, with the transfers. CUB's keys are in ordinary memory, or pinned."""
+    case = ("uint32,uint64", "28", "uniform")
+    return {"ours": ours("auto", *case, ["slices"]), "cub": cub(*case, ["slices"]), "pinned": cub(*case, ["slices", "pinned"])}
 
 
 def distributions(_: Bench) -> Figures:

@@ -278,12 +278,17 @@ def radix(figures: Figures) -> Rows:
         "`uint32`, on the device": {"type": "uint32", "pairs": False, "slices": False},
         "`uint64`, on the device": {"type": "uint64"},
         "`uint32` pairs, on the device": {"pairs": True},
-        "`uint32` in a Go slice, there and back": {"slices": True},
     }
     yield ["Gkeys/s (CUB's)", *(f"2^{power}" for power in powers), "at 2^28"]
     for title, kind in kinds.items():
         lead = rate(section["ours"], length=2**28, **kind) / rate(section["cub"], length=2**28, **kind)
         yield [title, *(beside_cub(section, length=2**power, **kind) for power in powers), f"**{lead:.2f}×**"]
+
+
+def slices(figures: Figures) -> Rows:
+    yield ["Gkeys/s", "ours, from a Go slice", "CUB, from ordinary memory", "CUB, from pinned memory"]
+    for key in ["uint32", "uint64"]:
+        yield [f"`{key}`", *(digits(rate(figures["slices"][who], type=key)) for who in ["ours", "cub", "pinned"])]
 
 
 def each(field: str, cases: list[Figures]) -> list[str]:
@@ -449,7 +454,7 @@ TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
         *[encode_corpus, encode_modes, encode_cliffs, encode_command],
         *[encode_few_cores, encode_host_cliffs, encode_sizes, small_writers],
         *[real_keys, long_uniform, segments, argsort],
-        *[radix, distributions, key_types, large_sorts, host_sort, host_merge, host_sets, host_calls, calls],
+        *[radix, slices, distributions, key_types, large_sorts, host_sort, host_merge, host_sets, host_calls, calls],
         *[sort_command, sort_command_host, sort_beyond_memory],
     ]
 } | {
