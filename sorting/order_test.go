@@ -231,6 +231,7 @@ func TestFailureAtEachCallForStrings(t *testing.T) {
 	sorted := slices.Sorted(slices.Values(before))
 	for failing, struck := int64(0), true; struck; failing++ {
 		for _, where := range []Option{WithDevices((*ocl.Device)(d)), {}} {
+			workloads.Clear() // which would soon leave out a GPU that keeps failing
 			var calls atomic.Int64
 			keys, named := slices.Clone(before), where.setter != nil
 			mend := cl.PlantFaults(func(call string) bool { return strings.HasPrefix(call, "clEnqueue") && calls.Add(1) == failing+1 })

@@ -34,6 +34,7 @@ func onDevice(t *testing.T) gpu.Choice { return gpu.Choice{Devices: []*gpu.Devic
 func newPipeline(ctx context.Context, destination io.Writer, choice gpu.Choice) *Pipeline {
 	config, _ := Configure[option.Setter]()
 	config.Context, config.Choice, config.Level = ctx, choice, 1
+	config.Concurrency = 2 // many threads would take most blocks of a short input at once
 	return New(destination, config, nil)
 }
 

@@ -75,7 +75,7 @@ func TestOnlyEvenKeysGetEvenSplitters(t *testing.T) {
 	keysOf := func(f func(i int, k uint64) uint64) []uint64 {
 		return mapped(input.Make[uint64](input.Uniform, 200*even.LeafLen, 3), f)
 	}
-	clumps := func(_ int, k uint64) uint64 { return k &^ (0xff << 52) } // sixteen, which are evenly spread
+	clumps := func(_ int, k uint64) uint64 { return k &^ (7 << 57) } // sixteen, which are evenly spread
 	decoys := input.Make[uint64](input.Uniform, 1<<12, 4)
 	for _, c := range []struct {
 		name          string
