@@ -26,7 +26,7 @@ INLINE void end_strip(global ushort *strip_ends, uint ways, uint child, uint end
 // high halves. They count bytes of keys, so a tile has less than 64 KiB.
 #define COUNT_ROWS (LEVEL_MOST_WAYS / 2)
 
-// In the scan, work-items 2r and 2r + 1 each own half of row r.
+// In the scan, work-items 2r and 2r + 1 each own half of row r. A quad is four neighbouring words.
 #define OWNED_QUADS (WARP / 2 / 4)
 
 typedef union {
@@ -51,8 +51,9 @@ INLINE void clear_counts(local ChildCounts *counts) {
 INLINE uint count_key(local ChildCounts *counts, uint child) {
     const uint low_step = sizeof(Key), high_step = sizeof(Key) << 16;
     uint is_high = child / COUNT_ROWS;
-    // This is rows[child % COUNT_ROWS][lane_id()]. The logic units are busy, so the multipliers do the work.
-    // With a constant, the compiler would go back to a logic instruction.
+    // `word` is &rows[child % COUNT_ROWS][lane_id()]. It is found by multiplying, since the search keeps the
+    // GPU's logic units busy. get_local_size(1) is always 1, but the compiler does not know that, and so
+    // cannot turn the multiplication back into a logic instruction.
     uint wrap = -(uint)sizeof(ChildCounts) * (uint)get_local_size(1);
     uint offset = (child * WARP + lane_id()) * (uint)sizeof(uint) + is_high * wrap;
     local uint *word = (local uint *)((local uchar *)counts + offset);

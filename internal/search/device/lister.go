@@ -52,7 +52,8 @@ func (l *lister) note(i int) (marks *chunkMarks, linesBefore uint32) {
 // toOffset returns what turns a position in the i-th wanted chunk into an offset in the text.
 func (l *lister) toOffset(i int) uint32 { return uint32(l.lead) + (l.wanted[i]-uint32(i))*chunkBytes }
 
-// findHead sets Head, and returns the chunk in which it ends. Its mark is only a guess, so it is not counted.
+// findHead sets Head, and returns the chunk in which it ends. The device could only guess the mark of the Head's
+// line, so that line is taken out of the count.
 func (l *lister) findHead() (chunk int) {
 	for ; chunk < len(l.wanted) && l.wanted[chunk] == uint32(chunk); chunk++ {
 		marks, _ := l.note(chunk)
@@ -122,7 +123,8 @@ func after(ends uint64, at, otherwise uint32) uint32 {
 	return position
 }
 
-// ignoredBits has all ones for each bit of a mark that need not be set if its line is to be listed.
+// ignoredBits says which lines are listed. A line is if both bits of its mark are set or ignored. Each field is lowBits to
+// ignore that bit in all the marks of a word, and otherwise 0.
 type ignoredBits struct{ low, high uint64 }
 
 func (r *Request) ignoredBits() ignoredBits {
