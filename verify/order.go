@@ -2,30 +2,75 @@ package verify
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/sort/config"
+	"github.com/blocksort/blocksort/internal/sort/device"
+	"github.com/blocksort/blocksort/ocl"
 	"github.com/blocksort/blocksort/sorting"
 )
 
-// TopK compares the result of [sorting.TopK] with that of [slices.SortStableFunc]. It runs where [Sort] does, and has the
-// same errors.
+// Argsort compares the result of [sorting.Argsort] with that of [slices.SortStableFunc]. It runs where [Sort] does, and has
+// the same errors.
+func Argsort[K sorting.Key](keys []K, opts ...sorting.Option) error {
+	opts, c, err := optionsToVerify(len(keys), opts)
+	if err != nil {
+		return err
+	}
+	got, err := sorting.Argsort(keys, opts...)
+	if err != nil {
+		return err
+	}
+	return compareOrders(got, stableOrder(len(keys), c, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) }))
+}
+
+// TopK compares the result of [sorting.TopK] with that of [slices.SortStableFunc]. On a device that has room for all the
+// keys, it then does the same for [sorting.TopKBuffer]. It runs where [Sort] does, and has the same errors.
 func TopK[K sorting.Key](keys []K, k int, opts ...sorting.Option) error {
 	opts, c, err := optionsToVerify(len(keys), opts)
 	if err != nil {
 		return err
 	}
+	order := stableOrder(len(keys), c, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
 	got, err := sorting.TopK(keys, k, opts...)
 	if err != nil {
 		return err
 	}
-	want := stableOrder(len(keys), c.Descending, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
-	return compareOrders(got, want[:min(k, len(keys))])
+	want := order[:min(k, len(keys))]
+	if err := compareOrders(got, want); err != nil || c.Choice.Host {
+		return err
+	}
+	return checkTopOfBuffer((*ocl.Device)(c.Choice.Devices[0]), keys, want, opts)
 }
 
-// Strings compares the result of [sorting.ArgsortStrings] with that of [slices.SortStableFunc], and so checks the order that
-// [sorting.SortStrings] finds. It runs where [Sort] does, and has the same errors.
+// checkTopOfBuffer uploads keys, and compares their top with want. A lack of room is no error, since sorting.TopK takes
+// more keys than a buffer can.
+func checkTopOfBuffer[K sorting.Key](d *ocl.Device, keys []K, want []int, opts []sorting.Option) error {
+	var got []int
+	buffer, err := ocl.Upload(d, keys)
+	if err == nil {
+		defer buffer.Close()
+		got, err = sorting.TopKBuffer(buffer, len(want), opts...)
+	}
+	overOwnLimit := errors.Is(err, sorting.ErrOption) // sorting.TopK has accepted all the other options
+	if overOwnLimit || errors.Is(err, gpu.ErrNoMemory) || errors.Is(err, device.ErrTooLong) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := compareOrders(got, want); err != nil {
+		return fmt.Errorf("%w, with the keys in a buffer", err)
+	}
+	return nil
+}
+
+// Strings compares the result of [sorting.ArgsortStrings], and that of [sorting.SortStrings] on a copy of keys, with that of
+// [slices.SortStableFunc]. It runs where [Sort] does, and has the same errors.
 func Strings[S ~string | ~[]byte](keys []S, opts ...sorting.Option) error {
 	opts, c, err := optionsToVerify(len(keys), opts)
 	if err != nil {
@@ -39,7 +84,21 @@ func Strings[S ~string | ~[]byte](keys []S, opts ...sorting.Option) error {
 	for i, key := range keys {
 		texts[i] = string(key)
 	}
-	return compareOrders(got, stableOrder(len(keys), c.Descending, func(a, b int) int { return strings.Compare(texts[a], texts[b]) }))
+	want := stableOrder(len(keys), c, func(a, b int) int { return strings.Compare(texts[a], texts[b]) })
+	if err := compareOrders(got, want); err != nil {
+		return err
+	}
+
+	sorted := slices.Clone(keys)
+	if err := sorting.SortStrings(sorted, opts...); err != nil {
+		return err
+	}
+	for i, from := range want {
+		if string(sorted[i]) != texts[from] {
+			return fmt.Errorf("%w: sorted string %d should be the one from position %d", ErrMismatch, i, from)
+		}
+	}
+	return nil
 }
 
 // Columns compares the result of [sorting.ArgsortColumns] with that of [slices.SortStableFunc] with compare. That function
@@ -57,20 +116,23 @@ func Columns(columns []sorting.Column, compare func(a, b int) int, opts ...sorti
 	if err != nil {
 		return err
 	}
-	return compareOrders(got, stableOrder(len(got), c.Descending, compare))
+	return compareOrders(got, stableOrder(len(got), c, compare))
 }
 
-func stableOrder(n int, descending bool, compare func(a, b int) int) []int {
+// stableOrder returns the positions of n elements in the order that a stable sort with these settings must give.
+func stableOrder(n int, c *config.Config, compare func(a, b int) int) []int {
 	order := make([]int, n)
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		if descending {
-			a, b = b, a
-		}
-		return compare(a, b)
-	})
+	for start, end := range c.Segments.All(n) {
+		slices.SortStableFunc(order[start:end], func(a, b int) int {
+			if c.Descending {
+				a, b = b, a
+			}
+			return compare(a, b)
+		})
+	}
 	return order
 }
 

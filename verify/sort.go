@@ -57,9 +57,9 @@ func optionsToVerify(length int, opts []sorting.Option) ([]sorting.Option, *conf
 	if err != nil {
 		return nil, nil, err
 	}
-	choice, err := placeToVerify(c.Choice)
-	if len(choice.Devices) == 1 { // which the options may not have named
-		opts = append(slices.Clone(opts), sorting.WithDevices((*ocl.Device)(choice.Devices[0])))
+	c.Choice, err = placeToVerify(c.Choice)
+	if len(c.Choice.Devices) == 1 { // which the options may not have named
+		opts = append(slices.Clone(opts), sorting.WithDevices((*ocl.Device)(c.Choice.Devices[0])))
 	}
 	return opts, c, err
 }

@@ -19,12 +19,16 @@ import (
 // sortLength makes many full tiles and a partial one, with any algorithm.
 const sortLength = 70_001
 
+var errNotStableOrder = errors.New("the order is not that of slices.SortStableFunc")
+
 // sorts gives a result for each way to sort, and then one for each kernel. Only whole sorts are checked, so a kernel
 // passes or fails with the cases that launched it.
 func sorts(ctx context.Context, d *gpu.Device, seed uint64) []Result {
 	var ways, kernels []Result
 	opts := []sorting.Option{sorting.WithDevices((*ocl.Device)(d)), sorting.WithContext(ctx)}
-	for _, c := range slices.Concat(algorithmCases(seed), specialCases(d, seed), sampleCases(d, seed), orderCases(seed), checkCases(seed)) {
+	cases := slices.Concat(
+		algorithmCases(seed), specialCases(d, seed), sampleCases(d, seed), bufferCases(d, seed), orderCases(seed), checkCases(seed))
+	for _, c := range cases {
 		stop := d.Profile()
 		err := c.run(slices.Concat(opts, c.opts)...)
 		resultFor(&ways, "sorting", c.way).note(c.name, err)
@@ -157,7 +161,7 @@ func sortStructs(seed uint64, opts []sorting.Option) error {
 		return err
 	}
 	if !slices.Equal(items, want) {
-		return errors.New("the order is not that of slices.SortStableFunc")
+		return errNotStableOrder
 	}
 	return nil
 }
