@@ -155,12 +155,13 @@ func (q *Queue) Fill(b *Buffer, offset, size int64, word uint32) {
 }
 
 // ResultBuffer returns a buffer for a few words of a result. It is outside the budget, so that it cannot keep a job from
-// fitting. The driver keeps it until the commands that were queued before the release have ended.
+// fitting. The driver keeps it until the commands that were queued before the release have ended. If the driver refuses it,
+// the queue fails with ErrNoMemory.
 func (q *Queue) ResultBuffer(size int64) (b *Buffer, release func()) {
 	b = &Buffer{size: size}
 	if q.err == nil {
 		var err error
-		b.mem, err = q.device.context.NewBuffer(size)
+		b.mem, err = q.device.allocateOutsideBudget(size)
 		q.Fail(err)
 	}
 	if q.err != nil {

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -59,6 +60,26 @@ func (d *Device) back(r *request) error {
 		b.update(func(l *ledger, now time.Time) { l.lowerCeiling(free, now) })
 	}
 	return errRefused
+}
+
+// allocateOutsideBudget has the driver give memory that the ledger does not count. After a refusal it empties the pool and
+// asks once more.
+func (d *Device) allocateOutsideBudget(size int64) (cl.Mem, error) {
+	b := &d.budget
+	b.backing.Lock()
+	defer b.backing.Unlock()
+	mems, err := d.allocate(size)
+	if cl.IsOutOfMemory(err) {
+		b.update(func(l *ledger, _ time.Time) { l.emptyPool() })
+		mems, err = d.allocate(size)
+	}
+	if cl.IsOutOfMemory(err) {
+		err = fmt.Errorf("%w: the driver does not give even %d bytes more", ErrNoMemory, size)
+	}
+	if err != nil {
+		return cl.Mem{}, err
+	}
+	return mems[0], nil
 }
 
 // allocate has the driver give memory of each size, or none. It writes to each, because NVIDIA's driver allocates only

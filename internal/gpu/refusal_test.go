@@ -22,3 +22,28 @@ func TestTheCeilingIsWhatIsFreeHoweverMuchWasRefused(t *testing.T) {
 		}
 	})
 }
+
+func TestARefusedResultBufferIsALackOfMemory(t *testing.T) {
+	const free, result = 1 << 16, 24
+	gputest.OnBusyCard(t, free, func() {
+		d := gputest.Twin(t)
+		useResultBuffer := func() error {
+			q := d.Queue()
+			b, release := q.ResultBuffer(result)
+			defer release()
+			q.Fill(b, 0, result, 0)
+			return q.Close()
+		}
+		all, err := d.Account(0).Alloc(t.Context(), free)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := useResultBuffer(); !errors.Is(err, gpu.ErrNoMemory) || !errors.Is(err, gpu.ErrDevice) {
+			t.Errorf("a full card gave the error %v", err)
+		}
+		all.Release()
+		if err := useResultBuffer(); err != nil {
+			t.Errorf("a card that only the pool fills gave the error %v", err)
+		}
+	})
+}
