@@ -79,26 +79,59 @@ func (k knownSort) job() Job {
 	return job
 }
 
-func (k knownSort) passes(d *gpu.Device) (bool, error) {
-	s := k.job().on(d)
-	even, unsurveyed := s.knownInput(knownLen), s
-	unsurveyed.NoSurvey = true
+// A trial is one input of a known-answer run, the plan that sorts it, and what the checks must make of the result.
+type trial struct {
+	input host.Entries
+	plan  Plan
+	want  error
+}
+
+// trials leads known input to each sort that the survey may choose, and shows the checks two wrong results.
+func (s sorter) trials() []trial {
+	even := s.knownInput(knownLen)
 	zeroKeys := func(q *gpu.Queue, data Data, _ Scratch) { q.Write(data.Keys, 0, make([]byte, s.keyBytes())) }
-	type trial struct {
-		input host.Entries
-		plan  Plan
-		want  error
-	}
 	trials := []trial{
 		{even, s.plan(), nil},
 		{even, Plan{enqueue: func(*gpu.Queue, Data, Scratch) {}}, errWrongOrder},
 		{even, Plan{enqueue: zeroKeys}, errWrongContents},
 	}
-	if k.surveyed { // The survey gives even keys to the MSD radix sort, and these to the sample sort or the stable radix sort.
-		const fewKeys = 50
-		trials = append(trials, trial{s.knownInput(fewKeys), s.plan(), nil}, trial{even, unsurveyed.plan(), nil})
+	if !s.surveyed() {
+		return trials
 	}
-	for _, t := range trials {
+
+	// The survey gives even keys to the MSD radix sort, and these to the sample sort or the stable radix sort.
+	const fewKeys = 50
+	unsurveyed := s
+	unsurveyed.NoSurvey = true
+	trials = append(trials, trial{s.knownInput(fewKeys), s.plan(), nil}, trial{even, unsurveyed.plan(), nil})
+
+	msd, msdPossible := newMSDSorter(s)
+	if msdPossible && msd.tuning.Halving.GroupSize > 0 {
+		trials = append(trials, trial{s.withEqualHighHalves(even), s.plan(), nil})
+	}
+	if msdPossible && s.maySample() { // Even keys get the sample sort if they are too many for the MSD radix sort.
+		t, withoutMSD := *s.Tuning, s
+		t.MSD4.DigitBits, t.MSD8.DigitBits, withoutMSD.Tuning = 0, 0, &t
+		trials = append(trials, trial{even, withoutMSD.plan(), nil})
+	}
+	return trials
+}
+
+// withEqualHighHalves returns a copy of keys in which only the low halves vary, so that the MSD radix sort stores only those.
+func (s sorter) withEqualHighHalves(input host.Entries) host.Entries {
+	const ordinary = 0x41 // A float that starts with this byte is neither a zero nor a NaN.
+	input.Keys = slices.Clone(input.Keys)
+	for k := range slices.Chunk(input.Keys, s.Order.Size) {
+		for i := len(k) / 2; i < len(k); i++ {
+			k[i] = ordinary
+		}
+	}
+	return input
+}
+
+func (k knownSort) passes(d *gpu.Device) (bool, error) {
+	s := k.job().on(d)
+	for _, t := range s.trials() {
 		got, err := s.runOn(t.input, s.withChecks(t.plan))
 		if err != nil && !errors.Is(err, errWrongOrder) && !errors.Is(err, errWrongContents) {
 			return false, err

@@ -125,10 +125,39 @@ func halvesProperty[K key.Key, C key.Code](t *testing.T, d *gpu.Device) {
 		if got["partition"] != c.partitions || got["sweep"] != 0 {
 			t.Errorf("%+v: these ran: %v", c, got)
 		}
-		if m, _ := newMSDSorter(job.on(d)); m.mayHalve(bitField{c.lowBits, c.bucketBits}) != (c.lowBits <= half) {
-			t.Errorf("%+v: halves are stored: %t", c, c.lowBits > half)
+		if c.partitions > 1 { // The last one then writes where the result goes.
+			continue
+		}
+		want := 1.0
+		if c.lowBits <= half {
+			want = 0.5
+		}
+		if written := spareWritten(t, d, job, gpu.Bytes(keys)); math.Abs(written-want) > 0.1 {
+			t.Errorf("%+v: the partition wrote %.2f of the keys' bytes, want %.1f", c, written, want)
 		}
 	}
+}
+
+// spareWritten sorts keys, and returns the share of the words of Scratch.SpareKeys that the sort has written.
+func spareWritten(t *testing.T, d *gpu.Device, job Job, keys []byte) float64 {
+	t.Helper()
+	const unwritten = 0xdeadbeef
+	plan, size := mustPlan(t, d, job), job.keyBytes()
+	buffers, err := d.Account(0).Alloc(t.Context(), append(plan.Scratch.List(), size)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer buffers.Release()
+	q, data, scratch := d.Queue(), Data{Keys: buffers[len(buffers)-1]}, plan.Scratch.Assign(buffers)
+	q.Write(data.Keys, 0, keys)
+	q.Fill(scratch.SpareKeys, 0, size, unwritten)
+	plan.Enqueue(q, data, scratch)
+	words := readWords(q, scratch.SpareKeys, len(keys)/wordSize)
+	if err := q.Close(); err != nil {
+		t.Fatal(err)
+	}
+	written := slices.DeleteFunc(words, func(word uint32) bool { return word == unwritten })
+	return float64(wordBytes(len(written))) / float64(size)
 }
 
 // A counter of four bits that overflows is slow, so longer input must not put more keys on each.
