@@ -107,6 +107,14 @@ func (c *call) sortData(job device.Job, data device.Data) error {
 	return gpu.RunJob(func() error { return sort(job, data) }, d)
 }
 
+// checkBufferPlace refuses options that ask for another place than a buffer's device.
+func (c *call) checkBufferPlace(d *gpu.Device) error {
+	if c.Choice.Host || !c.Choice.Automatic() && !slices.Contains(c.Choice.Devices, d) {
+		return fmt.Errorf("%w: the buffer is on %s, and the options ask for another place", ErrOption, d)
+	}
+	return nil
+}
+
 // sortByOffsetsBuffer sorts segments whose offsets are on the data's device.
 func (c *call) sortByOffsetsBuffer(job device.Job, data device.Data) error {
 	offsets, done, err := c.OffsetsBuffer.Open()

@@ -2,13 +2,9 @@ package sorting
 
 import (
 	"fmt"
-	"math/bits"
-	"runtime"
-	"slices"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/place"
-	"github.com/blocksort/blocksort/internal/sort/device"
 )
 
 // This file has what the calls for top-k, strings and columns share. Each finds an order, and only reads the caller's data
@@ -57,31 +53,4 @@ func (c *call) placeOrder(run placer, onDevices func([]*gpu.Device) ([]int, erro
 		return nil, err
 	}
 	return order, nil
-}
-
-func (c *call) usefulThreads() int { return min(c.Threads, runtime.GOMAXPROCS(0), usefulThreads) }
-
-// checkBufferPlace refuses options that ask for another place than a buffer's device.
-func (c *call) checkBufferPlace(d *gpu.Device) error {
-	if c.Choice.Host || !c.Choice.Automatic() && !slices.Contains(c.Choice.Devices, d) {
-		return fmt.Errorf("%w: the buffer is on %s, and the options ask for another place", ErrOption, d)
-	}
-	return nil
-}
-
-// A tableShape is the key of a table's workload. The programs that sort a table depend only on its length.
-type tableShape struct{ lengthBits int }
-
-// tableWorkload has a row as its unit of work. The host takes about as long for one as for rowCost keys.
-func tableWorkload(length int) *place.Workload {
-	const rowCost = 4
-	start := int64(coldFrom / rowCost)
-	shape := tableShape{bits.Len(uint(length))}
-	// It takes two tables to start the GPU in the background. That would only slow a program that sorts one.
-	twoTables := int64(1) << shape.lengthBits
-	found, _ := workloads.LoadOrStore(shape, &place.Workload{
-		Prepare: device.TableJob{Len: length}.Build, StartCost: start, StartAt: max(start, twoTables), UseAt: int64(warmFrom),
-		HostRate: rowsPerSecond,
-	})
-	return found.(*place.Workload)
 }

@@ -78,6 +78,8 @@ func placeSort[K Key](c *call, job device.Job, keys []K, ways placedSort) error 
 	return placed.RunMeasured(w, work, threads, suits, ways.onDevices, ways.onHost)
 }
 
+func (c *call) usefulThreads() int { return min(c.Threads, runtime.GOMAXPROCS(0), usefulThreads) }
+
 // mostlyGaps reports whether segments cover so little of the data that the host sorts them in less time than it would take
 // to send all the data to a device and back. The share is an estimate.
 func (c *call) mostlyGaps() bool {
@@ -110,8 +112,9 @@ type shape struct {
 	algorithm  device.Algorithm
 }
 
-var workloads sync.Map // from shape to *place.Workload, whose unit of work is a key
+var workloads sync.Map // from a shape or a tableShape to its *place.Workload
 
+// workloadOf returns the workload of a job, whose unit of work is a key.
 func workloadOf(job device.Job) *place.Workload {
 	s := shape{job.Order, job.ValueSize, bits.Len(uint(job.Len)), job.Numbered, !job.Segments.Whole(), job.Algorithm}
 	found, ok := workloads.Load(s)
@@ -128,6 +131,23 @@ func workloadOf(job device.Job) *place.Workload {
 		}
 		found, _ = workloads.LoadOrStore(s, w)
 	}
+	return found.(*place.Workload)
+}
+
+// A tableShape is a shape for tables. The programs that sort a table depend only on its length.
+type tableShape struct{ lengthBits int }
+
+// tableWorkload is workloadOf for a table. Its unit of work is a row, which takes the host about as long as rowCost keys.
+func tableWorkload(length int) *place.Workload {
+	const rowCost = 4
+	start := int64(coldFrom / rowCost)
+	shape := tableShape{bits.Len(uint(length))}
+	// The GPU starts in the background only at the second table, since starting it would slow a program that sorts just one.
+	twoTables := int64(1) << shape.lengthBits
+	found, _ := workloads.LoadOrStore(shape, &place.Workload{
+		Prepare: device.TableJob{Len: length}.Build, StartCost: start, StartAt: max(start, twoTables), UseAt: int64(warmFrom),
+		HostRate: rowsPerSecond,
+	})
 	return found.(*place.Workload)
 }
 

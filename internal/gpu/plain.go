@@ -11,6 +11,11 @@ func Bytes[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*SizeOf[T]())
 }
 
+// Elements undoes Bytes. The memory must be aligned for a T.
+func Elements[T any](memory []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/SizeOf[T]())
+}
+
 // UnclearedInts is make([]int, n) without the zeros, for a download to fill. Go writes those on one thread, which takes longer
 // than the download. A strings.Builder is the only public way to memory that has not been cleared.
 func UnclearedInts(n int) []int {

@@ -1,7 +1,7 @@
 // The search among a node's splitters for the child of each key, in one level of the sample sort.
 //
 // There are two forms, since lanes that load from the same bank of local memory wait for each other. Usually
-// the splitters are a tree, in which only the deepest levels have that fault. With LEVEL_BANK_PER_LANE, each
+// the splitters are a tree, in which that happens only on the deepest levels. With LEVEL_BANK_PER_LANE, each
 // lane has all the splitters in a bank of its own. That takes far more local memory, and is only for keys
 // of up to 4 bytes.
 //

@@ -21,20 +21,21 @@ typedef struct {
     uint start, end;
 } GuideInterval;
 
-// The guides take the place of the words, which are still in registers. They must not be larger.
+// The guides use the local memory of the words, which are still in registers. They must not need more of it.
 typedef union {
     LocalSort sort;
     struct {
-        uint2
-            scales[GUIDES]; // each interval's start, and the factor that turns a distance from it into a bin
-        uint tree[GUIDES];  // see search_tree.cl
-        uint
-            clumped[LOCAL_SORT_GROUP_SIZE / WARP]; // how many of each warp's guides share a bin with the next
+        // Each interval's start, and the factor that turns a distance from it into a bin.
+        uint2 scales[GUIDES];
+        uint tree[GUIDES]; // see search_tree.cl
+        // How many of each warp's guides share a bin with the next.
+        uint clumped[LOCAL_SORT_GROUP_SIZE / WARP];
     } guides;
 } GuidedSort;
 
-// Lays out the guides. Equal guides count as clumped only if the words will differ, as stable words do.
-INLINE void plant_guides(local GuidedSort *shared, GuideInterval own, BinScale scale, bool words_differ) {
+// Writes the guides to local memory. Equal guides are a sign of equal keys, which need no sorting. So they
+// count as clumped only if equal keys get different words, as with stable_words.cl.
+INLINE void lay_out_guides(local GuidedSort *shared, GuideInterval own, BinScale scale, bool words_differ) {
     uint guide = item_id();
     bool shares_bin = mul_hi(own.start, scale.factor) == mul_hi(own.end, scale.factor);
     bool clumped = guide < GUIDES && shares_bin && (words_differ || own.start != own.end);
@@ -81,7 +82,7 @@ INLINE void sort_with_guides(local GuidedSort *shared, Word *held, uint length, 
                              GuideInterval own, bool has_guides, bool stable) {
     group_sync();
     clear_bins(&shared->sort);
-    plant_guides(shared, own, scale, stable);
+    lay_out_guides(shared, own, scale, stable);
     group_sync();
     bool guided = GUIDED_FROM <= GUIDES && has_guides && !scale.exact && guides_are_clumped(shared);
     HeldNumbers bins = {0};

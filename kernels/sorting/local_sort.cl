@@ -118,8 +118,8 @@ INLINE bool warp_has_words(uint length) {
     return warp_id() * LOCAL_SORT_PER_ITEM * WARP < length;
 }
 
-// Replaces the work-item's words that are past the end by padding. Their bins may have been any numbers.
-// Those can have run over only into the bins of later words, which are padding too.
+// Replaces the work-item's words that are past the end by padding. The bins that were kept for them may have
+// had more than 16 bits. That can have spoilt only the bins of later words, which are padding too.
 INLINE void pad_words(Word *held, HeldNumbers *bins, uint length) {
     if (held_at(LOCAL_SORT_PER_ITEM - 1) < length)
         return;

@@ -26,7 +26,7 @@ kernel void gather(global const uchar *in, global uchar *out, uint count, uint s
 }
 
 // Labels each of `positions` so that a stable sort by labels takes it back to its segment. The label is the
-// segment's number, which needs the fewest passes. If there are gaps it is the position's home.
+// segment's number, which needs the fewest passes. If there are gaps it is the result of home_of.
 kernel void label_segments(SEGMENT_PARAMETERS, global const uint *positions, global uint *labels) {
     Segments segments = GIVEN_SEGMENTS;
     for (ulong i = get_global_id(0); i < segments.keys; i += get_global_size(0)) {

@@ -15,7 +15,8 @@ typedef RUN_WORD Word;
 INLINE void order_words(Word *low, Word *high) {
 #ifdef NVIDIA_PTX
     // For min and max of 64 bits, NVIDIA's compiler would compare twice and select four times. That keeps the
-    // logic units busy, so the multipliers do half of the moving, by multiplying by one.
+    // logic units busy, so the multipliers do half of the moving, by multiplying by get_local_size(1). That
+    // is always 1, but the compiler does not know it.
     if (WORD_BITS == 64) {
         uint2 a = as_uint2((ulong)*low), b = as_uint2((ulong)*high);
         uint a0, a1, b0 = b.x, b1 = b.y;

@@ -36,8 +36,7 @@ INLINE bool mostly_before(global const Key *code, int reach) {
 // Work-item j writes the least code of leaf j. That is 0 for a root's first leaf, and otherwise the first of
 // the leaf's own part of the sample, with two exceptions, in which it is one more than that code:
 //   - The leaf before starts with the same code. So a common code gets a leaf to itself, which needs no
-//   sorting
-//     however long it is.
+//     sorting however long it is.
 //   - Most copies of the code are in the sample of the leaf before, and so they all go there.
 kernel void pick_splitters(global const Key *sample, uint per_leaf, uint leaves_per_root, uint leaves,
                            global Key *splitters) {

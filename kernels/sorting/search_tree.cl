@@ -13,7 +13,8 @@ INLINE uint tree_place(uint number, uint width) {
 // Adds `step` to `at` if a condition holds.
 INLINE uint add_if(uint at, bool condition, uint step) {
 #ifdef NVIDIA_PTX
-    // The multipliers have time to spare, unlike the logic units, which would select `step` or 0.
+    // The GPU's multipliers have time to spare, unlike its logic units, which would select `step` or 0. So
+    // this multiplies by get_local_size(1). That is always 1, but the compiler does not know it.
     __asm__("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p mad.lo.u32 %0, %2, %3, %0; }"
             : "+r"(at)
             : "r"((uint)condition), "r"(step), "r"((uint)get_local_size(1)));

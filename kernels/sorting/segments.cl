@@ -48,8 +48,8 @@ INLINE uint segments_up_to(Segments segments, uint position) {
     return low;
 }
 
-// Returns the start of the segment that a position is in. An element never leaves its segment, and one in a
-// gap stays where it is, so that is its own home. With no segments and no gaps, all have the same.
+// Returns a position's home: the start of its segment, or the position itself if it is in a gap. A sort never
+// changes the home of an element. With no segments and no gaps, every home is 0.
 INLINE uint home_of(Segments segments, uint position) {
     uint earlier = segments_up_to(segments, position);
     uint2 last = earlier > 0 ? segment_bounds(segments, earlier - 1) : 0;

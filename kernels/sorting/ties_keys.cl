@@ -1,10 +1,10 @@
 // The keys of ties.cl's rounds. A column of numbers has a code for each row, and a key is some of its bits.
 //
-// A column of strings has offsets instead: row r has the bytes of `text` from offsets[r] up to offsets[r +
-// 1]. A key has room for only a few bytes. So that long common prefixes take few rounds, each row is first
-// compared with its tie's pivot. Its match is how many bytes they share, up to the
-// round's reach. The rows that are less than the pivot sort by rising match, and the greater ones by falling
-// match. From the top down, a key holds:
+// A column of strings has offsets instead: the bytes of row r start at offsets[r] in `text`, and end where
+// those of the next row start. A key has room for only a few bytes. So that long common prefixes take few
+// rounds, each row is first compared with its tie's pivot. Its match is how many bytes they share, up to a
+// limit that is called the round's reach. The rows that are less than the pivot sort by rising match, and the
+// greater ones by falling match. From the top down, a key holds:
 //   the row's order by its match, from 0 to 2 * reach
 //   `bytes` bytes of the string after the match, and zeros if it ends before
 //   how many bytes the string has after the match, up to bytes + 1

@@ -49,15 +49,15 @@ typedef struct {
 // What a launch has added to the lists. The host sets this to zero, and reads it afterwards.
 typedef struct {
     TieCounts counts[TIE_LISTS];
-    // For the two lists of long ties, the sum of the squares of their lengths in units of short_length^2,
-    // which may wrap round if a tie is very long, and the greatest length.
+    // These are only for the two lists of long ties. `squares` sums the squares of their lengths, in units of
+    // short_length^2, and may wrap round if a tie is very long. `longest` is the greatest length.
     uint squares[TIE_LISTS], longest[TIE_LISTS];
     uint too_deep; // not 0 if a short tie needs more rounds than it may have
 } NewTies;
 
-// Every work-item of the work-group calls this, and adds a tie to its list if that has several rows. A tie
-// whose column does not go on is for the next column. They count in local memory first, so that few atomics
-// go to the same address.
+// Every work-item of the work-group calls this with a tie, which is listed if it has several rows. Unless
+// `goes_on` is set, the rows are equal in this column, and the tie is listed for the next. The work-items
+// count in local memory first, so that few atomics go to the same address.
 INLINE void list_tie(local TieCounts *counted, Tie tie, bool goes_on, TieOutput output, global Tie *ties,
                      global NewTies *added) {
     bool is_listed = tie.length > 1 && (goes_on || !output.is_last_column);

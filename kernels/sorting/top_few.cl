@@ -25,8 +25,8 @@ INLINE uint count_better(local const TopCandidate *others, uint count, TopCandid
 }
 
 // Work-group t owns the tile that came t-th on the level above, and lists those of its elements that may
-// still win. An element cannot if k tiles have better ones, which usually leaves little more than k in all.
-// It also cannot if k - t of its own tile are better, so no input leaves more than k (k + 1) / 2.
+// still win. An element is left out if k tiles have better ones, which usually leaves little more than k in
+// all. It is also left out if k - t of its own tile are better, so no input leaves more than k (k + 1) / 2.
 //
 // The top level has 0 `tile_bits`, and no tiles that have won. A work-item owns one of its elements.
 kernel GROUP_OF(TOP_GROUP_SIZE) void list_candidates(global const Key *elements, uint count, ulong flip,

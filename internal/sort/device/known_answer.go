@@ -43,11 +43,11 @@ func (j Job) PassKnownAnswer(d *gpu.Device) error {
 		s.Algorithm, s.Order, valueSize, s.EmptyValues, !s.Segments.Whole(),
 		s.Len < s.Tuning.ShortBelow, s.surveyed(), s.maySample(), s.Tuning,
 	}
-	return pass(d, known)
+	return passIfRoom(d, known)
 }
 
-// pass makes a known-answer run, unless the device has no room for it.
-func pass(d *gpu.Device, known interface {
+// passIfRoom makes a known-answer run, unless the device has no room for it.
+func passIfRoom(d *gpu.Device, known interface {
 	passes(*gpu.Device) (bool, error)
 }) error {
 	err := d.KnownAnswer(known, func() (bool, error) { return known.passes(d) })

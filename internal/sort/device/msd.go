@@ -21,8 +21,8 @@ type msdSorter struct {
 	// The number of buckets is 2^bits. With fewer than leastBits they would be too full even for evenly spread keys.
 	// With more than mostBits two partitions would not do, or the stable radix sort would be faster.
 	leastBits, mostBits int
-	// Whether the last partition stores only the low half of each code; see msd_stored.cl. Until the survey, it says
-	// whether it must, because the buckets are too long for whole keys.
+	// Whether the last partition stores only the low half of each code; see msd_stored.cl. newMSDSorter sets it if the
+	// buckets are too long for whole keys. trySort also sets it if the sample shows that halves are enough.
 	halves bool
 }
 

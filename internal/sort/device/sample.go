@@ -135,7 +135,7 @@ func (s sampleSorter) sort(q *gpu.Queue, data Data, roots []keyRange, shape tree
 
 // splitAndFinish sorts a forest whose Roots and Splitters are filled in.
 func (s sampleSorter) splitAndFinish(q *gpu.Queue, f forest, data Data, scratch Scratch) {
-	// The last level must leave the keys in the spare buffers. If the levels are even, the first one works in place.
+	// The last level must leave the keys in the spare buffers. With an even number of levels, the first works in place.
 	spare := Data{Keys: scratch.SpareKeys, Values: scratch.SpareValues}
 	nodes, from := newNodeList(s, q, f, scratch), data
 	for levelsLeft := f.levels; levelsLeft > 0; levelsLeft-- {

@@ -8,8 +8,8 @@ import (
 )
 
 // Evenly spread keys, such as hashes, can do with splitters that are equally far apart. A small sample is enough to find
-// their interval, and to confirm that they are even. That is for those that the MSD radix sort does not take: pairs, and
-// keys that are too many for it.
+// their interval, and to confirm that they are even. The sample sort gets such keys only if the MSD radix sort does not take
+// them, mostly because they have values or are too many.
 
 // evenSamplePerLeaf is the size of that sample. It is at most SamplePerLeaf.
 const evenSamplePerLeaf = 4
@@ -38,13 +38,13 @@ func (s sampleSorter) trySortEven(q *gpu.Queue, data Data, scratch Scratch) bool
 	q.Run(s.programOf(q, s.recipe(sampleLists)), "space_splitters", itemGrid(sampleLen),
 		scratch.SplitterSample, sampleLen, f.leaves(), scratch.Splitters, scratch.Outcome)
 
-	// If the leaves' lengths vary by a tenth of their mean, there are a hundredth more close pairs. Chance gets four
-	// standard deviations.
+	// The keys count as even if the leaves' lengths would vary by at most a tenth of their mean, which gives 1% more close
+	// pairs. The test allows four standard deviations for chance.
 	ifEven := float64(sampleLen * evenSamplePerLeaf)
 	if closePairs := readWords(q, scratch.Outcome, 1)[0]; float64(closePairs) > 1.01*ifEven+4*math.Sqrt(ifEven) {
 		return false
 	}
-	s.tuning.SamplePerLeaf = 0 // the leaves have no parts of this sample
+	s.tuning.SamplePerLeaf = 0 // this sample is too small to give the leaves guides
 	s.splitAndFinish(q, f, data, scratch)
 	return true
 }

@@ -99,12 +99,12 @@ func (r sampleRecipe) source(macros defines, registers int, files ...string) gpu
 
 // localSortMacros returns the macros of local_sort.cl. Its words are codes, or with values, the words of stable_words.cl.
 func (r sampleRecipe) localSortMacros() defines {
-	shape, wordBytes := r.tuning.Leaf, max(r.keys.order.Size, wordSize)
+	shape, runWordSize := r.tuning.Leaf, max(r.keys.order.Size, wordSize)
 	if r.valueSize > 0 {
-		wordBytes = 8
+		runWordSize = 8
 	}
 	return defines{
-		"RUN_WORD": unsignedTypes[wordBytes], "LOCAL_SORT_GROUP_SIZE": shape.GroupSize,
+		"RUN_WORD": unsignedTypes[runWordSize], "LOCAL_SORT_GROUP_SIZE": shape.GroupSize,
 		"LOCAL_SORT_PER_ITEM": shape.PerItem, "LOCAL_SORT_BINS_PER_ITEM": shape.BinsPerItem,
 	}
 }

@@ -20,8 +20,8 @@ func (s sampleSorter) sortRanges(q *gpu.Queue, shape localSortShape, data Data, 
 	}
 }
 
-// mergePieces merges the sorted pieces that Pieces lists, of ranges up to a length. The rounds go to the spare buffers and
-// back, so the last one may only copy.
+// mergePieces merges the sorted pieces that Pieces lists, of ranges up to a length. Each round moves them between the data
+// and the spare buffers. If they end in the spare ones, one more round, which has nothing to merge, copies them back.
 func (s sampleSorter) mergePieces(q *gpu.Queue, data Data, pieces, longest int, scratch Scratch) {
 	from, to := data, Data{Keys: scratch.SpareKeys, Values: scratch.SpareValues}
 	for runLen := int64(s.tuning.Leaf.tileLen()); runLen < int64(longest) || from != data; runLen *= 2 {

@@ -18,8 +18,9 @@ const (
 	maxRows = MaxLen / 2
 	// stringLengthBits is how many of a key's bits say how much is left of its string.
 	stringLengthBits = 4
-	// A match has more bits in each round, as the strings that are left are likelier to be long. The reach is 127 at first,
-	// and grows to 8,191.
+	// leastMatchBits and mostMatchBits bound how many of a key's bits say how far its string matches the pivot; see
+	// ties_keys.cl. Each round takes one more, since the strings that are left are likelier to be long. So strings are
+	// compared for up to 127 bytes at first, and for up to 8,191 in the end.
 	leastMatchBits, mostMatchBits = 8, 14
 	// mostStringRounds bounds the rounds for the long ties of one column of strings, and again those for its short ties.
 	mostStringRounds = 128

@@ -71,7 +71,7 @@ func (s *TableSort) layOutLists() int {
 	return int(whole.first)
 }
 
-// beginColumn takes up the ties that the last column has left.
+// beginColumn makes the ties that the column before has left the ones to break.
 func (s *TableSort) beginColumn() {
 	l := &s.lists
 	l[shortTies], l[laterShortTies] = l[laterShortTies], l[shortTies]

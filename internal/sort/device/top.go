@@ -2,11 +2,8 @@ package device
 
 import (
 	"cmp"
-	"context"
-	"encoding/binary"
 	"fmt"
 	"math/bits"
-	"sync/atomic"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/sort/key"
@@ -30,7 +27,7 @@ type TopJob struct {
 // A TopPlan is a TopJob's launches on one device.
 type TopPlan struct {
 	TopJob
-	levels []topLevel // if K is small; the other fields are then not used
+	levels []topLevel // nil unless K is small enough for top_few.go, which uses none of the fields below
 
 	// tileBits is 0 if K is so large that all keys are sorted, as candidates.
 	tileBits                         int
@@ -81,7 +78,7 @@ func (p TopPlan) scratch() ScratchSizes {
 // Sizes lists the buffers that Run needs.
 func (p TopPlan) Sizes() []int64 { return append(p.ownSizes(), p.scratch().List()...) }
 
-// ownSizes lists the buffers that are not the scratch of sorts and checks.
+// ownSizes lists the buffers that are not the scratch of sorts.
 func (p TopPlan) ownSizes() []int64 {
 	if p.levels != nil {
 		return p.fewSizes()
@@ -109,7 +106,7 @@ func findBestOfTiles(q *gpu.Queue, keys *gpu.Buffer, count int, order key.Order,
 
 // Run returns the positions. It only reads the keys.
 func (p TopPlan) Run(keys *gpu.Buffer, buffers gpu.Buffers) ([]int, error) {
-	if err := pass(keys.Device(), knownTop{p.Order, p.levels != nil, p.Tuning}); err != nil {
+	if err := passIfRoom(keys.Device(), knownTop{p.Order, p.levels != nil, p.Tuning}); err != nil {
 		return nil, err
 	}
 	return p.run(keys, buffers)
@@ -150,33 +147,4 @@ func (p TopPlan) findMany(q *gpu.Queue, keys *gpu.Buffer, buffers gpu.Buffers, s
 	p.byCandidates.Enqueue(q, pairs, scratch)
 	q.Run(program, "locate_winners", itemGrid(p.K), pairs.Values, p.K, tiles, p.tileBits)
 	return pairs.Values
-}
-
-// readPositions waits for the queue, and returns the first positions in a buffer. It fails the queue unless they are all
-// below the bound, since the caller uses them as indexes. After an error it returns nil.
-func readPositions(q *gpu.Queue, b *gpu.Buffer, count, bound int) []int {
-	const fewPositions = 1 << 16 // more are worth several threads
-	positions := gpu.UnclearedInts(count)
-	var impossible atomic.Bool
-	widen := func(piece []byte, at int64) {
-		for i := range len(piece) / wordSize {
-			position := int64(binary.NativeEndian.Uint32(piece[i*wordSize:]))
-			if position >= int64(bound) {
-				impossible.Store(true)
-			}
-			positions[int(at/wordSize)+i] = int(position)
-		}
-	}
-	if count <= fewPositions {
-		widen(gpu.Bytes(readWords(q, b, count)), 0)
-	} else if q.Finish() == nil {
-		q.Fail(b.DownloadTo(context.Background(), 0, wordBytes(count), gpu.UsualSpread, widen))
-	}
-	if impossible.Load() {
-		q.Fail(fmt.Errorf("a sort of %d elements returned a position past their end", bound))
-	}
-	if q.Err() != nil {
-		return nil
-	}
-	return positions
 }

@@ -1,8 +1,6 @@
 package host
 
 import (
-	"unsafe"
-
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/sort/key"
 )
@@ -36,13 +34,13 @@ func (l Layout) Slice(e Entries, start, end int) Entries {
 func (l Layout) FirstCode(keys []byte) uint64 {
 	switch l.Order.Size {
 	case 1:
-		return uint64(coderOf[uint8](l).code(view[uint8](keys)[0]))
+		return uint64(coderOf[uint8](l).code(gpu.Elements[uint8](keys)[0]))
 	case 2:
-		return uint64(coderOf[uint16](l).code(view[uint16](keys)[0]))
+		return uint64(coderOf[uint16](l).code(gpu.Elements[uint16](keys)[0]))
 	case 4:
-		return uint64(coderOf[uint32](l).code(view[uint32](keys)[0]))
+		return uint64(coderOf[uint32](l).code(gpu.Elements[uint32](keys)[0]))
 	}
-	return coderOf[uint64](l).code(view[uint64](keys)[0])
+	return coderOf[uint64](l).code(gpu.Elements[uint64](keys)[0])
 }
 
 // A coder gives the codes by which a device sorts keys, and so the order of the runs that it makes. The device's sort of
@@ -63,11 +61,6 @@ func (c coder[C]) code(bits C) C {
 	return c.Encode(bits)
 }
 
-// view returns memory as elements of a type, for which it must be aligned.
-func view[T any](memory []byte) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/gpu.SizeOf[T]())
-}
-
 // gather sets element i of dst to element positions[i] of src. Elements have `size` bytes, and need not be aligned.
 func gather(dst, src []byte, size int, positions []uint32) {
 	switch size {
@@ -83,7 +76,7 @@ func gather(dst, src []byte, size int, positions []uint32) {
 }
 
 func gatherAs[T any](dst, src []byte, positions []uint32) {
-	to, from := view[T](dst), view[T](src)
+	to, from := gpu.Elements[T](dst), gpu.Elements[T](src)
 	for i, position := range positions {
 		to[i] = from[position]
 	}
@@ -91,5 +84,5 @@ func gatherAs[T any](dst, src []byte, positions []uint32) {
 
 // SortEntries is SortPairs for the memory of keys of the type K, and of values of the type V.
 func SortEntries[K key.Key, V any](j Job, e Entries) error {
-	return SortPairs(j, view[K](e.Keys), view[V](e.Values))
+	return SortPairs(j, gpu.Elements[K](e.Keys), gpu.Elements[V](e.Values))
 }

@@ -80,7 +80,7 @@ func (m merger[C]) split(runs []Entries, n int) []int {
 		code := low + (high-low)/2
 		total := 0
 		for r, run := range runs {
-			middle[r] = below[r] + m.countBefore(view[C](run.Keys)[below[r]:through[r]], code, true)
+			middle[r] = below[r] + m.countBefore(gpu.Elements[C](run.Keys)[below[r]:through[r]], code, true)
 			total += middle[r]
 		}
 		if total < n {
@@ -142,7 +142,7 @@ func (m merger[C]) nextWindow(runs []Entries, left, capacity int) []int {
 	for r, run := range runs {
 		counts[r] = min(perRun, m.len(run))
 		if r != last && last < len(runs) {
-			counts[r] = m.countBefore(view[C](run.Keys)[:counts[r]], bound, r < last)
+			counts[r] = m.countBefore(gpu.Elements[C](run.Keys)[:counts[r]], bound, r < last)
 		}
 		total += counts[r]
 	}
@@ -158,7 +158,7 @@ func (m merger[C]) nextWindow(runs []Entries, left, capacity int) []int {
 func (m merger[C]) windowEnd(runs []Entries, perRun int) (last int, bound C) {
 	last = len(runs)
 	for r, run := range runs {
-		if keys := view[C](run.Keys); len(keys) > perRun {
+		if keys := gpu.Elements[C](run.Keys); len(keys) > perRun {
 			if code := m.coder.code(keys[perRun-1]); last == len(runs) || code < bound {
 				last, bound = r, code
 			}

@@ -122,8 +122,8 @@ func benchmarkMerge[K key.Key, V any](b *testing.B) {
 				if runs > 1 {
 					l.Merge(job.Workers, dst, sortedRuns)
 				} else {
-					copy(view[K](dst.Keys), keys)
-					_ = SortPairs(job, view[K](dst.Keys), values)
+					copy(gpu.Elements[K](dst.Keys), keys)
+					_ = SortPairs(job, gpu.Elements[K](dst.Keys), values)
 				}
 			}
 			once()
@@ -132,7 +132,7 @@ func benchmarkMerge[K key.Key, V any](b *testing.B) {
 				once()
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/n, "ns/key")
-			if slices.Sort(keys); !slices.Equal(view[K](dst.Keys), keys) {
+			if slices.Sort(keys); !slices.Equal(gpu.Elements[K](dst.Keys), keys) {
 				b.Fatal("the keys are wrong")
 			}
 		})

@@ -1,6 +1,9 @@
 package host
 
-import "github.com/blocksort/blocksort/internal/sort/key"
+import (
+	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/sort/key"
+)
 
 // A window holds short runs end to end, and merges them in a core's cache. Keys alone are merged as their codes. Pairs are
 // merged as codes with positions in the window, and their keys and values are then moved once.
@@ -25,7 +28,7 @@ func (w *window[C]) len() int { return w.bounds[len(w.bounds)-1] }
 
 // add appends a run.
 func (w *window[C]) add(run Entries) {
-	m, keys := w.merger, view[C](run.Keys)
+	m, keys := w.merger, gpu.Elements[C](run.Keys)
 	if len(keys) == 0 {
 		return
 	}
@@ -65,7 +68,7 @@ func (w *window[C]) flush(dst Entries) {
 				codes[i] = m.coder.Decode(code)
 			}
 		}
-		copy(view[C](dst.Keys), codes)
+		copy(gpu.Elements[C](dst.Keys), codes)
 	}
 	w.bounds = w.bounds[:1]
 }

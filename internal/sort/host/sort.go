@@ -44,9 +44,9 @@ func Sort[K key.Key](j Job, keys []K) error {
 	case InOrder(keys, j.Descending):
 		return nil
 	case order.Size == 4:
-		quicksort(j, order, view[int32](gpu.Bytes(keys)))
+		quicksort(j, order, gpu.Elements[int32](gpu.Bytes(keys)))
 	default:
-		quicksort(j, order, view[int64](gpu.Bytes(keys)))
+		quicksort(j, order, gpu.Elements[int64](gpu.Bytes(keys)))
 	}
 	return j.Workers.Err()
 }

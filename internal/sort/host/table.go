@@ -44,13 +44,13 @@ func (p places) len() int { return p.end - p.start }
 type tableSort struct {
 	table.Table
 	workers *workers.Team
-	rows    []int   // at each place
+	rows    []int   // the row at each place of the output
 	words   []int64 // scratch for each place, which holds first a code and then a word
 	rowBits int
 	waiting []shortTies // that the rounds of long ties have left
 }
 
-// shortTies is some rows of a round, among which no tie is too long for one thread.
+// shortTies is consecutive rows that a round has sorted. Each tie among them is short enough for one thread.
 type shortTies struct {
 	rows    tie
 	packing packing
@@ -218,7 +218,7 @@ func eachChunkOf[T any](w *workers.Team, t tie, do func(tie) T) []T {
 
 // load puts the codes of a tie's rows in their places of s.words, flipped if the field is descending.
 func (s *tableSort) load(t tie) codeRange[uint64] {
-	field, codes, found := &s.Fields[t.field], view[uint64](gpu.Bytes(s.words[t.start:t.end])), emptyRange[uint64]()
+	field, codes, found := &s.Fields[t.field], gpu.Elements[uint64](gpu.Bytes(s.words[t.start:t.end])), emptyRange[uint64]()
 	field.Load(codes, s.rows[t.start:t.end], t.depth)
 	flip := field.Flip()
 	for i, code := range codes {
@@ -236,7 +236,7 @@ func (s *tableSort) loadInParallel(t tie) codeRange[uint64] {
 	return codes
 }
 
-// A packing says what a word has of a code: its distance from the base, without so many low bits.
+// A packing says how a code goes into a word: `base` is subtracted, and the lowest `dropped` bits are left out.
 type packing struct {
 	base     uint64
 	dropped  int
@@ -280,7 +280,7 @@ func (s *tableSort) newTie(round tie, p packing, start, end int) tie {
 	return s.advance(t, code, p.dropped)
 }
 
-// advance moves a tie past a flipped code that all its rows have, but for so many of its lowest bits.
+// advance moves a tie past what its rows are known to share: all of a flipped code but its lowest unknownBits.
 func (s *tableSort) advance(t tie, code uint64, unknownBits int) tie {
 	field := &s.Fields[t.field]
 	shared, equal := field.Advance(code^field.Flip(), unknownBits)

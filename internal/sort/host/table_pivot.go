@@ -28,7 +28,7 @@ func (s *tableSort) pivotOf(t tie) string {
 
 // loadMatches is load for a round that has a pivot.
 func (s *tableSort) loadMatches(t tie, pivot string) {
-	field, codes := &s.Fields[t.field], view[uint64](gpu.Bytes(s.words[t.start:t.end]))
+	field, codes := &s.Fields[t.field], gpu.Elements[uint64](gpu.Bytes(s.words[t.start:t.end]))
 	for i, row := range s.rows[t.start:t.end] {
 		rest := field.Texts.At(row)[t.depth:]
 		match := sharedLen(rest, pivot)

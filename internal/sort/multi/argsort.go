@@ -2,13 +2,13 @@ package multi
 
 import (
 	"context"
-	"encoding/binary"
 	"os"
 	"sync"
 	"sync/atomic"
 
 	"github.com/blocksort/blocksort/internal/caller"
 	"github.com/blocksort/blocksort/internal/gpu"
+	"github.com/blocksort/blocksort/internal/sort/device"
 )
 
 // Argsort returns the positions of the keys in sorted order, and only reads the keys. The job must be Numbered.
@@ -22,7 +22,7 @@ func (p Plan) Argsort(ctx context.Context, keys []byte) ([]int, error) {
 		return nil, err
 	}
 	order := make([]int, p.Len)
-	p.Workers.EachChunk(p.Len, func(_, start, end int) { widen(order[start:end], gpu.Bytes(positions[start:end])) })
+	p.Workers.EachChunk(p.Len, func(_, start, end int) { device.WidenPositions(order[start:end], gpu.Bytes(positions[start:end])) })
 	return order, nil
 }
 
@@ -48,7 +48,7 @@ func (p p2pSort) argsortOnOneDevice(ctx context.Context, keys []byte) ([]int, er
 	err = p.step(ctx, Download, shards[0].device(), func() error {
 		size := int64(p.Len) * positionSize
 		return shards[0].Values.DownloadTo(ctx, 0, size, gpu.UsualSpread, func(piece []byte, at int64) {
-			if most := widen(order[at/positionSize:], piece); int64(most) >= int64(p.Len) {
+			if most := device.WidenPositions(order[at/positionSize:], piece); int64(most) >= int64(p.Len) {
 				greatest.Store(most)
 			}
 		})
@@ -59,7 +59,7 @@ func (p p2pSort) argsortOnOneDevice(ctx context.Context, keys []byte) ([]int, er
 	return order, p.checkPosition(greatest.Load())
 }
 
-// makeTouched makes an int for each key, which may hold anything, and has the system back every page of them.
+// makeTouched returns an uncleared int for each key. It writes to each page, so that the download meets no page faults.
 func (p Plan) makeTouched() []int {
 	order, perPage := gpu.UnclearedInts(p.Len), os.Getpagesize()/gpu.SizeOf[int]()
 	p.Workers.EachChunk(p.Len, func(_, start, end int) {
@@ -68,13 +68,4 @@ func (p Plan) makeTouched() []int {
 		}
 	})
 	return order
-}
-
-// widen copies positions from a device to the start of order, and returns the greatest.
-func widen(order []int, positions []byte) (greatest uint32) {
-	for i := range order[:len(positions)/positionSize] {
-		position := binary.NativeEndian.Uint32(positions[i*positionSize:])
-		order[i], greatest = int(position), max(greatest, position)
-	}
-	return greatest
 }

@@ -11,7 +11,7 @@ import (
 // cutsSegments reports whether the job has segments, and its chunks have only parts of them.
 func (p Plan) cutsSegments() bool { return p.Segments != nil && p.Strategy == Heterogeneous }
 
-// mostSegments stands for the segments of any chunk while memory is laid out. It has as many as a chunk can, and no bounds.
+// mostSegments returns a list without bounds that has as many segments as any chunk can. Memory is laid out for that list.
 func (p Plan) mostSegments() *segment.List {
 	return &segment.List{Count: max(1, min(p.Segments.Count, p.chunkLen(0)/2)), Gaps: true}
 }

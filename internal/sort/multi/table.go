@@ -23,7 +23,7 @@ type TablePlan struct {
 	job   device.TableJob
 }
 
-// PlanTable plans the sort of a table. Of the job it uses only what says where the sort runs.
+// PlanTable plans the sort of a table. It ignores the job's strategy, and all of its device.Job but the Tuning.
 func (j Job) PlanTable(t table.Table) TablePlan {
 	j.Job, j.Strategy = device.Job{Len: t.Len, Tuning: j.Tuning}, P2P
 	job := device.TableJob{Len: t.Len, Tuning: j.Tuning}
@@ -118,7 +118,8 @@ func (p TablePlan) uploadAndSort(ctx context.Context, upload, sort func() error)
 	return p.plan.step(ctx, Sort, p.plan.Devices[0], sort)
 }
 
-// sortWords sorts the words of a tie for the host, which takes rows and depths from them. So it checks the result.
+// sortWords has the devices sort the words of a tie for host.SortTable. That uses the words as indexes, so the result is
+// checked under any driver.
 func (p TablePlan) sortWords(ctx context.Context, words []int64) error {
 	job := p.plan.Job
 	job.Job = device.Job{Algorithm: device.Radix, Len: len(words), Order: key.OrderOf[int64](false), Tuning: job.Tuning}
@@ -127,18 +128,18 @@ func (p TablePlan) sortWords(ctx context.Context, words []int64) error {
 	if err != nil {
 		return err
 	}
-	before, _ := p.survey(words)
+	before, _ := p.inspect(words)
 	if err := plan.Sort(ctx, Slices{Keys: gpu.Bytes(words)}); err != nil {
 		return err
 	}
-	if after, sorted := p.survey(words); after != before || !sorted {
+	if after, sorted := p.inspect(words); after != before || !sorted {
 		return fmt.Errorf("%w: a sort of %d rows gave a wrong result", gpu.ErrDevice, len(words))
 	}
 	return nil
 }
 
-// survey returns a hash of the words that does not depend on their order, and whether they are sorted.
-func (p TablePlan) survey(words []int64) (hash uint64, sorted bool) {
+// inspect returns a hash of the words that does not depend on their order, and whether they are sorted.
+func (p TablePlan) inspect(words []int64) (hash uint64, sorted bool) {
 	const multiplier = 0x9e3779b97f4a7c15
 	var total atomic.Uint64
 	var unsorted atomic.Bool

@@ -9,8 +9,8 @@ import (
 	"github.com/blocksort/blocksort/internal/workers"
 )
 
-// IsOrder reports whether these are the table's rows in sorted order. Each must be one of its rows. No two can be the same
-// if each comes strictly after the one before it.
+// IsOrder reports whether these are all the table's rows in sorted order. Each number must be below t.Len. A row that occurs
+// twice is found too, since each must come strictly after the one before it.
 func (t Table) IsOrder(w *workers.Team, rows []int) bool {
 	var wrong atomic.Bool
 	w.EachChunk(len(rows), func(_, start, end int) {

@@ -23,7 +23,8 @@ const (
 // Those loops are short and predictable, so their cache misses overlap.
 const batchLen = 64
 
-// Texts is a column of strings or of byte slices, which it reads without copying. A slice starts with the two words of a string.
+// Texts is a column of strings or of byte slices, which it reads without copying. It reads a slice as a string,
+// since the first two words of both are a pointer and a length.
 type Texts struct {
 	first    unsafe.Pointer
 	len      int
@@ -91,8 +92,8 @@ func bigEndian32(s string) uint64 {
 	return uint64(uint32(s[0])<<24 | uint32(s[1])<<16 | uint32(s[2])<<8 | uint32(s[3]))
 }
 
-// Advance is for rows whose codes are all `code`, but for so many of their lowest bits. It returns how many more bytes the
-// rows are known to share, or else that they are equal in this field.
+// Advance takes rows whose codes agree with `code` in all but the lowest unknownBits. It returns how many more bytes the rows
+// are known to share, or reports that they are equal in this field.
 func (f *Field) Advance(code uint64, unknownBits int) (shared int, equal bool) {
 	switch {
 	case unknownBits == 0 && f.Texts != nil && uint8(code) == continues:

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"unsafe"
 
 	"github.com/blocksort/blocksort/internal/gpu"
 	"github.com/blocksort/blocksort/internal/workers"
@@ -83,7 +82,7 @@ func (f *Field) blocks(start, end int) iter.Seq2[int, []uint64] {
 
 // Write fills aligned memory with the codes of the rows from `start` on.
 func (p Packed) Write(memory []byte, start int) {
-	packed := unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/gpu.SizeOf[uint64]())
+	packed := gpu.Elements[uint64](memory)
 	clear(packed)
 	for _, part := range p.parts {
 		flip := part.Flip()

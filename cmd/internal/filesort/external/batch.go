@@ -24,7 +24,7 @@ type batchReader struct {
 // next returns as many items as can be sorted in so much memory, and at least one if there is any. They are valid until
 // the next call.
 func (r *batchReader) next(memory int) (batch []byte, last bool, err error) {
-	// A batch takes several reads, since the bytes of its last one may take memory and yet not fit the batch.
+	// The last read may bring bytes that do not fit the batch, and those take memory too. So each read is a small part of it.
 	const leastReads = 8
 	readSize := max(r.tuning.counted, min(memory/leastReads, workers.Threads()*r.tuning.readPerThread))
 	r.buffer.Drop(r.given)

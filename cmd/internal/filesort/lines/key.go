@@ -173,5 +173,5 @@ func skipBlanks(text string) string {
 	return text[end:]
 }
 
-// isBlank counts a newline too, as GNU sort does. Only a line that ends in a zero can have one.
+// isBlank counts a newline too, as GNU sort does. A line can hold one only with -z.
 func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\n' }

@@ -93,7 +93,7 @@ func splitChunk(lines []string, chunk []byte, terminator byte) (longest int) {
 	return longest
 }
 
-// A column is one of those that together order a key, with its direction if the key is not reversed.
+// A column is one of the columns by which a key is sorted. `descending` is its direction for a key that is not reversed.
 type column struct {
 	sorting.Column
 	descending bool

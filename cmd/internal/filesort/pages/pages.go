@@ -6,7 +6,6 @@ package pages
 
 import (
 	"fmt"
-	"unsafe"
 
 	"github.com/blocksort/blocksort/cmd/internal/cli"
 	"github.com/blocksort/blocksort/internal/gpu"
@@ -86,11 +85,12 @@ type Arrays struct{ buffers []Buffer }
 // Make returns n zero elements, which are valid until a.Free. Pointers in them keep nothing alive.
 func Make[T any](a *Arrays, n int) []T {
 	var b Buffer
-	if size := n * gpu.SizeOf[T](); !canMap || size < leastMapped || b.reallocate(size) != nil {
+	size := n * gpu.SizeOf[T]()
+	if !canMap || size < leastMapped || b.reallocate(size) != nil {
 		return make([]T, n)
 	}
 	a.buffers = append(a.buffers, b)
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b.data))), n)
+	return gpu.Elements[T](b.data[:size])
 }
 
 // Free frees all the slices.

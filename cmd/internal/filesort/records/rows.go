@@ -26,7 +26,7 @@ func SortRows(k Key, data []byte, rowLen int, place item.Place) error {
 	return keyTypes[k.Type].sortRows(k, data, rowLen, place)
 }
 
-// RowMemory returns the most bytes that a row takes in SortRows, with its own.
+// RowMemory returns the most bytes that a row takes in SortRows: its keys, their scratch, and its offset in the library.
 func RowMemory(k Key, rowLen int64) float64 {
 	return float64(rowLen)*float64(k.Size()+rowScratch(k)) + float64(gpu.SizeOf[int]())
 }
@@ -41,20 +41,16 @@ func rowScratch(k Key) int {
 }
 
 func sortRows[K sorting.Key](k Key, data []byte, rowLen int, place item.Place) error {
-	keys := view[K](data)
+	keys := gpu.Elements[K](data)
 	options := slices.Clone(place.Options)
 	if k.Descending {
 		options = append(options, sorting.Descending())
 	}
+	if rowLen < len(keys) {
+		options = append(options, sorting.WithSegmentWidth(rowLen))
+	}
 	var arrays pages.Arrays
 	defer arrays.Free()
-	if rowLen < len(keys) {
-		offsets := pages.Make[int](&arrays, len(keys)/rowLen+1)
-		for row := range offsets {
-			offsets[row] = row * rowLen
-		}
-		options = append(options, sorting.WithSegments(offsets))
-	}
 	ties := copyTies(place.Team, &arrays, keys)
 	if err := sorting.Sort(keys, options...); err != nil {
 		return err
@@ -127,11 +123,11 @@ func swapBytes(team *workers.Team, data []byte, size int) {
 	team.EachChunk(len(data)/size, func(_, start, end int) {
 		switch chunk := data[start*size : end*size]; size {
 		case 2:
-			swapEach(view[uint16](chunk))
+			swapEach(gpu.Elements[uint16](chunk))
 		case 4:
-			swapEach(view[uint32](chunk))
+			swapEach(gpu.Elements[uint32](chunk))
 		case 8:
-			swapEach(view[uint64](chunk))
+			swapEach(gpu.Elements[uint64](chunk))
 		}
 	})
 }
@@ -140,8 +136,4 @@ func swapEach[C key.Code](keys []C) {
 	for i, k := range keys {
 		keys[i] = C(bits.ReverseBytes64(uint64(k)) >> (64 - 8*unsafe.Sizeof(k)))
 	}
-}
-
-func view[K sorting.Key](data []byte) []K {
-	return unsafe.Slice((*K)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/gpu.SizeOf[K]())
 }
