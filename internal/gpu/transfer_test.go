@@ -21,7 +21,8 @@ func TestReadPinnedGivesTheBufferOrNothing(t *testing.T) {
 	q.Write(b, 0, data)
 	for _, size := range []int{0, 4, gpu.StagingSize, len(data)} {
 		got := make([]byte, size)
-		if err := q.ReadPinned(got, b); err != nil || !bytes.Equal(got, data[:size]) {
+		offset := len(data) - size
+		if err := q.ReadPinned(got, b, int64(offset)); err != nil || !bytes.Equal(got, data[offset:]) {
 			t.Errorf("%d bytes are wrong, or an error: %v", size, err)
 		}
 	}
@@ -29,7 +30,7 @@ func TestReadPinnedGivesTheBufferOrNothing(t *testing.T) {
 	// The staging memory still holds the data.
 	defer cl.PlantFaults(func(call string) bool { return call == "clEnqueueReadBuffer" })()
 	got := make([]byte, 8)
-	if err := q.ReadPinned(got, b); !errors.Is(err, gpu.ErrDevice) || !bytes.Equal(got, make([]byte, 8)) {
+	if err := q.ReadPinned(got, b, 0); !errors.Is(err, gpu.ErrDevice) || !bytes.Equal(got, make([]byte, 8)) {
 		t.Errorf("a failed read gives %v and %v", got, err)
 	}
 }

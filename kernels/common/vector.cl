@@ -55,12 +55,16 @@ INLINE void set_vector_byte(Vector *v, uint i, uint value) {
 // Stores a vector at the aligned offset `at`, but only those of its bytes whose offsets are at least `begin`
 // and below `end`. The bytes outside that range belong to another work-group.
 INLINE void store_vector_within(global uchar *out, uint at, Vector v, uint begin, uint end) {
+    global uchar *to = out + at;
     if (at >= begin && at + VECTOR_BYTES <= end) {
-        *(global uint4 *)(out + at) = vector_to_uint4(v);
+        *(global uint4 *)to = vector_to_uint4(v);
         return;
     }
+    uint first = clamp((int)(begin - at), 0, VECTOR_BYTES);
+    uint past_last = clamp((int)(end - at), 0, VECTOR_BYTES);
+    uint within = (~0u << first) & ~(~0u << past_last); // a bit for each byte
 #pragma unroll
     for (uint i = 0; i < VECTOR_BYTES; i++)
-        if (at + i >= begin && at + i < end)
-            out[at + i] = vector_byte(v, i);
+        if ((within >> i) & 1)
+            to[i] = vector_byte(v, i);
 }

@@ -68,8 +68,7 @@ func longWalks(r *rand.Rand, n int) *synth.BlockSpec {
 	return fromColumn(r, column)
 }
 
-// codesOfEveryLength returns a block of n symbols, whose long codes are as common as its short ones. n must be well
-// below a full block, which would need so many slow steps that a device would leave it to the host.
+// codesOfEveryLength returns a block of n symbols, whose long codes are as common as its short ones.
 func codesOfEveryLength(r *rand.Rand, n int) *synth.BlockSpec {
 	// This gives 21 symbols. A complete code has one of each length, and a second of the longest.
 	alphabet := reference.FirstBytes(format.MaxCodeLength - 1)

@@ -158,7 +158,7 @@ type summary struct {
 
 func (s *search) readSummary() (*summary, error) {
 	tiles := make([]tile, gpu.DivideUp(s.count, tileChunks))
-	if err := s.queue.ReadPinned(gpu.Bytes(tiles), s.tiles); err != nil {
+	if err := s.queue.ReadPinned(gpu.Bytes(tiles), s.tiles, 0); err != nil {
 		return nil, err
 	}
 	sum := &summary{tiles: tiles, exit: tiles[len(tiles)-1].exit, linesBefore: make([]int, len(tiles))}

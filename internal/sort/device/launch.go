@@ -28,7 +28,7 @@ func itemGrid(count int) gpu.Grid {
 // index, the size of a launch, or the reason for one more launch.
 func readWords(q *gpu.Queue, b *gpu.Buffer, count int) []uint32 {
 	words := make([]uint32, count)
-	_ = q.ReadPinned(gpu.Bytes(words), b) // the error stays on the queue
+	_ = q.ReadPinned(gpu.Bytes(words), b, 0) // the error stays on the queue
 	return words
 }
 

@@ -123,7 +123,7 @@ func (s segmentSorter) readClassSizes(q *gpu.Queue, outcome *gpu.Buffer) (sizes 
 // readLong returns the long segments, the longest first.
 func (s segmentSorter) readLong(q *gpu.Queue, lists *gpu.Buffer, count int) []keyRange {
 	long := make([]keyRange, count)
-	_ = q.ReadPinned(gpu.Bytes(long), lists) // the error stays on the queue
+	_ = q.ReadPinned(gpu.Bytes(long), lists, 0) // the error stays on the queue
 	var keys int64
 	for _, r := range long {
 		keys += int64(r.length)

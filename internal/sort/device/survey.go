@@ -75,7 +75,7 @@ func (s sorter) takeSample(q *gpu.Queue, program *gpu.Program, keys, scratch *gp
 	pairs := s.Tuning.SamplePairs
 	codes := make(sample, 2*pairs)
 	q.Run(program, "sample_neighbours", gpu.Groups(pairs/warp, warp), keys, s.Order.Flip(), s.Len/pairs, scratch)
-	_ = q.ReadPinned(gpu.Bytes(codes), scratch) // the error stays on the queue
+	_ = q.ReadPinned(gpu.Bytes(codes), scratch, 0) // the error stays on the queue
 	if width := bits.Len64(slices.Max(codes)); width > 8*s.Order.Size {
 		q.Fail(fmt.Errorf("a sample of %d-bit keys has a code of %d bits", 8*s.Order.Size, width))
 	}

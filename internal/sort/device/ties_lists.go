@@ -99,7 +99,7 @@ func (s *TableSort) runListing(kernel string, grid gpu.Grid, rows uint32, lastCo
 	added := make([]newTies, 1)
 	zeroWords(s.q, s.buffers.added, gpu.SizeOf[newTies]()/wordSize)
 	s.q.Run(s.program, kernel, grid, append(args, output, s.buffers.added)...)
-	_ = s.q.ReadPinned(gpu.Bytes(added), s.buffers.added) // the error stays on the queue
+	_ = s.q.ReadPinned(gpu.Bytes(added), s.buffers.added, 0) // the error stays on the queue
 	s.addTies(added[0], rows)
 	if added[0].tooDeep != 0 && s.q.Err() == nil {
 		return ErrTooDeep

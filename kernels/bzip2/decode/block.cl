@@ -15,6 +15,8 @@
 //     runs.cl      text                    -> output, with byte runs expanded
 //     crc.cl       output                  -> its CRC, and the final verdict
 //
+// The other files here have no kernel, only functions for these.
+//
 // After magic.cl a launch handles many blocks at once. Its grid has two dimensions: the second picks the
 // block, and the first has as many work-groups as the largest block needs. These parameters recur:
 //

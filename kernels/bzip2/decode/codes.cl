@@ -9,34 +9,31 @@
 // bzip2 accepts lengths that do not fill the code space exactly, and this method treats them as it does. Bits
 // that fall after the last interval match no code, and codes that fall beyond the space are never matched.
 //
-// Searching the intervals is slow, so a table also has two lookup arrays that answer for most codes.
+// Searching the intervals is slow, so a table also has a lookup array that gives the length of most codes.
 
-// Needs: MAX_HUFFMAN_TABLES, MAX_TABLE_SYMBOLS, MAX_CODE_LENGTH, HUFFMAN_TABLE_BYTES, COARSE_BITS
-// Needs: CODES_GROUP_SIZE
+// Needs: MAX_HUFFMAN_TABLES, MAX_TABLE_SYMBOLS, MAX_CODE_LENGTH, HUFFMAN_TABLE_BYTES, CODES_GROUP_SIZE
 #include "bzip2/decode/block.cl"
 #include "common/vector.cl"
 
 #define CODE_SPACE (1u << MAX_CODE_LENGTH)
 #define NO_CODE (MAX_CODE_LENGTH + 1) // the "length" of bits that match no code
 
-// The symbol lookup is indexed by the next SYMBOL_LOOKUP_BITS of the input. An entry has the code's length in
-// its low ENTRY_LENGTH_BITS and the symbol in the bits above. It is 0 if no code that short matches.
-#define SYMBOL_LOOKUP_BITS 10
-#define ENTRY_LENGTH_BITS 5
-
-// The length lookup gives only a code's length. It has two parts. The first seven eighths of the code space
-// are indexed by the next COARSE_BITS of the input. The last eighth, where the long codes are, is indexed by
-// three bits more. An entry is 0, which means "search the intervals", unless all the bits that lead to it
-// match codes of one length, and none of those is the end-of-block symbol.
-#define FINE_BITS (COARSE_BITS + 3)
-#define COARSE_ENTRIES (7 << (COARSE_BITS - 3))
-#define FINE_START (7 << (FINE_BITS - 3)) // where the last eighth starts, as a number of FINE_BITS
-#define LENGTH_LOOKUP_ENTRIES (COARSE_ENTRIES + (1 << FINE_BITS) - FINE_START)
+// The longer a code, the nearer it is to the end of the code space. So the length lookup has a logarithmic
+// scale, like a floating-point number's. A point's index is made from its distance to the end, as a float:
+// it is the exponent and the top LOOKUP_MANTISSA_BITS of the mantissa.
+//
+// An entry is 0, which means "search the intervals", unless all its points match codes of one length, and
+// none of those is the end-of-block symbol. If a table's codes fill the code space, as every encoder's do,
+// then an interval ends at most 129 of its own codes before the end. Six bits of mantissa can tell 128 such
+// distances apart, so hardly any entry is 0 but that symbol's.
+#define LOOKUP_MANTISSA_BITS 6
+#define LENGTH_LOOKUP_ENTRIES ((MAX_CODE_LENGTH + 1) << LOOKUP_MANTISSA_BITS)
+#define UNUSED_MANTISSA_BITS (FLT_MANT_DIG - 1 - LOOKUP_MANTISSA_BITS)
+#define POINT_STEP (1u << (32 - MAX_CODE_LENGTH)) // from a point to the next, at the top of a 32-bit word
 
 #define MEAN_LENGTH_SCALE 256 // a mean length is kept in 256ths of a bit
 
 typedef struct __attribute__((aligned(VECTOR_BYTES))) {
-    ushort symbol_lookup[1 << SYMBOL_LOOKUP_BITS];
     uchar length_lookup[LENGTH_LOOKUP_ENTRIES];
     uint ends[MAX_CODE_LENGTH + 1];    // for each length, where its interval of the code space ends
     uint offsets[MAX_CODE_LENGTH + 1]; // for each length, what to add to a code to get its index in `sorted`
@@ -47,11 +44,22 @@ typedef struct __attribute__((aligned(VECTOR_BYTES))) {
 // The build fails here if a table outgrows the room that the host allocates for it.
 typedef char huffman_table_fits[sizeof(HuffmanTable) <= HUFFMAN_TABLE_BYTES ? 1 : -1];
 
-// The index in the length lookup for the next 32 bits of the input. The fine index is the larger of the two
-// exactly in the last eighth of the code space, so a maximum picks the right one without a branch.
+// The part of a distance's float that makes an index.
+INLINE uint on_lookup_scale(uint distance) {
+    return as_uint((float)distance) >> UNUSED_MANTISSA_BITS;
+}
+
+// The index in the length lookup for the next 32 bits of the input. The distance is taken from the middle
+// between two points, so that it is never zero. It has few enough bits for a float to hold it exactly.
 INLINE uint length_lookup_index(uint bits) {
-    int fine = bits >> (32 - FINE_BITS);
-    return max((int)(bits >> (32 - COARSE_BITS)), fine - FINE_START + COARSE_ENTRIES);
+    return on_lookup_scale((~bits & -POINT_STEP) | POINT_STEP / 2) - on_lookup_scale(POINT_STEP / 2);
+}
+
+// The first point of the code space that has this index in the length lookup, or else the last.
+INLINE uint point_of_lookup_index(uint index, bool first) {
+    uint least = (index + on_lookup_scale(POINT_STEP / 2)) << UNUSED_MANTISSA_BITS;
+    uint distance = (uint)as_float(first ? least + (1 << UNUSED_MANTISSA_BITS) - 1 : least);
+    return ~distance / POINT_STEP;
 }
 
 // The length whose interval holds a point of the code space, or NO_CODE. This is a binary search.
@@ -68,10 +76,10 @@ INLINE uint code_length_of(global const HuffmanTable *table, uint bits) {
     return code_length_at(table, bits >> (32 - MAX_CODE_LENGTH));
 }
 
-// The symbol of the code that the next 32 bits of the input start with, given that code's length.
-INLINE uint code_symbol_of(global const HuffmanTable *table, uint bits, uint length) {
-    return table->sorted[(bits >> (32 - length)) + table->offsets[length]];
-}
+// The symbol of the code that the next 32 bits of the input start with, given that code's length. This is a
+// macro because the table may be in global or in local memory.
+#define CODE_SYMBOL_OF(table, bits, length)                                                                  \
+    (table)->sorted[((bits) >> (32 - (length))) + (table)->offsets[length]]
 
 // Work-item n, from 1 to MAX_CODE_LENGTH, fills in all that concerns the codes of n bits: their interval's
 // end, their offset and their symbols. Work-item NO_CODE sums over all lengths, and so gets the mean length.
@@ -98,21 +106,11 @@ INLINE void fill_intervals(global HuffmanTable *table, local const uchar *length
             table->sorted[index++] = symbol;
 }
 
-// Computes one entry of the symbol lookup.
-INLINE ushort symbol_lookup_entry(global const HuffmanTable *table, uint index) {
-    uint bits = index << (32 - SYMBOL_LOOKUP_BITS);
-    uint length = code_length_of(table, bits);
-    return length <= SYMBOL_LOOKUP_BITS ? code_symbol_of(table, bits, length) << ENTRY_LENGTH_BITS | length
-                                        : 0;
-}
-
 // Computes one entry of the length lookup. `end_length` is the length of the end-of-block symbol's code.
 INLINE uchar length_lookup_entry(global const HuffmanTable *table, uint index, uint end_length) {
     // The entry stands for the points of the code space from `low` to `high`.
-    bool fine = index >= COARSE_ENTRIES;
-    uint width = CODE_SPACE >> (fine ? FINE_BITS : COARSE_BITS);
-    uint low = (fine ? index - COARSE_ENTRIES + FINE_START : index) * width;
-    uint high = low + width - 1;
+    uint low = point_of_lookup_index(index, true);
+    uint high = point_of_lookup_index(index, false);
     uint length = code_length_at(table, low);
     // They must all come before the end of this length's interval, and before the end-of-block symbol's code.
     // That symbol is the highest, so its code is the last in its interval.
@@ -122,7 +120,7 @@ INLINE uchar length_lookup_entry(global const HuffmanTable *table, uint index, u
 }
 
 // A work-group owns one table of one candidate. A work-item first owns a code length, for which it fills in
-// the interval, and then every CODES_GROUP_SIZE-th entry of the two lookups.
+// the interval, and then every CODES_GROUP_SIZE-th entry of the length lookup.
 //
 // In: the code lengths from read_header.
 // Out: MAX_HUFFMAN_TABLES tables for each candidate, of which those that it has are filled in.
@@ -152,8 +150,6 @@ build_codes(global const BlockState *blocks, global const uchar *all_lengths, gl
         fill_intervals(table, lengths, table_symbols, counts);
     barrier(CLK_GLOBAL_MEM_FENCE);
 
-    for (uint index = item; index < 1 << SYMBOL_LOOKUP_BITS; index += CODES_GROUP_SIZE)
-        table->symbol_lookup[index] = symbol_lookup_entry(table, index);
     for (uint index = item; index < LENGTH_LOOKUP_ENTRIES; index += CODES_GROUP_SIZE)
         table->length_lookup[index] = length_lookup_entry(table, index, lengths[table_symbols - 1]);
 }

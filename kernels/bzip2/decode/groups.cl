@@ -2,170 +2,110 @@
 //
 // Each symbol group, of 50 symbols, may use a different table. A decoder that started in the middle of a
 // block would not know which table to use, so a block's symbol groups have to be found one after another.
-// That is the longest serial work in the whole decoder, and this file makes each step of it short.
+// That is the longest serial work in the whole decoder, and jumps.cl makes each step of it short.
 //
-// One warp takes a window of the next few hundred bits. For every bit of the window, the lanes look up where
-// a code would end if one started there. That gives each bit a jump over one symbol. Following two such jumps
-// gives a jump over two symbols, two of those a jump over four, and so on: this is pointer jumping. From the
-// window's first bit, where a code really starts, a few long jumps then cross the symbol group. With jumps of
-// up to eight symbols that takes 7 dependent loads instead of 50.
-//
-// Some bits get a jump that goes nowhere and crosses no symbol: those whose code reaches the window's end,
-// and those for which the length lookup has no answer. Any longer jump that comes to such a bit stops there.
-// Each jump therefore records how many symbols it did cross, and the next window opens where it stopped. If a
-// new window cannot cross even one symbol, that code is decoded the slow way, by searching the table. That is
-// also how the end-of-block symbol and invalid codes are found.
+// One window of jumps usually crosses one symbol group. A warp that runs alone waits long for each branch, so
+// the inner loop does only that, and leaves everything else to the outer loop. If the jumps get stuck, the
+// next window opens where they did. If a new window cannot cross even one symbol, that code is decoded the
+// slow way, by searching the table. That is also how the end-of-block symbol and invalid codes are found.
 
-// Needs: MAX_HUFFMAN_TABLES, MAX_SYMBOL_GROUPS, SYMBOL_GROUP_LENGTH, JUMP_LEVELS, SEVERAL_WINDOWS
-// Needs: WINDOW_MARGIN
+// Needs: MAX_HUFFMAN_TABLES, MAX_SYMBOL_GROUPS, SYMBOL_GROUP_LENGTH, WINDOW_MARGIN
 #include "bzip2/decode/bits.cl"
 #include "bzip2/decode/block.cl"
 #include "bzip2/decode/codes.cl"
-#include "common/vector.cl"
+#include "bzip2/decode/jumps.cl"
 #include "common/warp.cl"
-
-// A window is made of rows of WARP bits. Lane n computes the jumps from bit n of every row.
-#define MAX_WINDOW_ROWS 14
-
-// A jump of level n crosses up to 2^n symbols.
-#define TOP_JUMP_LEVEL (JUMP_LEVELS - 1)
-
-// The input that the windows need is kept in local memory, in a ring of this many words.
-#define INPUT_RING_WORDS (2 * WARP)
 
 // A block that needs the slow way this often is left to the host, so that the launch stays short. No known
 // encoder's tables come near it.
 #define MAX_SLOW_CODES 65536
 
-// A Jump has two fields:
+// A WindowChoice says which window a symbol group gets:
 //
-//     bits 15 to 10   how many symbols it crosses
-//     bits 9 to 0     the bit of the window where it lands, times sizeof(Jump)
-//
-// The second field is thus a byte offset into an array of jumps, and following a jump needs no
-// multiplication.
-typedef ushort Jump;
-#define JUMP_TARGET_MASK 0x3FF
-#define JUMP_ONE_SYMBOL 0x400
+//     bits 31 to 8   how many rows are likely to hold it
+//     bits 7 to 0    its table
+typedef uint WindowChoice;
 
-// The local memory of find_groups.
+INLINE WindowChoice choose_window(global const HuffmanTable *tables, uint table) {
+    uint bits = tables[table].mean_length * SYMBOL_GROUP_LENGTH / MEAN_LENGTH_SCALE + WINDOW_MARGIN;
+    return divide_up(bits, WARP) << 8 | table;
+}
+
+// A GroupSet is WARP consecutive symbol groups, whose selectors are loaded together and whose starts are
+// stored together. Lane n owns the n-th. What it loads is for later symbol groups, so that no step waits for
+// it.
 typedef struct {
-    uint4 length_lookups[MAX_HUFFMAN_TABLES][LENGTH_LOOKUP_ENTRIES / VECTOR_BYTES];
-    uint mean_lengths[MAX_HUFFMAN_TABLES];
-    uint ring[2 * INPUT_RING_WORDS]; // two copies end to end, so that a window never wraps round
-    Jump jumps[JUMP_LEVELS][MAX_WINDOW_ROWS * WARP]; // for each level, the jump from each bit of the window
-} JumpWindow;
+    uint first;                // the number of the first symbol group in the block
+    uint start;                // the bit at which this lane's starts, once that is known
+    WindowChoice next_choice;  // for the symbol group after this lane's
+    uint selector_of_next_set; // what next_choice will be made from in the next set
+} GroupSet;
 
-// The jump, in one level's array, from the bit where the jump `from` lands.
-INLINE Jump next_jump(local const Jump *jumps, uint from) {
-    return *(local const Jump *)((local const uchar *)jumps + (from & JUMP_TARGET_MASK));
+// The selector of the symbol group after this lane's, in the set that starts with `first`.
+INLINE uint load_next_selector(global const uchar *selectors, uint count, uint first) {
+    return selectors[min(first + item_id() + 1, count - 1)];
 }
 
-// An unrolled loop of `row` over `rows` rows. It is written with a constant bound, because `rows` becomes a
-// constant only after inlining, which may be too late for the compiler to unroll.
-#define FOR_EACH_ROW _Pragma("unroll") for (uint row = 0; row < MAX_WINDOW_ROWS; row++) if (row < rows)
-
-// Computes the jumps of every level, for a window of `rows` rows that starts at `bit` of the input.
-INLINE void compute_jumps(local JumpWindow *w, uint table, uint bit, uint rows) {
-    local const uchar *length_lookup = (local const uchar *)w->length_lookups[table];
-    uint lane = item_id();
-    uint own_bit = bit + lane;
-    local const uint *words = w->ring + own_bit / 32 % INPUT_RING_WORDS;
-
-    // Level 0 comes from the length lookup. A length of 0 gives a jump that goes nowhere.
-    uint jumps[MAX_WINDOW_ROWS];
-    FOR_EACH_ROW {
-        uint length = length_lookup[length_lookup_index(bits_across(words[row], words[row + 1], own_bit))];
-        if (row == rows - 1 && lane + length >= WARP)
-            length = 0; // it would land outside the window
-        jumps[row] = (row * WARP + lane + length) * sizeof(Jump) + min(length, 1u) * JUMP_ONE_SYMBOL;
-    }
-    // Each further level joins two jumps of the level below: the counts add, and the second's target is kept.
-#pragma unroll
-    for (uint level = 0; level <= TOP_JUMP_LEVEL; level++) {
-        FOR_EACH_ROW {
-            w->jumps[level][row * WARP + lane] = jumps[row];
-        }
-        warp_sync();
-        FOR_EACH_ROW {
-            if (level < TOP_JUMP_LEVEL)
-                jumps[row] = (jumps[row] & ~JUMP_TARGET_MASK) + next_jump(w->jumps[level], jumps[row]);
-        }
-    }
-}
-
-// Computes the jumps for the smallest window that is likely to hold `symbols` symbols. Each size has a call
-// of its own, so that its loops are unrolled. A window that proves too small only costs another window.
-INLINE void open_jump_window(local JumpWindow *w, uint table, uint bit, uint symbols) {
-    uint bits = w->mean_lengths[table] * symbols / MEAN_LENGTH_SCALE + WINDOW_MARGIN;
-    if (SEVERAL_WINDOWS && bits <= 4 * WARP)
-        compute_jumps(w, table, bit, 4);
-    else if (SEVERAL_WINDOWS && bits <= 6 * WARP)
-        compute_jumps(w, table, bit, 6);
-    else if (!SEVERAL_WINDOWS || bits <= 8 * WARP)
-        compute_jumps(w, table, bit, 8);
-    else if (bits <= 11 * WARP)
-        compute_jumps(w, table, bit, 11);
-    else
-        compute_jumps(w, table, bit, MAX_WINDOW_ROWS);
-}
-
-// How far one step of find_groups moves through the block.
+// Where the warp is in a block.
 typedef struct {
-    uint symbols, bits;
-} Advance;
+    uint bit;
+    uint symbol_group;
+    uint left;           // symbols still to cross in this symbol group
+    WindowChoice choice; // for this symbol group
+    uint slow_codes;
+    bool ended;   // the end-of-block symbol has been read
+    bool invalid; // the bits have matched no code
+} GroupCursor;
 
-// Follows jumps from the window's first bit, over `symbols` symbols or as many as the window allows. It takes
-// one jump of each lower level whose bit is set in `symbols`, and covers the rest with jumps of the top
-// level.
-INLINE Advance cross_jump_window(local const JumpWindow *w, uint symbols) {
-    uint jump = 0; // it lands on the window's first bit
-    uint crossed = 0;
-#pragma unroll
-    for (uint step = 0; step < TOP_JUMP_LEVEL + (SYMBOL_GROUP_LENGTH >> TOP_JUMP_LEVEL); step++) {
-        bool lower = step < TOP_JUMP_LEVEL;
-        if (lower ? (symbols >> step) & 1 : step - TOP_JUMP_LEVEL < symbols >> TOP_JUMP_LEVEL) {
-            jump = next_jump(w->jumps[lower ? step : TOP_JUMP_LEVEL], jump);
-            crossed += jump / JUMP_ONE_SYMBOL;
-        }
-    }
-    return (Advance){crossed, (jump & JUMP_TARGET_MASK) / sizeof(Jump)};
+// Moves the cursor over one code, the slow way. End-of-block does not count as a symbol.
+INLINE void cross_slow_code(GroupCursor *at, global const uint *input, global const HuffmanTable *table,
+                            uint table_symbols) {
+    uint bits = bits_at(input, at->bit);
+    uint length = code_length_of(table, bits);
+    at->invalid = length == NO_CODE;
+    at->ended = !at->invalid && CODE_SYMBOL_OF(table, bits, length) == table_symbols - 1;
+    at->bit += length;
+    at->left -= !at->ended;
+    at->slow_codes++;
 }
 
-// The next WARP words for the ring. Each lane loads its word one refill early, to hide the wait for memory.
-typedef struct {
-    uint first; // the index in the input of the first of them
-    uint word;  // this lane's
-} RingRefill;
-
-// Moves WARP more words into the ring, unless it already holds all that a window at `bit` can read.
-INLINE void refill_ring(local JumpWindow *w, RingRefill *refill, global const uint *input, uint bit) {
-    // Beyond its rows a window reads one word because it is not aligned, and one for its last bit's code.
-    if (refill->first >= bit / 32 + MAX_WINDOW_ROWS + 2)
-        return;
-    uint index = (refill->first + item_id()) % INPUT_RING_WORDS;
-    w->ring[index] = w->ring[index + INPUT_RING_WORDS] = swap_bytes(refill->word);
-    refill->first += WARP;
-    refill->word = input[refill->first + item_id()];
+// Moves the cursor over whole symbol groups, with a window for each, until it has passed `last_bit` or
+// reached `end_group`. Returns false if it stopped at one that it could not cross whole. That one's window is
+// then open.
+INLINE bool cross_whole_groups(GroupCursor *at, GroupSet *set, local JumpWindow *w, local uint *scratch,
+                               uint last_bit, uint end_group) {
+    bool is_whole = at->left == SYMBOL_GROUP_LENGTH, crossed;
+    do {
+        set->start = is_whole && item_id() == at->symbol_group % WARP ? at->bit : set->start;
+        WindowChoice next_choice = warp_shuffle(scratch, set->next_choice, at->symbol_group);
+        open_jump_window(w, at->choice & 0xFF, at->bit, at->choice >> 8);
+        uint bits = cross_symbol_group(w);
+        crossed = is_whole && bits != 0;
+        at->bit += crossed ? bits : 0;
+        at->symbol_group += crossed;
+        at->choice = crossed ? next_choice : at->choice;
+    } while (crossed & (at->bit <= last_bit) & (at->symbol_group < end_group)); // && would add branches
+    return crossed;
 }
 
-// The warp loads WARP selectors at a time. This returns lane n's: the n-th from `first` on.
-INLINE uint load_lane_selector(global const uchar *selectors, uint first) {
-    return selectors[min(first + item_id(), MAX_SYMBOL_GROUPS - 1u)];
-}
-
-// Copies each table's length lookup and mean length into local memory.
-INLINE void load_length_lookups(local JumpWindow *w, global const HuffmanTable *tables, uint count) {
-    for (uint table = 0; table < count; table++) {
-        for (uint i = item_id(); i < LENGTH_LOOKUP_ENTRIES / VECTOR_BYTES; i += WARP)
-            w->length_lookups[table][i] = ((global const uint4 *)tables[table].length_lookup)[i];
-        if (item_id() == 0)
-            w->mean_lengths[table] = tables[table].mean_length;
+// Moves the cursor over as much of its symbol group as the open window allows, and over one code at least.
+INLINE void cross_part_of_group(GroupCursor *at, local const JumpWindow *w, global const uint *input,
+                                global const HuffmanTable *tables, uint table_symbols,
+                                WindowChoice next_choice) {
+    Advance advance = cross_symbols(w, at->left);
+    at->bit += advance.bits;
+    at->left -= advance.symbols;
+    if (advance.symbols == 0)
+        cross_slow_code(at, input, tables + (at->choice & 0xFF), table_symbols);
+    if (at->left == 0) {
+        at->left = SYMBOL_GROUP_LENGTH;
+        at->symbol_group++;
+        at->choice = next_choice;
     }
 }
 
 // A work-group is one warp, and owns one candidate. A lane owns one bit in each row of a window. All lanes
-// follow the same jumps, so they agree on the position and on when the loop ends.
+// follow the same jumps, so they agree on the cursor and on when the loops end.
 //
 // In: the input, and each candidate's tables and selectors.
 // Out: in `starts`, the bit at which each symbol group starts. In the BlockState, the block's end, its number
@@ -174,6 +114,7 @@ kernel GROUP_OF(WARP) void find_groups(global const uint *input, global BlockSta
                                        global const HuffmanTable *tables, global const uchar *selectors,
                                        global uint *starts) {
     local JumpWindow w;
+    local WindowChoice choices[MAX_HUFFMAN_TABLES];
     local uint scratch[WARP];
     global BlockState *block = blocks + block_in_launch();
     if (block->verdict != BLOCK_GOOD)
@@ -182,52 +123,37 @@ kernel GROUP_OF(WARP) void find_groups(global const uint *input, global BlockSta
     selectors += block_in_launch() * MAX_SYMBOL_GROUPS;
     starts += block_in_launch() * MAX_SYMBOL_GROUPS;
     load_length_lookups(&w, tables, block->tables);
+    if (item_id() < block->tables)
+        choices[item_id()] = choose_window(tables, item_id());
+    warp_sync();
 
-    uint bit = block->first_code;
-    uint limit = block->limit;
-    uint selector_count = block->selectors;
-    uint symbol_group = 0;
-    uint left = SYMBOL_GROUP_LENGTH; // symbols still to cross in this symbol group
-    uint slow_codes = 0;
-    uint selector = load_lane_selector(selectors, 0);
-    uint next_selector = load_lane_selector(selectors, WARP); // loaded early, to hide the wait for memory
-    RingRefill refill = {bit / 32, input[bit / 32 + item_id()]};
-    bool ended = false;  // the end-of-block symbol has been read
-    bool matched = true; // all bits so far have matched a code
-    while (!ended && matched && symbol_group < selector_count && bit <= limit &&
-           slow_codes < MAX_SLOW_CODES) {
-        if (left == SYMBOL_GROUP_LENGTH && item_id() == 0)
-            starts[symbol_group] = bit;
-        uint table = warp_shuffle(scratch, selector, symbol_group); // from lane symbol_group % WARP
-        refill_ring(&w, &refill, input, bit);
-        warp_sync();
-        open_jump_window(&w, table, bit, left);
-        Advance advance = cross_jump_window(&w, left);
-        if (advance.symbols == 0) { // decode one code the slow way
-            uint bits = bits_at(input, bit);
-            uint length = code_length_of(tables + table, bits);
-            matched = length != NO_CODE;
-            ended = matched && code_symbol_of(tables + table, bits, length) == block->table_symbols - 1;
-            advance = (Advance){!ended, length}; // end-of-block does not count as a symbol
-            slow_codes++;
-        }
-        bit += advance.bits;
-        left -= advance.symbols;
-        if (left == 0) {
-            left = SYMBOL_GROUP_LENGTH;
-            symbol_group++;
-            if (symbol_group % WARP == 0) {
-                selector = next_selector;
-                next_selector = load_lane_selector(selectors, symbol_group + WARP);
-            }
+    uint limit = block->limit, count = block->selectors, table_symbols = block->table_symbols;
+    GroupCursor at = {block->first_code, 0, SYMBOL_GROUP_LENGTH, choices[selectors[0]], 0, false, false};
+    GroupSet set = {0, at.bit, choices[load_next_selector(selectors, count, 0)],
+                    load_next_selector(selectors, count, WARP)};
+    RingRefill refill = {at.bit / 32, input[at.bit / 32 + item_id()]};
+    while (!at.ended && !at.invalid && at.slow_codes < MAX_SLOW_CODES && at.symbol_group < count &&
+           at.bit <= limit) {
+        uint last_bit = min(refill_ring(&w, &refill, input, at.bit), limit);
+        bool crossed = cross_whole_groups(&at, &set, &w, scratch, last_bit, min(set.first + WARP, count));
+        WindowChoice next_choice = warp_shuffle(scratch, set.next_choice, at.symbol_group);
+        if (!crossed)
+            cross_part_of_group(&at, &w, input, tables, table_symbols, next_choice);
+        if (at.symbol_group == set.first + WARP) {
+            starts[set.first + item_id()] = set.start;
+            set.first += WARP;
+            set.next_choice = choices[set.selector_of_next_set];
+            set.selector_of_next_set = load_next_selector(selectors, count, set.first + WARP);
         }
     }
+    if (set.first + item_id() < count)
+        starts[set.first + item_id()] = set.start;
 
     barrier(CLK_GLOBAL_MEM_FENCE); // every lane must have read the old verdict before it changes
     if (item_id() == 0) {
-        block->end = bit;
-        block->symbols = (symbol_group + 1) * SYMBOL_GROUP_LENGTH - left;
-        bool gave_up = bit > limit || slow_codes == MAX_SLOW_CODES;
-        block->verdict = gave_up ? BLOCK_LEFT_TO_HOST : ended ? BLOCK_GOOD : BLOCK_DAMAGED;
+        block->end = at.bit;
+        block->symbols = (at.symbol_group + 1) * SYMBOL_GROUP_LENGTH - at.left;
+        bool gave_up = at.bit > limit || at.slow_codes == MAX_SLOW_CODES;
+        block->verdict = gave_up ? BLOCK_LEFT_TO_HOST : at.ended ? BLOCK_GOOD : BLOCK_DAMAGED;
     }
 }

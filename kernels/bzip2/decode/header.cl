@@ -32,21 +32,39 @@ INLINE uint read_symbol_map(BitReader *r, global uchar *alphabet) {
     return count;
 }
 
+// Moves the table at `index` to the front of a list, which has four bits for each table and its front lowest.
+INLINE uint move_table_to_front(uint list, uint index) {
+    uint table = (list >> (4 * index)) & 15;
+    uint moved = (16u << (4 * index)) - 1; // a mask of the entries from the front up to this table's
+    return (list & ~moved) | ((list << 4 | table) & moved);
+}
+
+// So many valid selectors are sure to lie within 32 bits.
+#define SELECTORS_AT_ONCE (32 / MAX_HUFFMAN_TABLES)
+
 // Reads `count` selectors, and returns whether they are valid and end by the bit `limit`. Each is an index
 // into a move-to-front list of the tables, written as that many ones and then a zero. No block has a use for
 // more than MAX_SYMBOL_GROUPS selectors, so any further ones are checked but not stored.
 INLINE bool read_selectors(BitReader *r, uint count, uint tables, uint limit, global uchar *selectors) {
-    uint list = 0x543210; // four bits for each table, with the front of the list lowest
-    for (uint i = 0; i < count; i++) {
-        uint index = min(clz(~peek_bits(r)), tables);
-        skip_bits(r, index + 1);
-        if (index == tables || r->bit > limit)
+    uint list = 0x543210;
+    for (uint i = 0; i < count;) {
+        uint inverted = ~peek_bits(r), taken = 0;
+        bool valid = true;
+#pragma unroll
+        for (uint n = 0; n < SELECTORS_AT_ONCE; n++, i++) {
+            if (i < count) {
+                uint index = min(clz(inverted), tables);
+                inverted <<= index + 1;
+                taken += index + 1;
+                valid &= index < tables;
+                list = move_table_to_front(list, index);
+                if (i < MAX_SYMBOL_GROUPS)
+                    selectors[i] = list & 15;
+            }
+        }
+        skip_bits(r, min(taken, 32u));
+        if (!valid || r->bit > limit)
             return false;
-        uint table = (list >> (4 * index)) & 15;
-        uint moved = (16u << (4 * index)) - 1; // a mask of the entries from the front up to this table's
-        list = (list & ~moved) | ((list << 4 | table) & moved);
-        if (i < MAX_SYMBOL_GROUPS)
-            selectors[i] = table;
     }
     return true;
 }
@@ -87,6 +105,7 @@ kernel GROUP_OF(1) void read_header(global const uint *input, global BlockState 
 
     // The symbols are two run digits, the move-to-front indices from 1 to used - 1, and end-of-block.
     bool good = used > 0 && tables >= MIN_HUFFMAN_TABLES && tables <= MAX_HUFFMAN_TABLES &&
+                selector_count > 0 &&
                 read_selectors(&r, selector_count, tables, limit, selectors + index * MAX_SYMBOL_GROUPS);
     for (uint table = 0; good && table < tables; table++)
         good = read_code_lengths(&r, used + 2, limit,

@@ -12,15 +12,20 @@
 
 // Needs: LINK_TILE
 #include "bzip2/decode/block.cl"
+#include "bzip2/decode/splitters.cl"
 #include "common/scan.cl"
 #include "common/vector.cl"
 #include "common/warp.cl"
 
 // Each row has a RowLink:
 //
-//     bits 31 to 8   the row whose rotation starts one byte earlier in the text
+//     bit 31         LINK_TO_SPLITTER: the row that it leads to is a splitter
+//     bits 30 to 8   the row whose rotation starts one byte earlier in the text
 //     bits 7 to 0    that byte, which is this row's in the last column
+//
+// The walk could test for splitters itself, but most of its lanes are idle, so the test would cost it more.
 typedef uint RowLink;
+#define LINK_TO_SPLITTER 0x80000000u
 
 // A work-group owns one tile of LINK_TILE rows, and a work-item every BYTE_VALUES-th vector of it.
 //
@@ -105,6 +110,7 @@ kernel GROUP_OF(WARP) void link_rows(global const BlockState *blocks, uint first
     size_t tile = (block_in_launch() * stride + tile_start) / LINK_TILE;
     uint tile_length = min(block->length - tile_start, (uint)LINK_TILE);
     uint lane = item_id();
+    uint salt = splitter_salt(block);
     columns += tile * LINK_TILE + lane;
     links += tile * LINK_TILE + lane;
 
@@ -120,7 +126,7 @@ kernel GROUP_OF(WARP) void link_rows(global const BlockState *blocks, uint first
 #pragma unroll
         for (uint i = 0; i < LINK_AHEAD; i++) {
             uint row = take_sorted_row(next_rows, scratch, bytes[i], lane);
-            links[at + i * WARP] = row << 8 | bytes[i];
+            links[at + i * WARP] = (is_splitter(row, salt) ? LINK_TO_SPLITTER : 0) | row << 8 | bytes[i];
         }
     }
 }

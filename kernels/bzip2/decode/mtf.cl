@@ -18,6 +18,7 @@
 
 // Needs: MAX_BLOCK_LENGTH, MTF_CHUNK, MTF_GROUP_SIZE
 #include "bzip2/decode/block.cl"
+#include "bzip2/decode/chunks.cl"
 #include "common/scan.cl"
 #include "common/vector.cl"
 
@@ -43,34 +44,52 @@ INLINE ulong identity_list_word(uint n) {
 // Removes byte `index` from a word of the list, moves the bytes below it up by one, and puts `incoming`
 // lowest.
 INLINE ulong shift_into_list_word(ulong word, uint index, uint incoming) {
-    ulong moved = ~0UL >> (56 - 8 * index);
-    return (word & ~moved) | ((word << 8 | incoming) & moved);
+    ulong kept = ~0xFFUL << (8 * index);
+    return (word & kept) | ((word << 8 | incoming) & ~kept);
 }
 
-// Moves the entry at `index` to the front of a work-item's list, and returns it. Most indices are small, so
-// the list's first word, `first_word`, is a register. The others start at `later` and lie MTF_GROUP_SIZE
-// words apart, interleaved with those of the other work-items to avoid bank conflicts.
-INLINE uint move_to_front(ulong *first_word, local ulong *later, uint index) {
-    uchar entry = *first_word >> (index % 8 * 8);
-    if (index >= 8) {
-        // Each word before the entry's own moves up by one byte, and carries its top byte into the next word.
-        uint carry = *first_word >> 56;
-        for (uint passed = 1; passed < index / 8; passed++, later += MTF_GROUP_SIZE) {
-            ulong word = *later;
-            *later = word << 8 | carry;
-            carry = word >> 56;
-        }
-        entry = *later >> (index % 8 * 8);
-        *later = shift_into_list_word(*later, index % 8, carry);
+// Most indices are small, so the first word of a work-item's list is a register. The later entries are in
+// local memory, in vectors that lie MTF_GROUP_SIZE apart. They are interleaved with those of the other
+// work-items, to avoid bank conflicts. Half of the last vector is spare.
+#define LATER_VECTORS (BYTE_VALUES / VECTOR_BYTES)
+
+// Word n of a work-item's list, for n from 1 on.
+INLINE local ulong *later_word(local uint4 *later, uint n) {
+    return (local ulong *)(later + (n - 1) / 2 * MTF_GROUP_SIZE) + (n - 1) % 2;
+}
+
+// Removes the later entry at `index` and returns it. Those before it move up by one, and `incoming` comes
+// first.
+INLINE uint shift_into_later(local uint4 *later, uint index, uint incoming) {
+    local ulong2 *own = (local ulong2 *)(later + index / VECTOR_BYTES * MTF_GROUP_SIZE);
+    uint within = index % VECTOR_BYTES;
+    uint entry = ((local uchar *)own)[within];
+    ulong2 words = *own;
+#pragma unroll 2
+    for (uint passed = 0; passed < index / VECTOR_BYTES; passed++) {
+        uint4 v = later[passed * MTF_GROUP_SIZE];
+        later[passed * MTF_GROUP_SIZE] = v << 8 | (uint4)(incoming, v.xyz >> 24);
+        incoming = v.w >> 24;
     }
-    *first_word = shift_into_list_word(*first_word, min(index, 7u), entry);
+    ulong second = shift_into_list_word(words.y, within % 8, as_uchar8(words.x).s7);
+    *own = (ulong2)(shift_into_list_word(words.x, min(within, 7u), incoming), within < 8 ? words.y : second);
     return entry;
 }
 
-// How many run digits come just before symbols[at], up to MAX_LOG_COPIES. A run can span two chunks.
+// Moves the entry at `index` to the front of a work-item's list, and returns it.
+INLINE uint move_to_front(ulong *first_word, local uint4 *later, uint index) {
+    uint within = min(index, 7u);
+    uint entry = (*first_word >> (8 * within)) & 0xFF;
+    if (index >= 8)
+        entry = shift_into_later(later, index - 8, entry);
+    *first_word = shift_into_list_word(*first_word, within, entry);
+    return entry;
+}
+
+// How many run digits come just before the symbol `at`, up to MAX_LOG_COPIES. A run can span two chunks.
 INLINE uint run_digits_before(global const ushort *symbols, uint at) {
     uint digits = 0;
-    while (digits < min(at, (uint)MAX_LOG_COPIES) && symbols[at - 1 - digits] < RUN_DIGITS)
+    while (digits < min(at, (uint)MAX_LOG_COPIES) && symbols[interleaved(at - 1 - digits)] < RUN_DIGITS)
         digits++;
     return digits;
 }
@@ -84,7 +103,8 @@ kernel GROUP_OF(MTF_GROUP_SIZE) void decode_chunks(global const BlockState *bloc
                                                    global const ushort *symbols, uint symbol_stride,
                                                    uint zero_runs, global Repeat *repeats,
                                                    global ulong *lists, global uint *chunk_lengths) {
-    local ulong later_words[MTF_LIST_WORDS - 1][MTF_GROUP_SIZE];
+    local uint4 later_vectors[LATER_VECTORS][MTF_GROUP_SIZE];
+    local uint4 *later = &later_vectors[0][item_id()];
     global const BlockState *block = blocks + first_block + block_in_launch();
     uint begin = get_global_id(0) * MTF_CHUNK;
     if (block->verdict != BLOCK_GOOD || begin >= block->symbols)
@@ -97,34 +117,37 @@ kernel GROUP_OF(MTF_GROUP_SIZE) void decode_chunks(global const BlockState *bloc
 
     ulong first_word = identity_list_word(0);
     for (uint word = 1; word < MTF_LIST_WORDS; word++)
-        later_words[word - 1][item_id()] = identity_list_word(word);
+        *later_word(later, word) = identity_list_word(word);
 
     // Take a vector of symbols at a time. The next is loaded early, to hide the wait for memory.
-    Vector next = load_vector(symbols + base + begin);
+    symbols += base + interleaved(begin);
+    repeats += base + interleaved(begin);
+    Vector next = load_vector(symbols);
     for (uint at = begin; at < end; at += VECTOR_USHORTS) {
         Vector in = next;
         Vector out = {{0}};
+        symbols += CHUNK_VECTOR_STRIDE;
         if (at + VECTOR_USHORTS < end)
-            next = load_vector(symbols + base + at + VECTOR_USHORTS);
+            next = load_vector(symbols);
 #pragma unroll
         for (uint i = 0; i < VECTOR_USHORTS; i++) {
-            uint symbol = at + i < end ? vector_ushort(in, i) : 0; // past the end, one that moves nothing
+            uint symbol = vector_ushort(in, i); // junk past the block's end, whose results nothing uses
             bool is_digit = zero_runs && symbol < RUN_DIGITS;
             uint log_copies = is_digit ? min(digits + symbol, (uint)MAX_LOG_COPIES) : 0;
             digits = is_digit ? digits + 1 : 0;
             length += at + i < end ? 1 << log_copies : 0;
             // Both digits mean the index 0. The remainder keeps even a corrupt symbol inside the list.
-            uint position =
-                move_to_front(&first_word, &later_words[0][item_id()], (max(symbol, 1u) - 1) % BYTE_VALUES);
+            uint position = move_to_front(&first_word, later, (max(symbol, 1u) - 1) % BYTE_VALUES);
             out.words[i / 2] |= (log_copies << 8 | position) << (i % 2 * 16);
         }
-        *(global uint4 *)(repeats + base + at) = vector_to_uint4(out);
+        *(global uint4 *)repeats = vector_to_uint4(out);
+        repeats += CHUNK_VECTOR_STRIDE;
     }
 
     chunk_lengths[chunk] = length;
     lists[chunk * MTF_LIST_WORDS] = first_word;
     for (uint word = 1; word < MTF_LIST_WORDS; word++)
-        lists[chunk * MTF_LIST_WORDS + word] = later_words[word - 1][item_id()];
+        lists[chunk * MTF_LIST_WORDS + word] = *later_word(later, word);
 }
 
 // compose_lists loads this many permutations together, so that it waits for memory once for all of them.

@@ -107,15 +107,22 @@ typedef uint SlotPlace;
 // time. A slot holds its last byte first, so the offsets in the text count down.
 INLINE void copy_warp_slots(global uchar *text, local uint4 staged[][SLOT_VECTORS],
                             local const SlotPlace *places) {
-#pragma unroll 4
-    for (uint item = warp_id() * WARP; item < (warp_id() + 1) * WARP; item++) {
-        local const uchar *from = (local const uchar *)staged[item] + lane_id();
-        global uchar *to = text + (int)((places[item] >> 8) - 1 - lane_id());
-        int left = (places[item] & 0xFF) - lane_id();
+    staged += warp_id() * WARP;
+    places += warp_id() * WARP;
+    text -= 1 + lane_id();
 #pragma unroll
-        for (int done = 0; done < SLOT_BYTES; done += WARP)
-            if (done < left)
-                to[-done] = from[done];
+    for (uint slot = 0; slot < WARP; slot++) {
+        local const uchar *from = (local const uchar *)staged[slot] + lane_id();
+        global uchar *to = text + (places[slot] >> 8);
+        int left = (places[slot] & 0xFF) - lane_id();
+        // Two steps are enough for seven slots in eight, and are quicker without the loop.
+        if (left > 0)
+            to[0] = from[0];
+        if (left > WARP)
+            to[-WARP] = from[WARP];
+#pragma unroll 1
+        for (int done = 2 * WARP; done < left; done += WARP)
+            to[-done] = from[done];
     }
 }
 

@@ -6,9 +6,10 @@
 // before, but only through one number, called the run state. The four bytes after a count cannot be counts,
 // and the state is how many of those four reach into this work-item's 16: from 0 to 4.
 //
-// The state matters only to a work-item that has a suspect among its first four bytes, which is rare. So a
-// work-item looks back to the nearest work-item to which it does not matter, and works forward from there.
-// Looking back across a whole block could take quadratic time, so it stops at the start of the tile:
+// The state matters only if one of the work-item's suspects is within four bytes of one before its 16, which
+// is rare. So a work-item looks back to the nearest work-item to which it does not matter, and works forward
+// from there. Looking back across a whole block could take quadratic time, so it stops at the start of the
+// tile:
 //
 // 1. measure_runs measures each tile for all five states that the tile could start in.
 // 2. sum_runs goes through a block's tiles in order, and finds the real state and output offset of each.
@@ -22,7 +23,7 @@
 
 #define BYTE_RUN_GROUP_SIZE (BYTE_RUN_TILE / VECTOR_BYTES)
 #define RUN_STATES (RUN_THRESHOLD + 1)
-#define DEPENDS_ON_RUN_STATE ((1u << RUN_THRESHOLD) - 1) // a mask of the suspects that the state can rule out
+#define DEPENDS_ON_RUN_STATE (1u << VECTOR_BYTES) // a flag that a mask of suspects has above its 16 bits
 
 // A RunMeasure is what a tile does if it starts in a given state:
 //
@@ -58,24 +59,42 @@ INLINE uint equal_neighbours(uint word, uint word_before) {
 // Loads this work-item's bytes of a block's text, and finds the suspects among them.
 INLINE RunInput load_run_input(global const uchar *text, uint block_length) {
     uint at = get_global_id(0) * VECTOR_BYTES;
-    RunInput in = {load_vector(text + at), at > 0 ? *(global const uint *)(text + at - 4) : 0,
-                   min((int)block_length - (int)at, VECTOR_BYTES), 0};
-    // Bit 4 + i of `equal` is set if byte i equals byte i - 1, for i from -3 on.
-    uint equal = equal_neighbours(in.before, 0);
+    uint2 before = at > 0 ? *(global const uint2 *)(text + at - 8) : (uint2)0;
+    RunInput in = {load_vector(text + at), before.y, min((int)block_length - (int)at, VECTOR_BYTES), 0};
+    // Bit 8 + i of `equal` is set if byte i equals byte i - 1, for i from -7 on.
+    uint equal = equal_neighbours(before.x, 0) | equal_neighbours(before.y, before.x) << 4;
 #pragma unroll
     for (uint i = 0; i < VECTOR_WORDS; i++)
         equal |= equal_neighbours(in.bytes.words[i], i > 0 ? in.bytes.words[i - 1] : in.before)
-                 << (4 + 4 * i);
-    uint after_four_equal = (equal >> 1) & (equal >> 2) & (equal >> 3);
-    in.suspects = after_four_equal & ((1u << clamp(in.length + 1, 0, VECTOR_BYTES)) - 1);
+                 << (8 + 4 * i);
+    uint after_four_equal = (equal >> 1) & (equal >> 2) & (equal >> 3); // bit 4 + i is for byte i
+    in.suspects = (after_four_equal >> 4) & ((1u << clamp(in.length + 1, 0, VECTOR_BYTES)) - 1);
+
+    // The state is highest if the last suspect before these bytes is a count. The zeros that stand for the
+    // bytes before a block give state 4, in which a block does start.
+    uint highest_state = 32 - clz(after_four_equal % (1 << RUN_THRESHOLD));
+    if ((in.suspects & ((1u << highest_state) - 1)) != 0)
+        in.suspects |= DEPENDS_ON_RUN_STATE;
     return in;
+}
+
+// Byte i of a work-item's 16. Unlike vector_byte, it stays in registers if i is not a constant.
+INLINE uint run_input_byte(RunInput in, uint i) {
+    ulong half_vector = i < 8 ? upsample(in.bytes.words[1], in.bytes.words[0])
+                              : upsample(in.bytes.words[3], in.bytes.words[2]);
+    return (half_vector >> (i % 8 * 8)) & 0xFF;
+}
+
+// The number of the lowest bit that is set.
+INLINE uint lowest_bit(uint mask) {
+    return 31 - clz(mask & -mask);
 }
 
 // Returns a mask of the suspects that are counts, if the 16 bytes start in the given state. The first suspect
 // that is left is always a count, and rules out the four bytes after it.
 INLINE uint find_run_counts(uint suspects, uint state) {
     uint counts = 0;
-    suspects &= ~0u << state;
+    suspects &= (~0u << state) & ~DEPENDS_ON_RUN_STATE;
     while (suspects != 0) {
         uint lowest = suspects & -suspects;
         counts |= lowest;
@@ -99,7 +118,9 @@ INLINE uint nearest_independent_item(local const uint *suspects) {
 }
 
 // Returns the mask of this work-item's counts, given the state in which it or an earlier work-item starts.
+// If the state does not matter to that work-item, any may be given.
 INLINE uint own_run_counts(local const uint *suspects, uint item, uint state) {
+    state = suspects[item] & DEPENDS_ON_RUN_STATE ? state : 0;
     for (; item < item_id(); item++)
         state = run_state_after(find_run_counts(suspects[item], state));
     return find_run_counts(suspects[item], state);
@@ -109,11 +130,8 @@ INLINE uint own_run_counts(local const uint *suspects, uint item, uint state) {
 // one.
 INLINE uint expanded_size(RunInput in, uint counts) {
     uint size = max(in.length, 0);
-    if (counts != 0) {
-#pragma unroll
-        for (int i = 0; i < VECTOR_BYTES; i++)
-            size += (counts >> i) & 1 && i < in.length ? vector_byte(in.bytes, i) - 1 : 0;
-    }
+    for (counts &= (1u << size) - 1; counts != 0; counts &= counts - 1)
+        size += run_input_byte(in, lowest_bit(counts)) - 1;
     return size;
 }
 
@@ -185,24 +203,32 @@ kernel GROUP_OF(1) void sum_runs(global BlockState *blocks, uint first_block, ui
 // expand_runs gathers this many bytes of output in local memory at a time. For most tiles once is enough.
 #define RUN_WINDOW_BYTES (2 * BYTE_RUN_TILE)
 
-// Expands a work-item's bytes to window[at] and on, leaving out all that falls outside the window. `at` is
-// negative if the output starts in an earlier window.
-INLINE void expand_into_window(local uchar *window, int at, RunInput in, uint counts) {
+// The next two functions write a work-item's output to window[at] and on, and leave out all that falls
+// outside the window. `at` is negative if the output starts in an earlier window.
+
+// Writes the copies that the counts stand for, in whole words. That spoils up to three bytes on either side,
+// which write_literals then puts right: at least four literals lie between the copies of two counts.
+INLINE void write_copies(local uint *window, int at, RunInput in, uint counts) {
+    for (; counts != 0; counts &= counts - 1) {
+        uint i = lowest_bit(counts);
+        int copies = run_input_byte(in, i), first = at + i;
+        uint four_copies = (i > 0 ? run_input_byte(in, i - 1) : in.before >> 24) * 0x01010101;
+#pragma unroll 1
+        for (int word = max(first, 0) / 4; word * 4 < min(first + copies, RUN_WINDOW_BYTES); word++)
+            window[word] = four_copies;
+        at += copies - 1;
+    }
+}
+
+// Writes the literals, which are the bytes that are not counts. Those past the block's end land past the end
+// of its output, and do no harm.
+INLINE void write_literals(local uchar *window, int at, RunInput in, uint counts) {
 #pragma unroll
-    for (int i = 0; i < VECTOR_BYTES; i++) {
-        uint byte = vector_byte(in.bytes, i);
-        if (i >= in.length)
-            continue;
-        if ((counts >> i) & 1) {
-            uint repeated = i > 0 ? vector_byte(in.bytes, i - 1) : in.before >> 24;
-            for (int copy = max(at, 0); copy < min(at + (int)byte, RUN_WINDOW_BYTES); copy++)
-                window[copy] = repeated;
-            at += byte;
-        } else {
-            if ((uint)at < RUN_WINDOW_BYTES)
-                window[at] = byte;
-            at++;
-        }
+    for (uint i = 0; i < VECTOR_BYTES; i++) {
+        bool is_count = (counts >> i) & 1;
+        if (!is_count && (uint)at < RUN_WINDOW_BYTES)
+            window[at] = vector_byte(in.bytes, i);
+        at += is_count ? vector_byte(in.bytes, i) : 1;
     }
 }
 
@@ -224,23 +250,28 @@ kernel GROUP_OF(BYTE_RUN_GROUP_SIZE) void expand_runs(global const BlockState *b
         return;
     size_t text_index = skipped_blocks + block_in_launch();
     size_t tile = text_index * (stride / BYTE_RUN_TILE) + get_group_id(0);
+    uint tile_start = records[tile * RUN_RECORD_WORDS + RUN_TILE_START];
+    uint begin = block->output + (tile_start >> RUN_SIZE_SHIFT);
     RunInput in = load_run_input(texts + text_index * stride, block->length);
     suspects[item_id()] = in.suspects;
     group_sync();
 
     // The look back ends at the tile's first work-item, whose state is the tile's, or at one to which the
     // state does not matter. So the tile's state serves in both cases.
-    uint tile_start = records[tile * RUN_RECORD_WORDS + RUN_TILE_START];
     uint counts = own_run_counts(suspects, nearest_independent_item(suspects), tile_start & RUN_STATE_MASK);
     uint own_size = expanded_size(in, counts);
     GroupSum size = group_sum(scratch, own_size, BYTE_RUN_GROUP_SIZE);
-    uint begin = block->output + (tile_start >> RUN_SIZE_SHIFT);
     uint end = begin + size.total;
 
     for (uint start = begin / VECTOR_BYTES * VECTOR_BYTES; start < end; start += RUN_WINDOW_BYTES) {
         int at = begin + size.before - start;
-        if (at < RUN_WINDOW_BYTES && at + (int)own_size > 0)
-            expand_into_window((local uchar *)window, at, in, counts);
+        bool in_window = own_size > 0 && at < RUN_WINDOW_BYTES && at + (int)own_size > 0;
+        if (in_window)
+            write_copies((local uint *)window, at, in, counts);
+        group_sync();
+        // Outside the window, no byte counts as a literal. With an `if` instead, the compiler would move the
+        // 16 tests of `counts` out of the loop, and need too many registers.
+        write_literals((local uchar *)window, at, in, in_window ? counts : ~0u);
         group_sync();
         for (uint i = item_id(); i < RUN_WINDOW_BYTES / VECTOR_BYTES && start + i * VECTOR_BYTES < end;
              i += BYTE_RUN_GROUP_SIZE)

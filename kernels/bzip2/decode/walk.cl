@@ -1,27 +1,19 @@
 // Inverse BWT, second part: following the links.
 //
 // Following the links from the origin gives the text backward, but each load has to wait for the one before.
-// To work in parallel, one row in 32 is made a splitter, and the splitters cut the list of links into
+// To work in parallel, the splitters of splitters.cl cut the list of links into
 // sublists. A work-item walks from one splitter to the next, and stores the bytes that it passes in a slot.
 // It cannot know where in the text they belong: rank.cl works that out. This is the list ranking of Helman
 // and JáJá, "Designing Practical Efficient Algorithms for Symmetric Multiprocessors", 1999.
 //
 // The sublists are short on purpose. The work-items that run at any one time then belong to only a few
 // blocks, whose links fit in the cache.
-//
-// Splitters come in clusters of 32 neighbouring rows, with one cluster in each region of SPLITTER_REGION
-// rows. Neighbouring rows tend to link to neighbouring rows, so a warp's first loads fall in few cache lines.
-// A hashed sample picks the cluster in each region, because the links of periodic data can miss evenly spaced
-// splitters for thousands of steps. The sample is salted so that the origin is a splitter.
 
-// Needs: SPLITTER_REGION, SLOT_BYTES, SLOT_COUNTER_STRIDE, WALK_GROUP_SIZE
+// Needs: SLOT_BYTES, SLOT_COUNTER_STRIDE, WALK_GROUP_SIZE
 #include "bzip2/decode/block.cl"
 #include "bzip2/decode/links.cl"
-#include "bzip2/decode/sample.cl"
+#include "bzip2/decode/splitters.cl"
 #include "common/vector.cl"
-
-#define CLUSTER_ROWS 32
-#define CLUSTERS_PER_REGION (SPLITTER_REGION / CLUSTER_ROWS)
 
 // A slot holds up to SLOT_BYTES bytes of the text, last byte first. A block's first slots are one for each
 // splitter. A walk that fills its slot goes on in an overflow slot, and those are numbered after the others.
@@ -34,25 +26,6 @@
 typedef uint SlotLink;
 
 #define SLOT_UNRANKED 0xFFFFFFFFu // a slot's rank until rank.cl gives it one
-
-// How many splitters a block has, counting any that lie past its last row.
-INLINE uint splitter_count(global const BlockState *block) {
-    return divide_up(block->length, SPLITTER_REGION) * CLUSTER_ROWS;
-}
-
-// The slot of the walk that starts at `row`, which must be a splitter.
-INLINE uint slot_of_splitter(uint row) {
-    return row / SPLITTER_REGION * CLUSTER_ROWS + row % CLUSTER_ROWS;
-}
-
-// The inverse of slot_of_splitter.
-INLINE uint splitter_of_slot(uint slot, uint salt) {
-    return sample_member(slot / CLUSTER_ROWS, CLUSTERS_PER_REGION, salt) * CLUSTER_ROWS + slot % CLUSTER_ROWS;
-}
-
-INLINE bool is_splitter(uint row, uint salt) {
-    return sample_contains(row / CLUSTER_ROWS, CLUSTERS_PER_REGION, salt);
-}
 
 // Where the n-th vector of a slot is, among all the vectors of a block's slots. The slots of one cluster are
 // interleaved, so that a warp's writes are coalesced.
@@ -81,12 +54,11 @@ kernel GROUP_OF(WALK_GROUP_SIZE) void walk_links(global const BlockState *blocks
     slot_links += block_in_launch() * slot_stride;
     ranks += block_in_launch() * slot_stride;
 
-    uint salt = sample_salt_for(block->origin / CLUSTER_ROWS, CLUSTERS_PER_REGION);
-    uint row = splitter_of_slot(slot, salt);
-    uint filled = 0; // bytes in the slot
     // A splitter of the last region may lie past the last row. Its slot stays empty, and links to itself.
-    bool arrived = row >= block->length;
-    while (!arrived) {
+    uint first_row = splitter_of_slot(slot, splitter_salt(block));
+    RowLink link = first_row << 8 | (first_row >= block->length ? LINK_TO_SPLITTER : 0);
+    uint filled = 0; // bytes in the slot
+    while (!(link & LINK_TO_SPLITTER)) {
         if (filled == SLOT_BYTES) {
             uint overflow = splitters + atomic_inc(overflow_counts + block_in_launch() * SLOT_COUNTER_STRIDE);
             if (overflow >= slot_stride)
@@ -101,16 +73,14 @@ kernel GROUP_OF(WALK_GROUP_SIZE) void walk_links(global const BlockState *blocks
         Vector bytes = {{0}};
 #pragma unroll
         for (uint i = 0; i < VECTOR_BYTES; i++) {
-            if (!arrived) {
-                RowLink link = links[row];
+            if (!(link & LINK_TO_SPLITTER)) {
+                link = links[link >> 8];
                 set_vector_byte(&bytes, i, link & 0xFF);
                 filled++;
-                row = link >> 8;
-                arrived = is_splitter(row, salt);
             }
         }
         slots[destination] = vector_to_uint4(bytes);
     }
-    slot_links[slot] = slot_of_splitter(row) << 8 | filled;
+    slot_links[slot] = slot_of_splitter((link & ~LINK_TO_SPLITTER) >> 8) << 8 | filled;
     ranks[slot] = SLOT_UNRANKED;
 }

@@ -112,7 +112,7 @@ func (b *batch) readStates(r round, stage Stage) error {
 
 // readBack waits for the queue, and downloads a result on which the next launches depend. The caller must check it.
 func (b *batch) readBack(stage Stage, dst []byte, buffer *gpu.Buffer, offset int64) error {
-	err := b.queue.Read(dst, buffer, offset)
+	err := b.queue.ReadPinned(dst, buffer, offset)
 	if b.afterRead != nil {
 		b.afterRead(stage, dst)
 	}

@@ -97,13 +97,13 @@ func (c *comparer) agrees(stage Stage, got blockState, output *gpu.Buffer) bool 
 	case Header:
 		return c.headerAgrees(got.header)
 	case Huffman:
-		return got.end == c.toBatch(want.End) && slices.Equal(fetch[uint16](c, output, int(got.symbols)), want.Symbols)
+		return got.end == c.toBatch(want.End) && int(got.symbols) == len(want.Symbols) && slices.Equal(c.fetchInterleaved(output), want.Symbols)
 	case MoveToFront:
 		return int(got.length) == len(want.Column) && c.repeatsAgree(output)
 	case ZeroRuns:
 		return bytes.Equal(fetch[byte](c, output, len(want.Column)), want.Column)
 	case Links:
-		return slices.Equal(fetch[uint32](c, output, len(want.Column)), rowLinks(want.Column))
+		return slices.EqualFunc(fetch[uint32](c, output, len(want.Column)), rowLinks(want.Column), sameLink)
 	case Walk:
 		return bytes.Equal(fetch[byte](c, output, len(want.Text)), want.Text)
 	case ByteRuns:
@@ -128,7 +128,7 @@ func (c *comparer) headerAgrees(got headerState) bool {
 // repeatsAgree reports whether the Repeats, lists and offsets that mtf.cl has made stand for the last column.
 func (c *comparer) repeatsAgree(output *gpu.Buffer) bool {
 	const maxLogCopies = 30 // keeps a faulty device's number of copies from overflowing
-	repeats := fetch[uint16](c, output, len(c.want.Symbols))
+	repeats := c.fetchInterleaved(output)
 	lists := fetch[[byteValues]byte](c, c.batch.lists, gpu.DivideUp(len(repeats), mtfChunk))
 	offsets := fetch[uint32](c, c.batch.chunkOffsets, len(lists))
 	column, done := c.want.Column, 0
@@ -154,6 +154,22 @@ func rowLinks(column []byte) []uint32 {
 		links[row] = links[row]<<8 | uint32(value)
 	}
 	return links
+}
+
+// sameLink ignores the flag for a splitter. A wrong one shows in the next stage.
+func sameLink(got, want uint32) bool {
+	const linkToSplitter = 1 << 31
+	return got&^linkToSplitter == want
+}
+
+// fetchInterleaved downloads the block's symbols or its Repeats, and puts them in order.
+func (c *comparer) fetchInterleaved(buffer *gpu.Buffer) []uint16 {
+	ordered := make([]uint16, len(c.want.Symbols))
+	stored := fetch[uint16](c, buffer, symbolStride(blockState{symbols: uint32(len(ordered))}))
+	for i := range ordered {
+		ordered[i] = stored[interleaved(i)]
+	}
+	return ordered
 }
 
 // fetch downloads a buffer's first n elements. Since n may come from a faulty device, it is clamped to what the buffer

@@ -64,8 +64,9 @@ func (d *decoding) run() error {
 
 // findCandidates uploads the input, and gives the batch a block for each candidate that it has room for.
 func (d *decoding) findCandidates() error {
-	spread := gpu.Spread{Threads: 6, Piece: gpu.StagingSize}
+	const threadsOfAllWorkers = 24 // each takes a pinned staging buffer, and some must be left for downloads
 	b := d.batch
+	spread := gpu.Spread{Threads: min(threadsOfAllWorkers/b.plan.Workers, gpu.UsualSpread.Threads), Piece: gpu.StagingSize / 2}
 	if err := b.input.UploadFrom(b.ctx, 0, d.input.size, spread, d.input.copyTo); err != nil {
 		return err
 	}

@@ -18,8 +18,18 @@ func (b *batch) findSymbolGroups(all round) {
 	b.launch("find_groups", all, 1, warpSize, b.input, b.states, b.tables, b.selectors, b.symbolGroupStarts)
 }
 
-// symbolStride returns the room that a block's symbols take: one or more whole chunks.
-func symbolStride(block blockState) int { return (int(block.symbols)/mtfChunk + 1) * mtfChunk }
+// symbolStride returns the room that a block's symbols take: one or more whole sets of interleaved chunks.
+func symbolStride(block blockState) int {
+	const set = interleavedChunks * mtfChunk
+	return (int(block.symbols)/set + 1) * set
+}
+
+// interleaved returns the offset at which a block's n-th symbol or Repeat is stored, as chunks.cl says.
+func interleaved(n int) int {
+	const perVector = vectorBytes / symbolBytes
+	chunk, vector := n/mtfChunk, n%mtfChunk/perVector
+	return chunk/interleavedChunks*interleavedChunks*mtfChunk + (vector*interleavedChunks+chunk%interleavedChunks)*perVector + n%perVector
+}
 
 // decodeSymbols is the second Huffman pass, which writes each block's symbols.
 func (b *batch) decodeSymbols(r round) {

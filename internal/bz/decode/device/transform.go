@@ -26,7 +26,7 @@ func (e *Engine) InverseMTF(ctx context.Context, blocks []blockwise.Block) error
 // indicesToSymbols writes each move-to-front index as the symbol that stands for it.
 func indicesToSymbols(symbols, indices []byte) {
 	for i, index := range indices {
-		binary.LittleEndian.PutUint16(symbols[i*symbolBytes:], uint16(index)+1)
+		binary.LittleEndian.PutUint16(symbols[interleaved(i)*symbolBytes:], uint16(index)+1)
 	}
 }
 

@@ -15,7 +15,7 @@ type Tuning struct {
 	// Capacity is the most bytes of text that one batch's workspace holds at a time.
 	Capacity int64
 
-	// SeveralWindows makes the first Huffman pass choose among five sizes of window. One size builds sooner.
+	// SeveralWindows makes the first Huffman pass choose among four sizes of window. One size builds sooner.
 	SeveralWindows bool
 	// JumpLevels makes the longest jump of the first Huffman pass cross 2^(JumpLevels-1) symbols.
 	JumpLevels int
@@ -23,15 +23,15 @@ type Tuning struct {
 	RankGroupSize int
 }
 
-// TuningOf returns the tuning for a device. That of a GPU with memory of its own was measured on an NVIDIA H100, and
+// TuningOf returns the tuning for a device. That of a GPU with memory of its own was measured on NVIDIA's H100 and H200, and
 // docs/performance.md has the rates.
 func TuningOf(device gpu.Traits) Tuning {
 	if !device.GPU {
 		return Tuning{Workers: 2, Admitted: 2, Capacity: 8 << 20, JumpLevels: 3, RankGroupSize: gpu.LeastGroupSize}
 	}
-	t := Tuning{Workers: 4, Admitted: 2, Capacity: 160 << 20, SeveralWindows: true, JumpLevels: 4, RankGroupSize: device.GroupSize}
+	t := Tuning{Workers: 6, Admitted: 3, Capacity: 112 << 20, SeveralWindows: true, JumpLevels: 4, RankGroupSize: device.GroupSize}
 	if device.SharesMemory {
-		t.Workers, t.Capacity = 2, 64<<20
+		t.Workers, t.Admitted, t.Capacity = 2, 2, 64<<20
 	}
 	return t
 }
@@ -48,27 +48,27 @@ const (
 	// magic.cl
 	magicGroupSize = 256
 
-	// codes.cl, groups.cl and huffman.cl
+	// codes.cl, jumps.cl, groups.cl and huffman.cl
 	maxSymbolGroups   = format.MaxLength/format.GroupSize + 1 // in a valid block
-	huffmanTableBytes = 4656                                  // room for a HuffmanTable; the build checks that it fits
-	coarseBits        = 10                                    // the bits of input that index most of a length lookup
+	huffmanTableBytes = 2032                                  // room for a HuffmanTable; the build checks that it fits
 	windowMargin      = 24                                    // the spare bits in a window, beyond its symbols' mean
 	codesGroupSize    = 128
 	huffmanGroupSize  = 128
 
-	// mtf.cl and zeros.cl
-	mtfChunk       = 1024 // the symbols that one work-item decodes
-	mtfGroupSize   = 64
-	zerosGroupSize = mtfChunk / (vectorBytes / symbolBytes)
+	// chunks.cl, mtf.cl and zeros.cl
+	mtfChunk          = 1024 // the symbols that one work-item decodes
+	mtfGroupSize      = 64
+	interleavedChunks = 8 // whose vectors together fill a cache line
+	zerosGroupSize    = mtfChunk / (vectorBytes / symbolBytes)
 
-	// links.cl, walk.cl and rank.cl
+	// splitters.cl, links.cl, walk.cl and rank.cl
 	linkTile          = 8192 // the rows that one warp links
 	splitterRegion    = 1024 // the rows for each cluster of splitters
 	clusterRows       = 32   // the splitters in a cluster
 	slotBytes         = 112  // about one walk in 35 is longer, and needs an overflow slot
 	slotCounterStride = 64   // the words between two blocks' counters, so that their atomics do not contend
 	headSpacing       = 16   // the slots for each head
-	walkGroupSize     = 128
+	walkGroupSize     = 64
 	placeGroupSize    = 128
 	repeatCycleGroups = 32 // the most work-groups that repeat_cycle gives to one block
 
@@ -99,15 +99,15 @@ func (t Tuning) Source() gpu.Source {
 
 			"MAX_SYMBOL_GROUPS":   maxSymbolGroups,
 			"HUFFMAN_TABLE_BYTES": huffmanTableBytes,
-			"COARSE_BITS":         coarseBits,
 			"WINDOW_MARGIN":       windowMargin,
 			"SEVERAL_WINDOWS":     t.SeveralWindows,
 			"JUMP_LEVELS":         t.JumpLevels,
 			"CODES_GROUP_SIZE":    codesGroupSize,
 			"HUFFMAN_GROUP_SIZE":  huffmanGroupSize,
 
-			"MTF_CHUNK":      mtfChunk,
-			"MTF_GROUP_SIZE": mtfGroupSize,
+			"MTF_CHUNK":          mtfChunk,
+			"MTF_GROUP_SIZE":     mtfGroupSize,
+			"INTERLEAVED_CHUNKS": interleavedChunks,
 
 			"LINK_TILE":           linkTile,
 			"SPLITTER_REGION":     splitterRegion,

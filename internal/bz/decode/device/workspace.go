@@ -58,8 +58,12 @@ const (
 )
 
 // inputFor returns how many bytes of input a workspace holds. That is enough to fill it with data that compresses by
-// only a quarter. The rest ensures that even the smallest workspace has room for a whole block past the end of a span.
-func inputFor(capacity int64) int64 { return capacity*3/4 + 2*format.MaxOrdinaryCompressed }
+// only a quarter. A small workspace gets more, because the first Huffman pass takes as long for a few blocks as for
+// hundreds. The rest ensures that even the smallest workspace has room for a whole block past the end of a span.
+func inputFor(capacity int64) int64 {
+	const enoughForFirstPass = 64 << 20
+	return max(capacity*3/4, min(2*(capacity-leastCapacity), enoughForFirstPass)) + 2*format.MaxOrdinaryCompressed
+}
 
 // blocksFor returns how many blocks a workspace holds: enough to fill it with blocks of level 1.
 func blocksFor(capacity int64) int {

@@ -44,7 +44,7 @@ func (b *batch) findCuts(in *batchInput) ([]cut, error) {
 	q.Run(b.program, "find_cuts", gpu.Groups(len(boundaries), groupSize), b.input, b.spans, b.tiles, b.boundaries, b.cuts)
 	b.endStage(Cuts, round{}, b.cuts)
 	cuts := make([]cut, len(boundaries))
-	return cuts, q.ReadPinned(gpu.Bytes(cuts), b.cuts)
+	return cuts, q.ReadPinned(gpu.Bytes(cuts), b.cuts, 0)
 }
 
 // wholeBlocks returns the blocks between a span's cuts. It returns false if no sound device could have found those cuts.

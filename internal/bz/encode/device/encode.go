@@ -107,7 +107,7 @@ func (en *encoding) encodeRound(r round) error {
 		return err
 	}
 	crcs := make([]uint32, r.count())
-	if err := b.queue.ReadPinned(gpu.Bytes(crcs), b.crcs); err != nil {
+	if err := b.queue.ReadPinned(gpu.Bytes(crcs), b.crcs, 0); err != nil {
 		return err
 	}
 	starts, room := en.addToSpans(r, crcs, measured.Bits)

@@ -23,7 +23,7 @@ func (e *Engine) BWT(ctx context.Context, blocks []blockwise.Block) error {
 			return err
 		}
 		origins := make([]uint32, r.count())
-		err := b.queue.ReadPinned(gpu.Bytes(origins), b.origins)
+		err := b.queue.ReadPinned(gpu.Bytes(origins), b.origins, 0)
 		for i, origin := range origins {
 			blocks[r.first+i].Origin = int(origin)
 		}

@@ -108,7 +108,7 @@ func (s *sorter) runRound(ctx context.Context, r round, states []blockState) err
 	s.sortShortRanges(r)
 	s.sortMediumRanges(r)
 	s.splitLongRanges(r)
-	return s.queue.ReadPinned(gpu.Bytes(states), s.scratch.states)
+	return s.queue.ReadPinned(gpu.Bytes(states), s.scratch.states, 0)
 }
 
 // lists returns the list of a pair that the round reads, and the one that it writes.

@@ -82,7 +82,7 @@ func (s *sorter) triple(ctx context.Context, numbers []int, depth int) ([]repeti
 	radix.Enqueue(s.queue, sortdevice.Data{Keys: keys, Values: entries}, s.radixScratch())
 	grid.Groups /= rankedPerItem
 	s.queue.Run(s.program, "assign_ranks", grid, s.scratch.states, s.Stride, keys, entries, ranks, s.Columns)
-	return blocks, s.queue.ReadPinned(gpu.Bytes(blocks), s.scratch.states)
+	return blocks, s.queue.ReadPinned(gpu.Bytes(blocks), s.scratch.states, 0)
 }
 
 func radixJob(keys int) sortdevice.Job {

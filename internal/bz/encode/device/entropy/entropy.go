@@ -114,7 +114,7 @@ func (m *Measured) measureBlocks(q *gpu.Queue) {
 // readBits waits for the blocks' sizes. The caller sizes its buffers by them, so one that no input can cause is a fault.
 func (m *Measured) readBits(q *gpu.Queue) error {
 	reported := make([]blockExtent, len(m.extents))
-	if err := q.ReadPinned(gpu.Bytes(reported), m.scratch.extents); err != nil {
+	if err := q.ReadPinned(gpu.Bytes(reported), m.scratch.extents, 0); err != nil {
 		return err
 	}
 	for i, length := range m.batch.Lengths {
