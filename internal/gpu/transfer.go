@@ -66,8 +66,8 @@ func (b *Buffer) CopyFrom(offset int64, src *Buffer, srcOffset, size int64) erro
 	return q.Close()
 }
 
-// ReadPinned is like Read, but goes through pinned memory however small dst is. NVIDIA's driver
-// then delivers several times sooner, which matters when the next launches depend on the result.
+// ReadPinned is like Read, but goes through pinned memory however small dst is. NVIDIA's driver then delivers several
+// times sooner, which matters when the next launches depend on the result.
 func (q *Queue) ReadPinned(dst []byte, b *Buffer, offset int64) error {
 	staging := q.device.staging.take(len(dst), true)
 	defer staging.Release()

@@ -237,7 +237,7 @@ func (p *Pipeline) loadData() (err error) {
 
 // startDownloads starts to download the current block's result, and downloadsAhead more.
 //
-// A block that is too large for a pinned staging buffer takes up to 46 MB of the host's memory. Such a block is
+// A block that is too large for a usual staging buffer takes up to 46 MB of the host's memory. Such a block is
 // downloaded ahead only if the current block is that large too. A consumer can thus see the first large block with
 // Peek(false) before any of that memory is taken.
 func (p *Pipeline) startDownloads() {

@@ -17,7 +17,7 @@ const downloadsAhead = 1
 // errEvicted says that the budget has given a result's output to another call.
 var errEvicted = errors.New("the output was evicted")
 
-// oneDownload returns how many candidates, from the first, have output that fits in one pinned staging buffer, and the
+// oneDownload returns how many candidates, from the first, have output that fits in one usual staging buffer, and the
 // size of that output. It takes at least one good candidate, however large.
 func oneDownload(candidates []device.Result) (count int, size int64) {
 	for i, c := range candidates {

@@ -23,9 +23,13 @@
 // it is the exponent and the top LOOKUP_MANTISSA_BITS of the mantissa.
 //
 // An entry is 0, which means "search the intervals", unless all its points match codes of one length, and
-// none of those is the end-of-block symbol. If a table's codes fill the code space, as every encoder's do,
-// then an interval ends at most 129 of its own codes before the end. Six bits of mantissa can tell 128 such
-// distances apart, so hardly any entry is 0 but that symbol's.
+// none of those is the end-of-block symbol.
+//
+// Six bits of mantissa are enough if a table's codes fill the code space, as every known encoder's do. After
+// the codes of n bits come at most 257 longer ones, each at most half as wide. So the distance from their
+// interval to the end is at most 128 times the width of an n-bit code, and such a float holds every whole
+// number up to 128. No entry then straddles two intervals. If much of the space is unused, many codes can
+// share an entry that is 0.
 #define LOOKUP_MANTISSA_BITS 6
 #define LENGTH_LOOKUP_ENTRIES ((MAX_CODE_LENGTH + 1) << LOOKUP_MANTISSA_BITS)
 #define UNUSED_MANTISSA_BITS (FLT_MANT_DIG - 1 - LOOKUP_MANTISSA_BITS)
@@ -55,7 +59,7 @@ INLINE uint length_lookup_index(uint bits) {
     return on_lookup_scale((~bits & -POINT_STEP) | POINT_STEP / 2) - on_lookup_scale(POINT_STEP / 2);
 }
 
-// The first point of the code space that has this index in the length lookup, or else the last.
+// The first point of the code space that has this index in the length lookup, or the last if not `first`.
 INLINE uint point_of_lookup_index(uint index, bool first) {
     uint least = (index + on_lookup_scale(POINT_STEP / 2)) << UNUSED_MANTISSA_BITS;
     uint distance = (uint)as_float(first ? least + (1 << UNUSED_MANTISSA_BITS) - 1 : least);

@@ -4,8 +4,8 @@
 // block would not know which table to use, so a block's symbol groups have to be found one after another.
 // That is the longest serial work in the whole decoder, and jumps.cl makes each step of it short.
 //
-// One window of jumps usually crosses one symbol group. A warp that runs alone waits long for each branch, so
-// the inner loop does only that, and leaves everything else to the outer loop. If the jumps get stuck, the
+// One window of jumps usually crosses one whole symbol group. The inner loop handles only that case, because
+// branches are slow for a warp that runs alone. The outer loop handles the rest. If the jumps get stuck, the
 // next window opens where they did. If a new window cannot cross even one symbol, that code is decoded the
 // slow way, by searching the table. That is also how the end-of-block symbol and invalid codes are found.
 
@@ -32,8 +32,7 @@ INLINE WindowChoice choose_window(global const HuffmanTable *tables, uint table)
 }
 
 // A GroupSet is WARP consecutive symbol groups, whose selectors are loaded together and whose starts are
-// stored together. Lane n owns the n-th. What it loads is for later symbol groups, so that no step waits for
-// it.
+// stored together. Lane n owns the n-th. Selectors are loaded a whole set early, to hide the wait for memory.
 typedef struct {
     uint first;                // the number of the first symbol group in the block
     uint start;                // the bit at which this lane's starts, once that is known

@@ -39,7 +39,7 @@ INLINE uint move_table_to_front(uint list, uint index) {
     return (list & ~moved) | ((list << 4 | table) & moved);
 }
 
-// So many valid selectors are sure to lie within 32 bits.
+// A valid selector has at most MAX_HUFFMAN_TABLES bits, so one peek at the input holds this many.
 #define SELECTORS_AT_ONCE (32 / MAX_HUFFMAN_TABLES)
 
 // Reads `count` selectors, and returns whether they are valid and end by the bit `limit`. Each is an index

@@ -23,7 +23,8 @@
 //     bits 30 to 8   the row whose rotation starts one byte earlier in the text
 //     bits 7 to 0    that byte, which is this row's in the last column
 //
-// The walk could test for splitters itself, but most of its lanes are idle, so the test would cost it more.
+// The flag spares the walk the test for a splitter. That test is cheaper here, where every lane has a row,
+// than in the walk, where most lanes have finished and wait for their warp's longest sublist.
 typedef uint RowLink;
 #define LINK_TO_SPLITTER 0x80000000u
 

@@ -51,6 +51,9 @@ INLINE ulong shift_into_list_word(ulong word, uint index, uint incoming) {
 // Most indices are small, so the first word of a work-item's list is a register. The later entries are in
 // local memory, in vectors that lie MTF_GROUP_SIZE apart. They are interleaved with those of the other
 // work-items, to avoid bank conflicts. Half of the last vector is spare.
+//
+// These vectors are also accessed as words and bytes, with no barrier in between. That relies on clang, which
+// assumes that a vector may alias any type.
 #define LATER_VECTORS (BYTE_VALUES / VECTOR_BYTES)
 
 // Word n of a work-item's list, for n from 1 on.

@@ -45,7 +45,7 @@ typedef struct {
     Vector bytes;
     uint before;   // the four bytes before them
     int length;    // how many of them are in the block; negative if they start past its end
-    uint suspects; // bit i is set if byte i is a suspect, which the byte just past the block can be too
+    uint suspects; // a bit for each suspect, even one just past the block, and DEPENDS_ON_RUN_STATE
 } RunInput;
 
 // Returns four bits. Bit i is set if byte i of `word` equals the byte before it in memory.
@@ -70,8 +70,9 @@ INLINE RunInput load_run_input(global const uchar *text, uint block_length) {
     uint after_four_equal = (equal >> 1) & (equal >> 2) & (equal >> 3); // bit 4 + i is for byte i
     in.suspects = (after_four_equal >> 4) & ((1u << clamp(in.length + 1, 0, VECTOR_BYTES)) - 1);
 
-    // The state is highest if the last suspect before these bytes is a count. The zeros that stand for the
-    // bytes before a block give state 4, in which a block does start.
+    // The state can be no higher than if the last suspect before these bytes is a count. It matters only if
+    // that state would rule out one of their suspects. The bytes before a block are taken as zeros, which
+    // gives 4, the state in which a block starts.
     uint highest_state = 32 - clz(after_four_equal % (1 << RUN_THRESHOLD));
     if ((in.suspects & ((1u << highest_state) - 1)) != 0)
         in.suspects |= DEPENDS_ON_RUN_STATE;

@@ -1,10 +1,10 @@
 // Inverse BWT, second part: following the links.
 //
 // Following the links from the origin gives the text backward, but each load has to wait for the one before.
-// To work in parallel, the splitters of splitters.cl cut the list of links into
-// sublists. A work-item walks from one splitter to the next, and stores the bytes that it passes in a slot.
-// It cannot know where in the text they belong: rank.cl works that out. This is the list ranking of Helman
-// and JáJá, "Designing Practical Efficient Algorithms for Symmetric Multiprocessors", 1999.
+// To work in parallel, the splitters of splitters.cl cut the list of links into sublists. A work-item walks
+// from one splitter to the next, and stores the bytes that it passes in a slot. It cannot know where in the
+// text they belong: rank.cl works that out. This is the list ranking of Helman and JáJá, "Designing Practical
+// Efficient Algorithms for Symmetric Multiprocessors", 1999.
 //
 // The sublists are short on purpose. The work-items that run at any one time then belong to only a few
 // blocks, whose links fit in the cache.

@@ -64,7 +64,9 @@ func (d *decoding) run() error {
 
 // findCandidates uploads the input, and gives the batch a block for each candidate that it has room for.
 func (d *decoding) findCandidates() error {
-	const threadsOfAllWorkers = 24 // each takes a pinned staging buffer, and some must be left for downloads
+	// Each thread of an upload takes one of the device's pinned staging buffers. The workers share this many threads,
+	// which leaves some buffers for downloads.
+	const threadsOfAllWorkers = 24
 	b := d.batch
 	spread := gpu.Spread{Threads: min(threadsOfAllWorkers/b.plan.Workers, gpu.UsualSpread.Threads), Piece: gpu.StagingSize / 2}
 	if err := b.input.UploadFrom(b.ctx, 0, d.input.size, spread, d.input.copyTo); err != nil {

@@ -43,6 +43,9 @@ func (e *Engine) InverseBWT(ctx context.Context, columns []blockwise.Block) erro
 
 // transform cuts the blocks into rounds. For each it calls enqueue, which must leave the round's results in the buffer
 // `text`, and then downloads those.
+//
+// InverseMTF uses a round's stride for symbols too. That works because a tile of links is as long as a set of
+// interleaved chunks.
 func (e *Engine) transform(ctx context.Context, blocks []blockwise.Block, enqueue func(*batch, round, []blockwise.Block) error) error {
 	states := make([]blockState, len(blocks))
 	var size int64

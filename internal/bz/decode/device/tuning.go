@@ -23,8 +23,8 @@ type Tuning struct {
 	RankGroupSize int
 }
 
-// TuningOf returns the tuning for a device. That of a GPU with memory of its own was measured on NVIDIA's H100 and H200, and
-// docs/performance.md has the rates.
+// TuningOf returns the tuning for a device. That of a GPU with memory of its own was measured on NVIDIA's H100 and
+// H200, and docs/performance.md has the rates.
 func TuningOf(device gpu.Traits) Tuning {
 	if !device.GPU {
 		return Tuning{Workers: 2, Admitted: 2, Capacity: 8 << 20, JumpLevels: 3, RankGroupSize: gpu.LeastGroupSize}
