@@ -3,7 +3,7 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
-from measure import CORES, CORPUS, MB, Bench, Command, Figures, output, seconds, seconds_within, usage
+from measure import CORPUS, MB, Bench, Command, Figures, output
 
 
 def corpus(bench: Bench) -> Figures:
@@ -40,37 +40,7 @@ def cliffs(bench: Bench) -> Figures:
         return bench.decode("--device=gpu", "--modes=writeto", "--stages=false", *pool.map(compress, recipes))
 
 
-def command(bench: Bench) -> Figures:
-    """The whole process of `clbunzip2 -t` on text, with no other flag, beside `lbzip2 -t`."""
-    text = bench.plain("text")
-    inputs = {"1kB": bench.write("1kB.bz2", output(["bzip2"], text[:1000]))}
-    inputs["10MB"] = bench.write("10MB.bz2", output(["bzip2"], text[: 10 * MB]))
-    inputs |= {size: bench.grow("text", size)[0] for size in ["100MB", "1GB", "4GB", "8GB"]}
-    output(["clbunzip2", "--device=gpu", "-t", inputs["1kB"]])  # so that the driver has cached the kernels
-
-    figures: Figures = {}
-    for size, path in inputs.items():
-        ours = seconds(["clbunzip2", "-t", path], runs=21 if size == "1kB" else 3)
-        figures[size] = {"clbunzip2": ours, "lbzip2": seconds_within(["lbzip2", "-t", path], max(2, 2 * ours))}
-        path.unlink()
-
-    with ThreadPoolExecutor() as pool:
-        samples = list(pool.map(lambda at: output(["bzip2"], text[at : at + MB]), range(0, 32 * MB, MB)))
-    files = [bench.write(f"{i}.bz2", samples[i % len(samples)]) for i in range(4000)]
-    listing = bench.write("files", b"\0".join(map(bytes, files)))
-    ours = seconds(["clbunzip2", "-t", *files])
-    xargs: Command = ["xargs", "-0", "-a", listing, "-n50", f"-P{len(CORES)}", "lbzip2", "-n1", "-t"]
-    figures["4000 files"] = {"clbunzip2": ours, "lbzip2": seconds_within(xargs, 3.5 * ours)}
-    return figures
-
-
-def startup(bench: Bench) -> Figures:
-    """Seconds for a process that opens the GPU and decodes next to nothing."""
-    tiny: Command = ["clbunzip2", "--device=gpu", "-t", bench.write("1kB.bz2", output(["bzip2"], bytes(1000)))]
-    output(tiny)
-    return {"cached": seconds(tiny), "compiling": seconds(["env", "CUDA_CACHE_DISABLE=1", *tiny])}
-
-
-def memory(bench: Bench) -> Figures:
-    """The host's peak MiB in one run of the command, on the file that is largest when compressed."""
-    return {"gpu": usage(["clbunzip2", "--device=gpu", "-c", bench.grow("binary", "8GB")[0]])["peak_mib"]}
+def little_memory(bench: Bench) -> Figures:
+    """The library on 1 GB of each file, with 512 MiB of the GPU's memory."""
+    flags = ["--device=gpu", "--modes=writeto", "--stages=false", "--size=1GB", "--memory=512MiB"]
+    return bench.decode(*flags, *map(bench.compressed, CORPUS))

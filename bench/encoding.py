@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from measure import CORPUS, MB, Bench, Command, Figures, output, seconds, usage
+from measure import CORPUS, Bench, Command, Figures
 from slow_inputs import slow_inputs
 
 
@@ -29,27 +29,3 @@ def encode_cliffs(bench: Bench) -> Figures:
     """The library on the GPU, on input that is made to be slow."""
     files = [bench.write(name, data) for name, data in slow_inputs(bench.plain("text")).items()]
     return bench.encode("--device=gpu", "--modes=write", "--stages=false", "--size=500MB", *files)
-
-
-def encode_command(bench: Bench) -> Figures:
-    """The whole process of clbzip2 on 8 GB of text, with no flag but -k, and then with the check that removing the input
-    needs. That check also vouches for the other runs, whose output must be the same."""
-    path = bench.repeat("text", bench.plain("text"), 8000 * MB)
-    compressed, unchecked = bench.work / "text.bz2", bench.work / "unchecked.bz2"
-    output(["clbzip2", "--device=gpu", "-c"], b"so that the driver has cached the kernels")
-    output(["clbunzip2", "--device=gpu", "-t", bench.compressed("binary")])
-
-    figures = {"kept": seconds(["clbzip2", "-k", path], before=lambda: compressed.unlink(missing_ok=True))}
-    compressed.rename(unchecked)
-    link = bench.work / "link"  # removing it leaves the data for the next run
-
-    def restore() -> None:
-        compressed.unlink(missing_ok=True)
-        path.hardlink_to(link)
-
-    path.rename(link)
-    figures["checked"] = seconds(["clbzip2", "-f", path], before=restore)
-    restore()
-    figures["peak_mib"] = usage(["clbzip2", "-f", path])["peak_mib"]
-    output(["cmp", compressed, unchecked])
-    return figures

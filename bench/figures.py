@@ -12,11 +12,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import commands
 import decoding
 import decoding_host
 import encoding
 import encoding_host
-import grep
+import machines
 import portable
 import searching
 import sort_calls
@@ -28,10 +29,10 @@ Section = Callable[[Bench], Figures]
 
 BESIDE_CUB: list[Section] = [
     *[sorts.real_keys, sorts.long_uniform, sorts.segments],
-    *[sorts.radix, sorts.slices, sorts.distributions, sorts.key_types, sort_calls.calls, portable.portable],
+    *[sorts.radix, sorts.slices, sorts.distributions, sort_calls.calls, portable.portable, machines.machines],
 ]
 ENCODE_GPU: list[Section] = [
-    *[encoding.encode_corpus, encoding.encode_modes, encoding.encode_cliffs, encoding.encode_command],
+    *[encoding.encode_corpus, encoding.encode_modes, encoding.encode_cliffs],
     encoding_host.encode_all_cores,
 ]
 ENCODE_SMALL: list[Section] = [
@@ -40,17 +41,17 @@ ENCODE_SMALL: list[Section] = [
 ]
 GROUPS: dict[str, list[Section]] = {
     "gpu": [
-        *[decoding.corpus, decoding_host.all_cores, decoding.cliffs, decoding.command, decoding.startup, decoding.memory],
-        *[decoding.records, searching.search, grep.grep_command],
+        *[commands.commands, commands.small_commands, commands.startup, commands.memory],
+        *[decoding.corpus, decoding.little_memory, decoding_host.all_cores, decoding.cliffs, decoding.records, searching.search],
         *ENCODE_GPU,
-        *[*BESIDE_CUB, sorts.argsort, sorts.large_sorts, sorts.large_pairs, sort_calls.host_sets, sort_calls.host_calls],
+        *[*BESIDE_CUB, sorts.argsort, sorts.large_sorts, sort_calls.host_sets],
         sort_command.sort_command,
     ],
     "small": [
         *[decoding_host.few_cores, decoding_host.small_streams, decoding_host.false_magics, decoding_host.archives],
         *[searching.search_host, searching.search_growth],
         *ENCODE_SMALL,
-        *[sorts.host_sort, sorts.host_merge],
+        *[sort_calls.host_calls, sorts.host_merge],
         *[sort_command.sort_command_host, sort_command.sort_beyond_memory],
     ],
     "encode_gpu": ENCODE_GPU,
@@ -74,7 +75,7 @@ def main() -> None:
     for section in sections:
         print(f"== {section.__name__}", file=sys.stderr)
         with tempfile.TemporaryDirectory(dir="/dev/shm") as work:
-            figures[section.__name__] = section(Bench(args.corpus, Path(work)))
+            figures[section.__name__] = section(Bench(args.corpus, Path(work), figures.get(section.__name__, {})))
         args.json.write_text(json.dumps(figures, indent=1) + "\n")
 
 

@@ -3,12 +3,11 @@
 import json
 import os
 import re
-import signal
 import statistics
 import subprocess
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,40 +25,15 @@ def output(command: Command, data: bytes | None = None) -> bytes:
     return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
 
 
-def run_once(command: Command, timeout: float | None) -> float | None:
-    """The wall time of a whole process, or None if it was stopped after `timeout` seconds. Every decoder checks its
-    CRCs, so a status of 0 means that the output was right."""
-    start = time.perf_counter()
-    # Standard error is a pipe so that Python can wait on it. Without one it polls, which makes short times inexact.
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, start_new_session=True) as child:
-        try:
-            _, stderr = child.communicate(timeout=timeout)
-        except subprocess.TimeoutExpired:
-            os.killpg(child.pid, signal.SIGKILL)
-            return None
-    if child.returncode:
-        raise RuntimeError(f"{command}: status {child.returncode}: {stderr.decode(errors='replace')}")
-    return time.perf_counter() - start
-
-
-def seconds(command: Command, runs: int = RUNS, before: Callable[[], None] = lambda: None) -> float:
-    """The median wall time, without that of `before`, which precedes each run. The inputs were just written to memory, so
-    there is no cache to warm."""
+def seconds(command: Command, runs: int = RUNS) -> float:
+    """The median wall time of a whole process. The inputs were just written to memory, so there is no cache to warm. Every
+    decoder checks its CRCs, so a status of 0 means that the output was right."""
     times = []
     for _ in range(runs):
-        before()
-        times.append(run_once(command, None) or 0)
+        start = time.perf_counter()
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        times.append(time.perf_counter() - start)
     return statistics.median(times)
-
-
-def seconds_within(command: Command, timeout: float) -> Figures:
-    """Times a peer that may take minutes. Returns its median of three runs, or, if two runs were stopped, that the
-    median is over the timeout."""
-    times = [run_once(command, timeout) for _ in range(2)]
-    if any(times):
-        times.append(run_once(command, timeout))
-    finished = sorted(t for t in times if t)
-    return {"seconds": finished[1]} if len(finished) > 1 else {"over_seconds": timeout}
 
 
 def usage(command: Command) -> Figures:
@@ -72,9 +46,10 @@ def usage(command: Command) -> Figures:
     return {"cpu_seconds": round(float(user) + float(system), 2), "peak_mib": int(peak_kib) / 1024}
 
 
-def go_benchmark(package: str, name: str, runs: int = RUNS, unit: str = "ns/op") -> Figures:
-    """The median of each case of a benchmark, from a package's test binary. Each run goes through all cases."""
-    command = [f"{package}.test", "-test.run=^$", f"-test.bench=^Benchmark{name}$", "-test.benchtime=0.3s"]
+def go_benchmark(package: str, name: str, runs: int = RUNS, unit: str = "ns/op", only: str = "") -> Figures:
+    """The median of each case of a benchmark, from a package's test binary. Each run goes through all cases,
+    or with `only` those that match it."""
+    command = [f"{package}.test", "-test.run=^$", f"-test.bench=^Benchmark{name}$/{only}", "-test.benchtime=0.3s"]
     line, values = re.compile(rf"(?m)^Benchmark{name}/(\S+?)(?:-\d+)?\s.*?([\d.]+) {unit}"), defaultdict(list)
     for _ in range(runs):
         for case, value in line.findall(output(command).decode()):
@@ -84,10 +59,11 @@ def go_benchmark(package: str, name: str, runs: int = RUNS, unit: str = "ns/op")
 
 @dataclass
 class Bench:
-    """The directory of the corpus, and a temporary one for a section's files."""
+    """The directory of the corpus, a temporary one for a section's files, and what that section measured last time."""
 
     corpus: Path
     work: Path
+    earlier: Figures
 
     def compressed(self, name: str) -> Path:
         return self.corpus / f"{name}.bz2"

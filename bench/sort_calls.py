@@ -2,8 +2,10 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 from measure import CORES, Bench, Figures, go_benchmark, output
+from sorts import SETS
 
 
 def bench_calls(bench: Bench, name: str, power: int, *flags: str, cores: int | None = None) -> Figures:
@@ -36,4 +38,7 @@ def host_calls(bench: Bench) -> Figures:
 def host_sets(bench: Bench) -> Figures:
     """The host's quicksort on one thread beside VQSort, by set, type and instruction set."""
     os.environ["BLOCKSORT_CORPUS"] = str(bench.corpus)
-    return {"ns_per_key": go_benchmark("host", "Sets", unit="ns/key")}
+    cases = [f"^{name}$/^{key_type}$" for key_type, names in SETS.items() for name in names.split(",")]
+    with ThreadPoolExecutor(len(CORES) // 2) as pool:  # a set at a time on half of the cores
+        times = pool.map(lambda case: go_benchmark("host", "Sets", unit="ns/key", only=case), cases)
+    return {"ns_per_key": {case: ns for each in times for case, ns in each.items()}}

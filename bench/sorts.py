@@ -42,13 +42,7 @@ def slices(_: Bench) -> Figures:
 
 def distributions(_: Bench) -> Figures:
     """Each algorithm on each distribution."""
-    return {"ours": ours("radix,bitonic,quick,bucket", "uint32", "28", "all", []), "cub": cub("uint32", "28", "all", [])}
-
-
-def key_types(_: Bench) -> Figures:
-    """The radix sort of other keys on each distribution."""
-    case = ("uint64,float32,float64", "28", "all")
-    return {"ours": ours("radix", *case, []), "cub": cub(*case, [])}
+    return {"ours": ours("radix,bitonic,quick,bucket", "uint32", "26", "all", []), "cub": cub("uint32", "26", "all", [])}
 
 
 # The realistic sets, by the type of key that they are sorted as.
@@ -95,24 +89,10 @@ def argsort(_: Bench) -> Figures:
     return {"ours": bench_sort("--device=gpu", "--algorithms=auto", "--types=uint64", "--lengths=2^26", "--sets=normal", "--argsort")}
 
 
-def once(length: int, *flags: str) -> list[Figures]:
-    return bench_sort("--device=gpu", "--strategy=auto", "--runs=1", f"--lengths={length}", *flags)
-
-
 def large_sorts(_: Bench) -> Figures:
     """Slices that do not fit the device."""
     limited = bench_sort("--types=uint64", "--lengths=2^30", "--memory=1GiB", "--strategy=auto,host")
-    return {"ours": limited + once(2**32 + 2**20 + 1)}
-
-
-def large_pairs(_: Bench) -> Figures:
-    """More than 2^31 pairs. The benchmark asks for 78 GB of host memory."""
-    return {"ours": once(2**31 + 2**20 + 1, "--types=uint64", "--pairs")}
-
-
-def host_sort(_: Bench) -> Figures:
-    """The host's sort beside slices.Sort."""
-    return {"ours": bench_sort("--device=host", "--algorithms=radix,std", "--lengths=2^24")}
+    return {"ours": limited + bench_sort("--device=gpu", "--strategy=auto", "--runs=1", f"--lengths={2**32 + 2**20 + 1}")}
 
 
 def host_merge(_: Bench) -> Figures:

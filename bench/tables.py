@@ -27,11 +27,16 @@ def over_corpus(title: str, values: Figures, scale: float = 1) -> list[str]:
     return [title, *map(digits, row), f"**{digits(statistics.geometric_mean(row))}**"]
 
 
+def decode_rates(report: Figures, mode: str = "writeto") -> Figures:
+    return {Path(file["name"]).stem: file["modes"][mode]["gb_per_s"] for file in report["files"]}
+
+
 def corpus(figures: Figures) -> Rows:
     yield ["GB/s", *CORPUS, "geometric mean"]
     modes = {"writeto": "to the host, `WriteTo`", "batches": "left on the device, `Batches`", "read": "to the host, `Read`"}
     for mode, title in modes.items():
-        yield over_corpus(title, {Path(f["name"]).stem: f["modes"][mode]["gb_per_s"] for f in figures["corpus"]["files"]})
+        yield over_corpus(title, decode_rates(figures["corpus"], mode))
+    yield over_corpus("`WriteTo`, within 512 MiB of the GPU's memory", decode_rates(figures["little_memory"]))
     host = figures["all_cores"]
     yield over_corpus(f"`clbunzip2 --device host -c`, {host['cores']} cores", host["clbunzip2"])
     yield over_corpus(f"`lbzip2 -dc`, {host['cores']} cores", host["lbzip2"])
@@ -64,13 +69,33 @@ def cliffs(figures: Figures) -> Rows:
         yield [titles[file["name"]], digits(file["modes"]["writeto"]["gb_per_s"])]
 
 
-def command(figures: Figures) -> Rows:
-    yield ["output", "`clbunzip2 -t`", "`lbzip2 -t`"]
-    for size, times in figures["command"].items():
-        title = "4,000 files of 1 MB, lbzip2 under `xargs -P`" if size == "4000 files" else f"{size[:-2]} {size[-2:]}"
-        peer = times["lbzip2"]
-        theirs = digits(peer["seconds"]) if "seconds" in peer else f"over {peer['over_seconds']:.1f}"
-        yield [title, digits(times["clbunzip2"]), theirs]
+def beside_peer(times: Figures) -> str:
+    return f"{digits(times['ours'])} ({digits(times['peer'])}), {times['peer'] / times['ours']:.1f}×"
+
+
+def commands(figures: Figures) -> Rows:
+    titles = {
+        "decompress": "`clbunzip2 -k` (`lbzip2 -dk`)",
+        "test": "`clbunzip2 -t` (`lbzip2 -t`)",
+        "compress": "`clbzip2` (`lbzip2`)",
+        "grep": "`blocksort grep -n` (`lbzip2 -dc \\| rg -n`)",
+    }
+    yield ["seconds (the peer's)", *figures["commands"]]
+    for job, title in titles.items():
+        yield [title, *(beside_peer(jobs[job]) for jobs in figures["commands"].values())]
+
+
+def small_commands(figures: Figures) -> Rows:
+    yield ["seconds", "`clbunzip2 -t` (`lbzip2 -t`)"]
+    for title, times in figures["small_commands"].items():
+        yield [title, beside_peer(times)]
+
+
+def machines(figures: Figures) -> Rows:
+    yield ["GPU", "decoding, GB/s", "uniform `uint32`, Gkeys/s (CUB's)"]
+    for machine in figures["machines"]["all"]:
+        ours, cub = machine["sorting"], machine["cub"]
+        yield [machine["device"], digits(machine["decoding"]), f"{digits(ours)} ({digits(cub)}), {ours / cub:.2f}×"]
 
 
 def records(figures: Figures) -> Rows:
@@ -112,17 +137,10 @@ def search_growth(figures: Figures) -> Rows:
             yield [title, f"{int(size):,}", digits(used["cpu_seconds"]), f"{used['peak_mib']:.0f}"]
 
 
-def grep_command(figures: Figures) -> Rows:
-    yield ["text", "lines printed", "`blocksort grep -n`", "`lbzip2 -dc \\| rg -n`"]
-    for size, case in figures["grep_command"].items():
-        yield [f"{size[:-2]} {size[-2:]}", f"{case['lines']:,}", digits(case["blocksort"]), digits(case["lbzip2_rg"])]
-
-
 def portable(figures: Figures) -> Rows:
     section = figures["portable"]
     yield ["GB/s", *CORPUS, "geometric mean"]
-    decoded = {Path(file["name"]).stem: file["modes"]["writeto"]["gb_per_s"] for file in section["decode"]["files"]}
-    yield over_corpus("decoding, `WriteTo`", decoded)
+    yield over_corpus("decoding, `WriteTo`", decode_rates(section["decode"]))
     yield over_corpus("compressing, one `Write`", write_rates(section["encode"]))
 
 
@@ -139,9 +157,9 @@ def startup(figures: Figures) -> Rows:
 
 
 def memory(figures: Figures) -> Rows:
-    yield ["device", "output", "peak MiB"]
-    yield ["the GPU", "8 GB", digits(figures["memory"]["gpu"])]
-    yield ["the host", "500 MB", digits(figures["all_cores"]["peak_mib"]["binary"])]
+    yield ["the host's peak MiB", "with the GPU", "with `--device host`"]
+    for program, on_host in {"clbunzip2": "all_cores", "clbzip2": "encode_all_cores"}.items():
+        yield [f"`{program}`", digits(figures["memory"][program]), digits(max(figures[on_host]["peak_mib"].values()))]
 
 
 def beside_lbzip2(program: str, title: str, rates: Figures) -> Rows:
@@ -222,19 +240,6 @@ def encode_cliffs(figures: Figures) -> Rows:
         yield [slow_inputs.TITLES[name], digits(value)]
 
 
-def encode_command(figures: Figures) -> Rows:
-    section = figures["encode_command"]
-    yield ["8 GB of text", "seconds", "the host's peak MiB"]
-    yield ["`clbzip2 -k`", digits(section["kept"]), ""]
-    yield ["`clbzip2`, with its check", digits(section["checked"]), digits(section["peak_mib"])]
-
-
-def encode_memory(figures: Figures) -> Rows:
-    host = figures["encode_all_cores"]
-    yield ["`clbzip2 --device host`", "peak MiB"]
-    yield [f"{host['cores']} cores, the most for any file", digits(max(host["peak_mib"].values()))]
-
-
 def encode_few_cores(figures: Figures) -> Rows:
     yield ["MB/s", *CORPUS, "geometric mean", "peak MiB"]
     for cores, title in {"two": "two cores", "one": "one core"}.items():
@@ -303,14 +308,6 @@ def distributions(figures: Figures) -> Rows:
         yield [name, digits(rate(cub, distribution=name)), *map(digits, rates)]
 
 
-def key_types(figures: Figures) -> Rows:
-    section = figures["key_types"]
-    types = each("type", section["ours"])
-    yield ["Gkeys/s of 2^28 keys (CUB's)", *(f"`{name}`" for name in types)]
-    for name in each("distribution", section["ours"]):
-        yield [name, *(beside_cub(section, distribution=name, type=key) for key in types)]
-
-
 def milliseconds(cases: list[Figures], **wanted: object) -> float:
     """The time of the case that has these fields, or 0."""
     return next((case["length"] / case["gkeys_per_s"] / 1e6 for case in cases if wanted.items() <= case.items()), 0)
@@ -363,18 +360,12 @@ def argsort(figures: Figures) -> Rows:
 
 def large_sorts(figures: Figures) -> Rows:
     yield ["input", "strategy", "taken by", "seconds", "of which the merge", "Gkeys/s"]
-    for case in figures["large_sorts"]["ours"] + figures.get("large_pairs", {}).get("ours", []):
-        keys = f"{case['length']:,} `{case['type']}`" + " pairs" * case["pairs"]
+    for case in figures["large_sorts"]["ours"]:
+        keys = f"{case['length']:,} `{case['type']}`"
         chunks = case.get("chunks", 0)
         where = {0: "the host", 1: "the GPU, whole"}.get(chunks, f"the GPU, in {chunks} chunks")
         times = [statistics.median(case["seconds"]), case.get("phase_seconds", {}).get("merge", 0)]
         yield [keys, case["strategy"], where, *(digits(t) if t else "" for t in times), f"{case['gkeys_per_s']:.2f}"]
-
-
-def host_sort(figures: Figures) -> Rows:
-    yield ["sort", "ms"]
-    for case in figures["host_sort"]["ours"]:
-        yield ["`slices.Sort`" if case["algorithm"] == "std" else "ours", digits(1000 * statistics.median(case["seconds"]))]
 
 
 def host_merge(figures: Figures) -> Rows:
@@ -449,19 +440,19 @@ def sort_beyond_memory(figures: Figures) -> Rows:
 TABLES: dict[str, tuple[Callable[[Figures], Rows], str]] = {
     table.__name__: (table, table.__name__)
     for table in [
-        *[corpus, cliffs, command, startup, memory, few_cores, small_streams, false_magics, archives],
-        *[records, search, search_host, search_growth, grep_command, portable],
-        *[encode_corpus, encode_modes, encode_cliffs, encode_command],
+        *[commands, small_commands, startup, memory, machines],
+        *[corpus, cliffs, few_cores, small_streams, false_magics, archives],
+        *[records, search, search_host, search_growth, portable],
+        *[encode_corpus, encode_modes, encode_cliffs],
         *[encode_few_cores, encode_host_cliffs, encode_sizes, small_writers],
         *[real_keys, long_uniform, segments, argsort],
-        *[radix, slices, distributions, key_types, large_sorts, host_sort, host_merge, host_sets, host_calls, calls],
+        *[radix, slices, distributions, large_sorts, host_merge, host_sets, host_calls, calls],
         *[sort_command, sort_command_host, sort_beyond_memory],
     ]
 } | {
     "portable_sorts": (portable_sorts, "portable"),
     "stages": (stages, "corpus"),
     "encode_stages": (encode_stages, "encode_corpus"),
-    "encode_memory": (encode_memory, "encode_all_cores"),
 }
 
 
