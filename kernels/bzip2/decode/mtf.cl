@@ -34,9 +34,8 @@ typedef ushort Repeat;
 
 // A move-to-front list is kept in 64-bit words of eight entries. The entry nearest the front is the lowest
 // byte.
-#define MTF_LIST_WORDS (BYTE_VALUES / 8)
-
-// Word n of the list 0, 1, ... 255.
+//
+// This is word n of the list 0, 1, ... 255.
 INLINE ulong identity_list_word(uint n) {
     return 0x0706050403020100UL + n * 0x0808080808080808UL;
 }
@@ -51,23 +50,32 @@ INLINE ulong shift_into_list_word(ulong word, uint index, uint incoming) {
 // Most indices are small, so the first word of a work-item's list is a register. The later entries are in
 // local memory, in vectors that lie MTF_GROUP_SIZE apart. They are interleaved with those of the other
 // work-items, to avoid bank conflicts. Half of the last vector is spare.
-//
-// These vectors are also accessed as words and bytes, with no barrier in between. That relies on clang, which
-// assumes that a vector may alias any type.
-#define LATER_VECTORS (BYTE_VALUES / VECTOR_BYTES)
+#define LIST_VECTORS (BYTE_VALUES / VECTOR_BYTES)
 
-// Word n of a work-item's list, for n from 1 on.
-INLINE local ulong *later_word(local uint4 *later, uint n) {
-    return (local ulong *)(later + (n - 1) / 2 * MTF_GROUP_SIZE) + (n - 1) % 2;
+// Sets a work-item's later entries to those of the list 0, 1, ... 255.
+INLINE void reset_later(local uint4 *later) {
+    for (uint n = 0; n < LIST_VECTORS; n++)
+        later[n * MTF_GROUP_SIZE] =
+            as_uint4((ulong2)(identity_list_word(2 * n + 1), identity_list_word(2 * n + 2)));
+}
+
+// Stores a work-item's whole list.
+INLINE void store_list(global ulong2 *to, ulong first_word, local const uint4 *later) {
+    ulong previous = first_word;
+    for (uint n = 0; n < LIST_VECTORS; n++) {
+        ulong2 words = as_ulong2(later[n * MTF_GROUP_SIZE]);
+        to[n] = (ulong2)(previous, words.x);
+        previous = words.y;
+    }
 }
 
 // Removes the later entry at `index` and returns it. Those before it move up by one, and `incoming` comes
 // first.
 INLINE uint shift_into_later(local uint4 *later, uint index, uint incoming) {
-    local ulong2 *own = (local ulong2 *)(later + index / VECTOR_BYTES * MTF_GROUP_SIZE);
+    local uint4 *own = later + index / VECTOR_BYTES * MTF_GROUP_SIZE;
     uint within = index % VECTOR_BYTES;
     uint entry = ((local uchar *)own)[within];
-    ulong2 words = *own;
+    ulong2 words = as_ulong2(*own);
 #pragma unroll 2
     for (uint passed = 0; passed < index / VECTOR_BYTES; passed++) {
         uint4 v = later[passed * MTF_GROUP_SIZE];
@@ -75,7 +83,8 @@ INLINE uint shift_into_later(local uint4 *later, uint index, uint incoming) {
         incoming = v.w >> 24;
     }
     ulong second = shift_into_list_word(words.y, within % 8, as_uchar8(words.x).s7);
-    *own = (ulong2)(shift_into_list_word(words.x, min(within, 7u), incoming), within < 8 ? words.y : second);
+    ulong first = shift_into_list_word(words.x, min(within, 7u), incoming);
+    *own = as_uint4((ulong2)(first, within < 8 ? words.y : second));
     return entry;
 }
 
@@ -105,8 +114,8 @@ INLINE uint run_digits_before(global const ushort *symbols, uint at) {
 kernel GROUP_OF(MTF_GROUP_SIZE) void decode_chunks(global const BlockState *blocks, uint first_block,
                                                    global const ushort *symbols, uint symbol_stride,
                                                    uint zero_runs, global Repeat *repeats,
-                                                   global ulong *lists, global uint *chunk_lengths) {
-    local uint4 later_vectors[LATER_VECTORS][MTF_GROUP_SIZE];
+                                                   global ulong2 *lists, global uint *chunk_lengths) {
+    local uint4 later_vectors[LIST_VECTORS][MTF_GROUP_SIZE];
     local uint4 *later = &later_vectors[0][item_id()];
     global const BlockState *block = blocks + first_block + block_in_launch();
     uint begin = get_global_id(0) * MTF_CHUNK;
@@ -119,8 +128,7 @@ kernel GROUP_OF(MTF_GROUP_SIZE) void decode_chunks(global const BlockState *bloc
     uint length = 0;
 
     ulong first_word = identity_list_word(0);
-    for (uint word = 1; word < MTF_LIST_WORDS; word++)
-        *later_word(later, word) = identity_list_word(word);
+    reset_later(later);
 
     // Take a vector of symbols at a time. The next is loaded early, to hide the wait for memory.
     symbols += base + interleaved(begin);
@@ -148,9 +156,7 @@ kernel GROUP_OF(MTF_GROUP_SIZE) void decode_chunks(global const BlockState *bloc
     }
 
     chunk_lengths[chunk] = length;
-    lists[chunk * MTF_LIST_WORDS] = first_word;
-    for (uint word = 1; word < MTF_LIST_WORDS; word++)
-        lists[chunk * MTF_LIST_WORDS + word] = *later_word(later, word);
+    store_list(lists + chunk * LIST_VECTORS, first_word, later);
 }
 
 // compose_lists loads this many permutations together, so that it waits for memory once for all of them.
