@@ -13,7 +13,8 @@ func (s *scanner) searchBlocks(p *decode.Pipeline, room int64) (size int64, err 
 	// The workers must not refer to the scanner, through which they would keep the pipeline reachable.
 	a := s.automaton
 	p.Inspect(func(data []byte) any { return host.Search(a, data) })
-	b := blockSearch{scanner: s, pipeline: p, room: room, sizer: sizer{least: 2 * s.leastStretch(), most: s.tuning.MostStretch}}
+	b := blockSearch{scanner: s, pipeline: p, room: room}
+	b.sizer = sizer{least: 2 * s.leastStretch(), most: s.tuning.MostStretch, alwaysFits: s.tuning.Device.MostBytes()}
 	defer b.abandonJobs()
 	for err == nil {
 		err = b.step()
@@ -101,7 +102,7 @@ func (b *blockSearch) takeJob() error {
 	b.jobs = b.jobs[1:]
 	b.sizer.note(j.stretch.Size, j.load)
 	switch {
-	case j.load > 1 && j.stretch.Blocks > 1 && j.stretch.Size > 2*b.sizer.next():
+	case j.load.IsTooMuch() && j.stretch.Blocks > 1 && j.stretch.Size > 2*b.sizer.next():
 		b.abandonJobs() // and try again with at most half the size, or one block
 		return nil
 	case j.err == device.ErrUnsuited:

@@ -19,7 +19,7 @@ type job struct {
 	done  chan struct{}    // closed once the fields below are set
 	found *device.Findings // unless there is an error
 	head  host.Findings    // of found.Head
-	load  float64          // as device.Search gives it
+	load  device.Load
 	err   error
 }
 

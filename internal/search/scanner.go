@@ -117,10 +117,16 @@ func (s *scanner) takeFromDevice(found *device.Findings, head host.Findings) err
 		s.selection.number, s.selection.offset = number+int64(line.Index), offset+int64(line.Offset)
 		return found.Text(line)
 	}
-	for i := range found.Lines {
-		line := &found.Lines[i]
-		text := moveTo(line)
-		if err := s.selection.takeLine(text, int64(len(text)), line.Mark == automaton.Selected); err != nil {
+	lines := found.Lines
+	if s.selection.isPlain && int64(found.Size()) <= s.tuning.LongestLine {
+		if !yieldSelected(found, number, offset, s.selection.yield) {
+			return errDone
+		}
+		lines = nil
+	}
+	for i := range lines {
+		text := moveTo(&lines[i])
+		if err := s.selection.takeLine(text, int64(len(text)), lines[i].Mark == automaton.Selected); err != nil {
 			return err
 		}
 	}
@@ -135,4 +141,16 @@ func (s *scanner) takeFromDevice(found *device.Findings, head host.Findings) err
 		s.open.state = s.automaton.Walk(automaton.LineStart, tail)
 	}
 	return s.search(found.Rest)
+}
+
+// yieldSelected yields a device's selected lines, and reports whether more are wanted. It is for the common case, of which
+// there may be tens of millions a second: the selection has nothing to add to them, and none can be too long.
+func yieldSelected(found *device.Findings, number, offset int64, yield Visitor) bool {
+	for i := range found.Lines {
+		line := &found.Lines[i]
+		if line.Mark == automaton.Selected && !yield(number+int64(line.Index), offset+int64(line.Offset), slices.Clip(found.Text(line)), false) {
+			return false
+		}
+	}
+	return true
 }

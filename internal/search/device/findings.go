@@ -36,6 +36,9 @@ type Line struct {
 // Text returns a line's bytes, without the terminator.
 func (f *Findings) Text(l *Line) []byte { return f.bytes[l.start:l.end] }
 
+// Size returns how many bytes were downloaded for the lines.
+func (f *Findings) Size() int { return len(f.bytes) }
+
 var findingsPool workers.Scratch[Findings]
 
 // Release must be the last use of the Findings, and of its bytes.

@@ -31,23 +31,27 @@ type Request struct {
 // ErrUnsuited says that the host should search the text instead. It is no fault of the device's.
 var ErrUnsuited = errors.New("the text does not suit the device")
 
+// A Load says how much the host needs of a text. In each field, 1 is the Tuning's limit, and 0 means that it is not known.
+type Load struct{ Chunks, Lines float64 }
+
+// IsTooMuch reports whether either limit is exceeded.
+func (l Load) IsTooMuch() bool { return max(l.Chunks, l.Lines) > 1 }
+
 // Search searches a text, with scratch from an account. It does not wait for memory. The error is ErrUnsuited or a
 // fault.
-//
-// `load` is how much the host needs of the text, where 1 is the most that it may download. It is 0 if not known.
-func Search(account *gpu.Account, text Text, request Request) (found *Findings, load float64, err error) {
+func Search(account *gpu.Account, text Text, request Request) (found *Findings, load Load, err error) {
 	s := &search{Request: request, text: text, account: account, device: text.Buffer.Device()}
 	s.start = gpu.DivideUp(text.Offset, chunkBytes) * chunkBytes
 	s.count = (text.Offset + text.Size - s.start) / chunkBytes
 	if s.count <= 0 {
-		return nil, 0, ErrUnsuited
+		return nil, load, ErrUnsuited
 	}
 	if s.program, err = s.device.Program(Source); err != nil {
-		return nil, 0, err
+		return nil, load, err
 	}
 	defer func() { s.scratch.Release() }()
 	if err := s.allocateMarks(); err != nil {
-		return nil, 0, err
+		return nil, load, err
 	}
 	s.queue = s.device.Queue()
 	defer s.queue.Close() // the last Read has returned any error
@@ -55,19 +59,19 @@ func Search(account *gpu.Account, text Text, request Request) (found *Findings, 
 	s.markLines()
 	summary, err := s.readSummary()
 	if err != nil {
-		return nil, 0, err
+		return nil, load, err
 	}
-	load = float64(summary.wanted) / float64(s.Tuning.MostChunks)
-	if load > 1 || summary.terminators == 0 {
+	load.Chunks = float64(summary.wanted) / float64(s.Tuning.MostChunks)
+	if load.IsTooMuch() || summary.terminators == 0 {
 		return nil, load, ErrUnsuited
 	}
 	found = findingsPool.Get()
 	if err = s.download(found, summary); err != nil {
 		found.Release()
-		return nil, 0, err
+		return nil, load, err
 	}
-	load = max(load, float64(len(found.Lines))/float64(s.Tuning.MostLines))
-	if load > 1 {
+	load.Lines = float64(len(found.Lines)) / float64(s.Tuning.MostLines)
+	if load.IsTooMuch() {
 		found.Release()
 		return nil, load, ErrUnsuited
 	}
@@ -215,7 +219,7 @@ func (s *search) download(found *Findings, sum *summary) error {
 	s.queue.Write(list, 0, all[:copy(all, gpu.Bytes(found.wanted))])
 	s.queue.Run(s.program, "gather_chunks", gpu.Groups(gpu.DivideUp(sum.wanted*markWords, tileChunks), tileChunks),
 		s.text.Buffer, textEdges{uint32(s.start), uint32(end), uint32(lead), uint32(rest)}, list, sum.wanted, s.marks, s.chunks, gathered)
-	if err := s.queue.Read(all, gathered, 0); err != nil {
+	if err := s.queue.ReadInTurn(all, gathered); err != nil {
 		return err
 	}
 

@@ -174,7 +174,7 @@ func TestOnlyWhatIsNeededIsDownloaded(t *testing.T) {
 		tuning := Tuning{MostChunks: 16, MostLines: 1000}
 		request := Request{Automaton: newAutomaton(t, c.pattern, 100), Counting: c.counting, Tuning: tuning}
 		found, load, err := Search(d.Account(0), text, request)
-		if err != c.err || load != float64(c.chunks)/16 {
+		if err != c.err || load.Chunks != float64(c.chunks)/16 {
 			t.Errorf("%+v: got the load %v and the error %v", c, load, err)
 		}
 		if err == nil {

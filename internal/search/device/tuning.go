@@ -14,3 +14,6 @@ type Tuning struct {
 var DefaultTuning = Tuning{
 	MostChunks: (gpu.LargeStagingSize - 2*chunkBytes) / (chunkBytes + noteBytes), MostLines: 1 << 19, MostRedone: 1024,
 }
+
+// MostBytes returns the size of the longest text of which every chunk may be downloaded.
+func (t Tuning) MostBytes() int { return t.MostChunks * chunkBytes }
