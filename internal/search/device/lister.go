@@ -90,8 +90,12 @@ func (l *lister) listLines(first int) (start uint32) {
 		if i > 0 && chunk != l.wanted[i-1]+1 {
 			start = at | partial
 		}
+		if l.startsTileInsideLine(i) {
+			i += tileChunks - 1
+			continue
+		}
 		marks, index := l.note(i)
-		if wordOf(marks, 0)|wordOf(marks, 1)|wordOf(marks, 2)|wordOf(marks, 3) == 0 { // as in most of a long line
+		if wordOf(marks, 0)|wordOf(marks, 1)|wordOf(marks, 2)|wordOf(marks, 3) == 0 {
 			continue
 		}
 		index += uint32(l.summary.linesBefore[chunk/tileChunks])
@@ -111,6 +115,14 @@ func (l *lister) listLines(first int) (start uint32) {
 		}
 	}
 	return start
+}
+
+// startsTileInsideLine reports whether the wanted chunks from the i-th on are a whole tile with no terminator, as most tiles
+// of a long line are. Its notes need not be read.
+func (l *lister) startsTileInsideLine(i int) bool {
+	chunk, last := l.wanted[i], i+tileChunks-1
+	isWholeTile := chunk%tileChunks == 0 && last < len(l.wanted) && l.wanted[last] == chunk+tileChunks-1
+	return isWholeTile && l.summary.tiles[chunk/tileChunks].terminators == 0
 }
 
 // after returns the position after the last of a word's terminators, or `otherwise` if there is none. The word starts at

@@ -7,6 +7,7 @@ package device
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -184,13 +185,22 @@ func (s *search) readSummary() (*summary, error) {
 	return sum, nil
 }
 
-// appendWanted appends the numbers of the wanted chunks, in order.
-func (sum *summary) appendWanted(chunks []uint32) []uint32 {
-	chunks = slices.Grow(chunks, sum.wanted)
+// listWanted returns the numbers of the wanted chunks, in order. It reuses the memory of an earlier list.
+func (sum *summary) listWanted(earlier []uint32) []uint32 {
+	chunks := slices.Grow(earlier[:0], sum.wanted)[:sum.wanted]
+	rest := chunks
 	for i := range sum.tiles {
-		for j, word := range sum.tiles[i].wanted {
+		for j, word := range &sum.tiles[i].wanted {
+			first := uint32(i*tileChunks + j*32)
+			if word == math.MaxUint32 { // as in most of a long line
+				for n := range rest[:32] {
+					rest[n] = first + uint32(n)
+				}
+				rest = rest[32:]
+				continue
+			}
 			for ; word != 0; word &= word - 1 {
-				chunks = append(chunks, uint32(i*tileChunks+j*32+bits.TrailingZeros32(word)))
+				rest[0], rest = first+uint32(bits.TrailingZeros32(word)), rest[1:]
 			}
 		}
 	}
@@ -199,7 +209,7 @@ func (sum *summary) appendWanted(chunks []uint32) []uint32 {
 
 // download fetches the wanted chunks and the text's edges, in the layout of gather_chunks, and lists their lines.
 func (s *search) download(found *Findings, sum *summary) error {
-	found.wanted = sum.appendWanted(found.wanted)
+	found.wanted = sum.listWanted(found.wanted)
 	if sum.wanted == 0 || found.wanted[0] != 0 || int(found.wanted[sum.wanted-1]) != s.count-1 {
 		return s.impossible("a list of chunks that does not run from the first to the last")
 	}
