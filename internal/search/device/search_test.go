@@ -162,6 +162,24 @@ func TestKernelsAgreeWithAPlainWalk(t *testing.T) {
 	}
 }
 
+func TestLongLinesThatEndNearATilesEdge(t *testing.T) {
+	const tileBytes = tileChunks * chunkBytes
+	d := gputest.Device(t)
+	request := Request{Automaton: newAutomaton(t, `c`, 100), Tuning: Tuning{MostChunks: 2000, MostLines: 100}}
+	for _, end := range []int{2*tileBytes - 1, 2 * tileBytes, 2*tileBytes + chunkBytes} {
+		text := append([]byte("a\nc"), bytes.Repeat([]byte("b"), end+500)...)
+		copy(text[end:], "\nc\n")
+		found, _, err := Search(d.Account(0), upload(t, d, text, 0), request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := check(text, request, found); err != nil {
+			t.Errorf("a line that ends at byte %d: %v", end, err)
+		}
+		found.Release()
+	}
+}
+
 func TestOnlyWhatIsNeededIsDownloaded(t *testing.T) {
 	d, filler := gputest.Device(t), bytes.Repeat([]byte("ab\n"), 2000)
 	text := upload(t, d, bytes.Join([][]byte{filler, filler}, []byte("c\n")), 0)
