@@ -36,8 +36,8 @@ def decoding(figures: Figures, path: Path) -> None:
     gpu, host = figures["corpus"], figures["all_cores"]
     on_gpu = [file["modes"]["writeto"]["gb_per_s"] for file in gpu["files"]]
     series = [
-        (f"blocksort, {gpu['devices'][0]['name']}", on_gpu, OURS),
-        (f"blocksort, {host['cores']} cores", [host["clbunzip2"][name] for name in CORPUS], OURS_ON_THE_HOST),
+        (f"the library, {gpu['devices'][0]['name']}", on_gpu, OURS),
+        (f"clbunzip2, {host['cores']} cores", [host["clbunzip2"][name] for name in CORPUS], OURS_ON_THE_HOST),
         (f"lbzip2, {host['cores']} cores", [host["lbzip2"][name] for name in CORPUS], PEER),
     ]
     bar_chart(path, "Decoding bzip2 into host memory", "GB/s of output, CRCs checked", CORPUS, series)
