@@ -15,8 +15,13 @@ type sizer struct {
 
 // note takes the size and the load of a job's stretch.
 func (s *sizer) note(size int, load device.Load) {
+	if load.Chunks == 0 {
+		return
+	}
 	s.chunks.note(size, load.Chunks)
-	s.lines.note(size, load.Lines)
+	if load.Chunks <= 1 {
+		s.lines.note(size, load.Lines) // even 0, or stretches would stay small after the last of many hits
+	}
 }
 
 // next returns the most bytes that the next stretch should have.
@@ -33,9 +38,7 @@ func (r *recentLoad) note(size int, load float64) {
 	if load > 1 {
 		*r = recentLoad{}
 	}
-	if load > 0 {
-		r.bytes, r.load = decay*r.bytes+float64(size), decay*r.load+load
-	}
+	r.bytes, r.load = decay*r.bytes+float64(size), decay*r.load+load
 }
 
 // likelyFits returns the size of a stretch whose load would probably be below 1.

@@ -25,3 +25,26 @@ func TestSizerKeepsToTheTighterLimit(t *testing.T) {
 		}
 	}
 }
+
+// As in a search of a log for its first day.
+func TestStretchesGrowAgainAfterTheLastHit(t *testing.T) {
+	s := sizer{least: 50, most: 4000, alwaysFits: 500}
+	s.note(100, device.Load{Chunks: 0.2, Lines: 0.9})
+	for range 20 {
+		s.note(s.next(), device.Load{Chunks: 0.001})
+	}
+	if got := s.next(); got != s.most {
+		t.Errorf("the next stretch has %d bytes, not %d", got, s.most)
+	}
+}
+
+func TestSizerLearnsNothingFromAnUnknownLoad(t *testing.T) {
+	for name, load := range map[string]device.Load{"nothing was searched": {}, "no lines were listed": {Chunks: 2}} {
+		s := sizer{least: 50, most: 4000, alwaysFits: 500}
+		s.note(1000, device.Load{Chunks: 1, Lines: 4})
+		s.note(1000, load)
+		if got := s.next(); got != 200 {
+			t.Errorf("%s: the next stretch has %d bytes, not 200", name, got)
+		}
+	}
+}

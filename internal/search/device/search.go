@@ -32,7 +32,8 @@ type Request struct {
 // ErrUnsuited says that the host should search the text instead. It is no fault of the device's.
 var ErrUnsuited = errors.New("the text does not suit the device")
 
-// A Load says how much the host needs of a text. In each field, 1 is the Tuning's limit, and 0 means that it is not known.
+// A Load says how much the host needs of a text. In each field, 1 is the Tuning's limit. Chunks is 0 if nothing is known.
+// If it is over 1, Lines is not known.
 type Load struct{ Chunks, Lines float64 }
 
 // IsTooMuch reports whether either limit is exceeded.
