@@ -34,8 +34,8 @@ INLINE WindowChoice choose_window(global const HuffmanTable *tables, uint table)
 // A GroupSet is WARP consecutive symbol groups, whose selectors are loaded together and whose starts are
 // stored together. Lane n owns the n-th. Selectors are loaded a whole set early, to hide the wait for memory.
 typedef struct {
-    uint first;                // the number of the first symbol group in the block
-    uint start;                // the bit at which this lane's starts, once that is known
+    uint first;                // the set's first symbol group, counted from the block's start
+    uint start;                // the bit at which this lane's symbol group starts, once that is known
     WindowChoice next_choice;  // for the symbol group after this lane's
     uint selector_of_next_set; // what next_choice will be made from in the next set
 } GroupSet;

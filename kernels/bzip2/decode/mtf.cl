@@ -82,6 +82,7 @@ INLINE uint shift_into_later(local uint4 *later, uint index, uint incoming) {
         later[passed * MTF_GROUP_SIZE] = v << 8 | (uint4)(incoming, v.xyz >> 24);
         incoming = v.w >> 24;
     }
+    // s7 is the first word's top byte. A shift would compile to a funnel shift, which Oclgrind lacks.
     ulong second = shift_into_list_word(words.y, within % 8, as_uchar8(words.x).s7);
     ulong first = shift_into_list_word(words.x, min(within, 7u), incoming);
     *own = as_uint4((ulong2)(first, within < 8 ? words.y : second));

@@ -1,4 +1,5 @@
 // The splitters: the rows at which the walks of walk.cl start and end. One row in 32 is a splitter.
+// Each has a slot, in which its walk stores the bytes that it passes.
 //
 // Splitters come in clusters of 32 neighbouring rows, with one cluster in each region of SPLITTER_REGION
 // rows. Neighbouring rows tend to link to neighbouring rows, so a warp's first loads fall in few cache lines.
@@ -12,6 +13,7 @@
 #define CLUSTER_ROWS 32
 #define CLUSTERS_PER_REGION (SPLITTER_REGION / CLUSTER_ROWS)
 
+// The salt that makes the block's origin a splitter.
 INLINE uint splitter_salt(global const BlockState *block) {
     return sample_salt_for(block->origin / CLUSTER_ROWS, CLUSTERS_PER_REGION);
 }

@@ -85,6 +85,7 @@ kernel GROUP_OF(ZEROS_GROUP_SIZE) void expand_zeros(global const BlockState *blo
         list[i + item_id()] = lists[chunk * BYTE_VALUES + i + item_id()];
 
     // Place this work-item's Repeats from offset 0, and then add the lengths of the work-items before it.
+    // The positions travel in `own`, because PoCL 3.1 gives wrong results if `in` is read after the barriers.
     uint real = ~(~0u << clamp((int)(symbols_left - own_start), 0, VECTOR_USHORTS)); // a bit for each Repeat
     PlacedRepeat own[VECTOR_USHORTS]; // with a position in the list, in place of the byte
     uint own_length = 0;
