@@ -35,13 +35,11 @@ type Device struct {
 	budget           budget
 	staging          stagingPool
 	largeStaging     stagingPool
-	longReads        chan struct{}           // has an element for each running ReadInTurn
 	profile          atomic.Pointer[profile] // nil unless Profile is timing commands
 }
 
 func newDevice(info cl.Device) *Device {
 	d := &Device{info: info, traits: traitsOf(&info), trusted: isTrusted(&info)}
-	d.longReads = make(chan struct{}, longReadsAtOnce)
 	d.budget.ledger.limit = firstBudget(&info, hostmem.Limit)
 	d.staging = stagingPool{device: d, size: StagingSize, most: maxPinned}
 	d.largeStaging = stagingPool{device: d, size: LargeStagingSize, most: maxLargePinned}

@@ -77,23 +77,6 @@ func (q *Queue) ReadPinned(dst []byte, b *Buffer, offset int64) error {
 	return q.err
 }
 
-// longReadsAtOnce is enough calls of ReadInTurn to keep the link to a device busy.
-const longReadsAtOnce = 2
-
-// ReadInTurn is like Read from the buffer's start, for many megabytes. A device makes its downloads one after another, and
-// long ones would hold up the short ones that its other work waits for. So this reads in pieces, and waits while others do.
-func (q *Queue) ReadInTurn(dst []byte, b *Buffer) error {
-	if q.Finish() != nil {
-		return q.err
-	}
-	q.device.longReads <- struct{}{}
-	defer func() { <-q.device.longReads }()
-	for at := 0; at < len(dst); at += StagingSize {
-		_ = q.Read(dst[at:min(at+StagingSize, len(dst))], b, int64(at)) // the queue keeps its error
-	}
-	return q.err
-}
-
 // Swap exchanges size bytes between buffers of two devices. It goes through the host's pinned memory, which is the only
 // route that every driver has.
 func Swap(ctx context.Context, a *Buffer, offsetA int64, b *Buffer, offsetB, size int64) error {

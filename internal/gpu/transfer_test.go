@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"math/rand/v2"
-	"sync"
 	"testing"
 
 	"github.com/blocksort/blocksort/internal/cl"
@@ -34,24 +33,4 @@ func TestReadPinnedGivesTheBufferOrNothing(t *testing.T) {
 	if err := q.ReadPinned(got, b, 0); !errors.Is(err, gpu.ErrDevice) || !bytes.Equal(got, make([]byte, 8)) {
 		t.Errorf("a failed read gives %v and %v", got, err)
 	}
-}
-
-func TestReadInTurnJoinsItsPieces(t *testing.T) {
-	d := gputest.Twin(t)
-	data := make([]byte, 2*gpu.StagingSize+5)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
-	b := alloc(t, d.Account(0), int64(len(data)))[0]
-	if err := b.Upload(t.Context(), 0, data); err != nil {
-		t.Fatal(err)
-	}
-	var readers sync.WaitGroup
-	for _, size := range []int{0, 1, gpu.StagingSize, gpu.StagingSize + 1, len(data)} {
-		readers.Go(func() {
-			q, got := d.Queue(), make([]byte, size)
-			if err := errors.Join(q.ReadInTurn(got, b), q.Close()); err != nil || !bytes.Equal(got, data[:size]) {
-				t.Errorf("%d bytes are wrong, or an error: %v", size, err)
-			}
-		})
-	}
-	readers.Wait()
 }

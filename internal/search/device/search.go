@@ -230,7 +230,7 @@ func (s *search) download(found *Findings, sum *summary) error {
 	s.queue.Write(list, 0, all[:copy(all, gpu.Bytes(found.wanted))])
 	s.queue.Run(s.program, "gather_chunks", gpu.Groups(gpu.DivideUp(sum.wanted*markWords, tileChunks), tileChunks),
 		s.text.Buffer, textEdges{uint32(s.start), uint32(end), uint32(lead), uint32(rest)}, list, sum.wanted, s.marks, s.chunks, gathered)
-	if err := s.queue.ReadInTurn(all, gathered); err != nil {
+	if err := s.queue.Read(all, gathered, 0); err != nil {
 		return err
 	}
 
