@@ -31,6 +31,9 @@ func (s Source) join(files fs.FS, t Traits) (string, error) {
 	if t.PTX {
 		j.text.WriteString("#define NVIDIA_PTX\n")
 	}
+	if t.HopperPTX {
+		j.text.WriteString("#define NVIDIA_HOPPER_PTX\n")
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Defines)) {
 		fmt.Fprintf(&j.text, "#define %s %v\n", name, s.Defines[name])
 	}

@@ -19,11 +19,14 @@ type Traits struct {
 	// PTX says that the driver takes NVIDIA's inline assembly for Volta, and its compiler's options. Programs are then
 	// built with NVIDIA_PTX defined.
 	PTX bool
+	// HopperPTX says that it also takes the assembly for Hopper. Programs are then built with NVIDIA_HOPPER_PTX defined too.
+	HopperPTX bool
 }
 
 // H100 describes the card on which the tunings were measured.
 var H100 = Traits{
-	GPU: true, ComputeUnits: 132, GroupSize: 1024, LocalMemory: 48 << 10, Cache: 132 * cachePerUnitFromHopper, MayWait: true, PTX: true,
+	GPU: true, ComputeUnits: 132, GroupSize: 1024, LocalMemory: 48 << 10, Cache: 132 * cachePerUnitFromHopper,
+	MayWait: true, PTX: true, HopperPTX: true,
 }
 
 // Traits returns what the device can do.
@@ -59,5 +62,6 @@ func traitsOf(info *cl.Device) Traits {
 		t.GroupSize *= 2
 	}
 	t.PTX, t.MayWait = info.Capability >= volta, info.Capability >= volta
+	t.HopperPTX = info.Capability >= hopper
 	return t
 }

@@ -58,6 +58,11 @@ func CompileForGPUs(t *testing.T, programs func(gpu.Traits) []gpu.Source) {
 	if !hasMakersCompilers() {
 		return
 	}
+	beforeHopper := gpu.H100
+	beforeHopper.HopperPTX = false
+	for _, source := range programs(beforeHopper) {
+		check(compileForNVIDIA(t.Context(), t.TempDir(), source, beforeHopper))
+	}
 	small := programs(SmallGPU)
 	for _, source := range small {
 		check(compileForOthers(t.Context(), t.TempDir(), source, SmallGPU))
@@ -71,7 +76,8 @@ func CompileForGPUs(t *testing.T, programs func(gpu.Traits) []gpu.Source) {
 
 // The cards that programs are compiled for. NVIDIA's are one of each generation that gets the inline PTX.
 var (
-	nvidiaTargets = []string{"sm_70", "sm_80", "sm_90", "sm_100", "sm_120"}
+	voltaTargets  = []string{"sm_70", "sm_80"}
+	hopperTargets = []string{"sm_90", "sm_100", "sm_120"}
 	amdTargets    = []string{"gfx1030", "gfx90a"}
 	intelTargets  = []string{"tgllp"}
 )
@@ -95,12 +101,16 @@ func compileForNVIDIA(ctx context.Context, folder string, source gpu.Source, dev
 		return runTool(ctx, "clang", flags...)
 	}
 	// clang copies inline PTX unread, so only the assembler can find a mistake in it.
-	flags = append(flags, "-O3", "-march=sm_70", "-Xclang", "-target-feature", "-Xclang", "+ptx64",
+	targets, version := voltaTargets, "+ptx64"
+	if device.HopperPTX {
+		targets, version = hopperTargets, "+ptx78"
+	}
+	flags = append(flags, "-O3", "-march="+targets[0], "-Xclang", "-target-feature", "-Xclang", version,
 		"-Xclang", "-mlink-builtin-bitcode", "-Xclang", nvidiaBuiltins, "-Wno-linker-warnings")
 	if err := runTool(ctx, "clang-19", flags...); err != nil {
 		return err
 	}
-	return forEach(nvidiaTargets, func(target string) error { return runTool(ctx, "ptxas", "-arch="+target, "-o", os.DevNull, ptx) })
+	return forEach(targets, func(target string) error { return runTool(ctx, "ptxas", "-arch="+target, "-o", os.DevNull, ptx) })
 }
 
 func compileForOthers(ctx context.Context, folder string, source gpu.Source, device gpu.Traits) error {

@@ -33,6 +33,17 @@ INLINE uint slot_vector_index(uint slot, uint n) {
     return (slot / CLUSTER_ROWS * SLOT_VECTORS + n) * CLUSTER_ROWS + slot % CLUSTER_ROWS;
 }
 
+// Loads a link. From Hopper on it also asks for the rest of its cache line, which other walks will soon need.
+INLINE RowLink load_link(global const RowLink *from) {
+#ifdef NVIDIA_HOPPER_PTX
+    RowLink link;
+    __asm__ volatile("ld.global.L2::128B.u32 %0, [%1];" : "=r"(link) : "l"(from));
+    return link;
+#else
+    return *from;
+#endif
+}
+
 // A work-item owns one sublist: it walks from its splitter to the next splitter that the links lead to. The
 // work-items of a work-group share nothing.
 //
@@ -74,7 +85,7 @@ kernel GROUP_OF(WALK_GROUP_SIZE) void walk_links(global const BlockState *blocks
 #pragma unroll
         for (uint i = 0; i < VECTOR_BYTES; i++) {
             if (!(link & LINK_TO_SPLITTER)) {
-                link = links[link >> 8];
+                link = load_link(links + (link >> 8));
                 set_vector_byte(&bytes, i, link & 0xFF);
                 filled++;
             }
