@@ -14,6 +14,10 @@ typedef struct __attribute__((aligned(16))) {
     uint position;
 } TopCandidate;
 
+INLINE TopCandidate element_at(global const Key *elements, uint position, Key flip) {
+    return (TopCandidate){canonical_code_of_key(elements[position], flip), position};
+}
+
 INLINE bool goes_before(TopCandidate a, TopCandidate b) {
     return (a.code < b.code) | ((a.code == b.code) & (a.position < b.position));
 }
@@ -27,24 +31,20 @@ INLINE uint count_better(local const TopCandidate *others, uint count, TopCandid
 // Work-group t owns the tile that came t-th on the level above, and lists those of its elements that may
 // still win. An element is left out if k tiles have better ones, which usually leaves little more than k in
 // all. It is also left out if k - t of its own tile are better, so no input leaves more than k (k + 1) / 2.
-//
-// The top level has 0 `tile_bits`, and no tiles that have won. A work-item owns one of its elements.
 kernel GROUP_OF(TOP_GROUP_SIZE) void list_candidates(global const Key *elements, uint count, ulong flip,
                                                      global const TopCandidate *tiles, uint k, uint tile_bits,
                                                      uint level, global uint *list_lengths,
                                                      global TopCandidate *list) {
     local TopCandidate hopefuls[TOP_FEW_LONGEST_TILE];
     local uint hopeful_count;
-    bool is_top = tile_bits == 0;
-    uint better_tiles = is_top ? 0 : get_group_id(0), length = is_top ? TOP_GROUP_SIZE : 1u << tile_bits;
-    uint tile = is_top ? get_group_id(0) : tiles[better_tiles].position, start = tile * length;
+    uint better_tiles = get_group_id(0), tile = tiles[better_tiles].position, start = tile << tile_bits;
     if (item_id() == 0)
         hopeful_count = 0;
     group_sync();
-    for (uint position = start + item_id(); position < min(start + length, count);
+    for (uint position = start + item_id(); position < min(start + (1u << tile_bits), count);
          position += TOP_GROUP_SIZE) {
-        TopCandidate own = {canonical_code_of_key(elements[position], flip), position};
-        if (is_top || !goes_before(tiles[k - 1], (TopCandidate){own.code, tile}))
+        TopCandidate own = element_at(elements, position, flip);
+        if (!goes_before(tiles[k - 1], (TopCandidate){own.code, tile}))
             hopefuls[atomic_inc(&hopeful_count)] = own;
     }
     group_sync();
@@ -54,25 +54,55 @@ kernel GROUP_OF(TOP_GROUP_SIZE) void list_candidates(global const Key *elements,
     }
 }
 
-// A work-item owns one listed candidate, and counts those that go before it. If they are fewer than k, it has
-// won, and that is its place among the winners. The list goes through local memory, a part at a time.
+// In the last two kernels a warp owns one candidate, and each lane compares it with every 32nd of the others.
+// If fewer than k go before it in all, it has won, and that is its place among the winners.
+
+#define TOP_GROUP_WARPS (TOP_GROUP_SIZE / WARP)
+
+// Returns the sum of the lanes' counts. `sums` has a word for each warp.
+INLINE uint sum_of_lanes(local uint *sums, uint count) {
+    if (lane_id() == 0)
+        sums[warp_id()] = 0;
+    group_sync();
+    if (count > 0)
+        atomic_add(&sums[warp_id()], count);
+    group_sync();
+    return sums[warp_id()];
+}
+
+// Picks the winners of the top level, where every element is a candidate. It also empties the lists of the
+// levels below.
+kernel GROUP_OF(TOP_GROUP_SIZE) void pick_top_winners(global const Key *elements, uint count, ulong flip,
+                                                      uint level, global uint *list_lengths, uint k,
+                                                      global TopCandidate *winners, global uint *positions) {
+    local uint sums[TOP_GROUP_WARPS];
+    if (get_global_id(0) < level)
+        list_lengths[get_global_id(0)] = 0;
+    uint number = get_global_id(0) / WARP, better = 0;
+    TopCandidate own = element_at(elements, min(number, count - 1), flip);
+    UNROLL_BY_4 for (uint i = lane_id(); i < count; i += WARP) {
+        better += goes_before(element_at(elements, i, flip), own);
+    }
+    uint rank = sum_of_lanes(sums, better);
+    if (number < count && rank < k && lane_id() == 0) {
+        winners[rank] = own;
+        positions[rank] = own.position;
+    }
+}
+
+// Picks the winners of a lower level from its list.
 kernel GROUP_OF(TOP_GROUP_SIZE) void pick_winners(global const TopCandidate *list,
                                                   global const uint *list_lengths, uint level, uint k,
                                                   global TopCandidate *winners, global uint *positions) {
-    local TopCandidate part[TOP_GROUP_SIZE];
-    uint length = get_group_id(0) * TOP_GROUP_SIZE < list_lengths[level] ? list_lengths[level] : 0;
-    uint rank = get_global_id(0) < length ? 0 : k, first = 0;
-    TopCandidate own = list[rank < k ? get_global_id(0) : 0];
-    do {
-        if (first + item_id() < length)
-            part[item_id()] = list[first + item_id()];
-        group_sync();
-        if (rank < k)
-            rank += count_better(part, min(length - first, (uint)TOP_GROUP_SIZE), own);
-        group_sync();
-        first += TOP_GROUP_SIZE;
-    } while (first < length);
-    if (rank < k) {
+    local uint sums[TOP_GROUP_WARPS];
+    uint number = get_global_id(0) / WARP, better = 0;
+    uint count = number < list_lengths[level] ? list_lengths[level] : 0;
+    TopCandidate own = list[number < count ? number : 0];
+    UNROLL_BY_4 for (uint i = lane_id(); i < count; i += WARP) {
+        better += goes_before(list[i], own);
+    }
+    uint rank = sum_of_lanes(sums, better);
+    if (number < count && rank < k && lane_id() == 0) {
         winners[rank] = own;
         positions[rank] = own.position;
     }

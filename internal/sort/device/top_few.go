@@ -22,24 +22,13 @@ type topLevel struct {
 	tileBits int // 0 at the top
 }
 
-// candidates returns how many of the level's elements list_candidates may list.
-func (l topLevel) candidates(k int) int {
-	if l.tileBits == 0 {
-		return l.count
-	}
-	return k * (k + 1) / 2
-}
+// mostListed returns how many of a level's elements list_candidates may list.
+func mostListed(k int) int { return k * (k + 1) / 2 }
 
-// listingGrid returns the grid of list_candidates.
-func (l topLevel) listingGrid(k int) gpu.Grid {
-	if l.tileBits == 0 {
-		return topGrid(l.count)
-	}
-	return gpu.Groups(k, topGroupSize)
+// pickingGrid returns a grid with a warp for each candidate.
+func pickingGrid(candidates int) gpu.Grid {
+	return gpu.Groups(gpu.DivideUp(candidates, topGroupSize/warp), topGroupSize)
 }
-
-// topGrid returns a grid of at least count work-items.
-func topGrid(count int) gpu.Grid { return gpu.Groups(gpu.DivideUp(count, topGroupSize), topGroupSize) }
 
 // topLevels returns the levels for the first k of n keys, from the keys up. Each has at least k elements.
 func topLevels(n, k int) (levels []topLevel) {
@@ -54,11 +43,11 @@ func topLevels(n, k int) (levels []topLevel) {
 
 // fewSizes lists the buffers that findFew needs.
 func (p TopPlan) fewSizes() []int64 {
-	candidates := 0
-	for _, level := range p.levels {
-		candidates = max(candidates, level.candidates(p.K))
+	listed := 0
+	if len(p.levels) > 1 {
+		listed = mostListed(p.K)
 	}
-	sizes := []int64{wordBytes(p.K), int64(p.K) * topCandidateBytes, int64(candidates) * topCandidateBytes, wordBytes(len(p.levels))}
+	sizes := []int64{wordBytes(p.K), int64(p.K) * topCandidateBytes, int64(listed) * topCandidateBytes, wordBytes(len(p.levels))}
 	for _, level := range p.levels[1:] {
 		sizes = append(sizes, int64(level.count)*int64(p.Order.Size))
 	}
@@ -70,16 +59,18 @@ func (p TopPlan) findFew(q *gpu.Queue, keys *gpu.Buffer, buffers gpu.Buffers, _ 
 	positions, winners, list, listLengths := buffers[0], buffers[1], buffers[2], buffers[3]
 	elements := append([]*gpu.Buffer{keys}, buffers[4:]...)
 	orders := append([]key.Order{p.Order}, slices.Repeat([]key.Order{{Size: p.Order.Size}}, len(p.levels)-1)...)
+	programFor := func(level int) *gpu.Program { return topProgram(q, keys.Device(), orders[level]) }
 
-	for i, level := range p.levels[:len(p.levels)-1] {
+	top := len(p.levels) - 1
+	for i, level := range p.levels[:top] {
 		findBestOfTiles(q, elements[i], level.count, orders[i], level.tileBits, elements[i+1])
 	}
-	zeroWords(q, listLengths, len(p.levels))
-	for i, level := range slices.Backward(p.levels) {
-		program := topProgram(q, keys.Device(), orders[i])
-		q.Run(program, "list_candidates", level.listingGrid(p.K), elements[i], level.count, orders[i].Flip(),
+	q.Run(programFor(top), "pick_top_winners", pickingGrid(p.levels[top].count), elements[top], p.levels[top].count, orders[top].Flip(),
+		top, listLengths, p.K, winners, positions)
+	for i, level := range slices.Backward(p.levels[:top]) {
+		q.Run(programFor(i), "list_candidates", gpu.Groups(p.K, topGroupSize), elements[i], level.count, orders[i].Flip(),
 			winners, p.K, level.tileBits, i, listLengths, list)
-		q.Run(program, "pick_winners", topGrid(level.candidates(p.K)), list, listLengths, i, p.K, winners, positions)
+		q.Run(programFor(i), "pick_winners", pickingGrid(mostListed(p.K)), list, listLengths, i, p.K, winners, positions)
 	}
 	return positions
 }
