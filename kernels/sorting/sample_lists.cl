@@ -76,8 +76,8 @@ INLINE uint region_of(NodeTile tile, uint region_length) {
     return tile.source / region_length;
 }
 
-// Work-item s describes the tile of slot s, which may be empty, and counts it in its region. A block has
-// `per_block` slots.
+// Work-item s describes the tile of slot s, which may be empty. It counts the tile in its region, unless
+// region_counts is null. A block has `per_block` slots.
 kernel void describe_tiles(NODE_PARAMETERS, global const Strip *strips, uint strip_count, uint tile_length,
                            uint per_block, uint slots, uint region_length, global NodeTile *tiles,
                            global uint *region_counts) {
@@ -96,7 +96,8 @@ kernel void describe_tiles(NODE_PARAMETERS, global const Strip *strips, uint str
         tile.first_strip = find_strip(strips, strip_count, tile.start);
         tile.strips = find_strip(strips, strip_count, tile.start + tile.length - 1) - tile.first_strip + 1;
         tile.source = strips[tile.first_strip].source + (tile.start - strips[tile.first_strip].start);
-        atomic_inc(&region_counts[region_of(tile, region_length)]);
+        if (region_counts != 0)
+            atomic_inc(&region_counts[region_of(tile, region_length)]);
     }
     tiles[slot] = tile;
 }

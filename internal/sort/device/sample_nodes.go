@@ -38,12 +38,20 @@ func (l *nodeList) run(kernel string, items int, args ...any) {
 // regions returns into how many regions the keys' buffer is cut, to put tiles in order. A region is as long as a block.
 func (s sampleSorter) regions() int { return gpu.DivideUp(s.Len, s.tuning.blockLen()) }
 
-// cutIntoTiles fills OrderedTiles with the nodes' tiles, and returns how many there are with the empty ones at the end.
+// cutIntoTiles fills OrderedTiles with the nodes' tiles, and returns how many there are with the empty ones. Those come last,
+// except among the roots' tiles. A root is in one piece, so its tiles need no ordering.
 func (l *nodeList) cutIntoTiles(tileLen, perBlock int) (slots int) {
 	s, regions, regionLen := &l.scratch, l.sorter.regions(), l.sorter.tuning.blockLen()
 	slots = (l.forest.keys/(tileLen*perBlock) + l.count()) * perBlock
+	describe := func(tiles, regionCounts *gpu.Buffer) {
+		l.run("describe_tiles", slots, l.strips, l.stripCount, tileLen, perBlock, slots, regionLen, tiles, regionCounts)
+	}
+	if l.level == 0 {
+		describe(s.OrderedTiles, nil)
+		return slots
+	}
 	zeroWords(l.q, s.Counters, regions+1)
-	l.run("describe_tiles", slots, l.strips, l.stripCount, tileLen, perBlock, slots, regionLen, s.SlotTiles, s.Counters)
+	describe(s.SlotTiles, s.Counters)
 	primitive.Scan(l.q, s.Counters, regions+1, s.ScanSums)
 	l.q.Run(l.program, "order_tiles", itemGrid(slots), s.SlotTiles, slots, regionLen, regions, s.Counters, s.OrderedTiles)
 	return slots

@@ -132,7 +132,7 @@ func (s segmentSorter) readLong(q *gpu.Queue, lists *gpu.Buffer, count int) []ke
 			return nil
 		}
 	}
-	slices.SortFunc(long, func(a, b keyRange) int { return cmp.Or(cmp.Compare(b.length, a.length), cmp.Compare(a.start, b.start)) })
+	slices.SortFunc(long, func(a, b keyRange) int { return cmp.Compare(b.length, a.length) })
 	return long
 }
 
