@@ -18,10 +18,11 @@
 #define FOR_SEARCHES(i, first)                                                                               \
     UNROLL for (uint i = 0; i < SEARCHES_AT_ONCE && first + i < LEVEL_PER_ITEM; i++)
 
-// Returns the least code of the child that has the work-item's number. Those codes are every `spacing`-th of
-// `splitters`. Past the node's last child they are GREATEST_CODE, so a search for that code may end there.
-INLINE Key own_splitter(global const Key *splitters, uint spacing, uint ways) {
-    return item_id() < ways ? splitters[item_id() * spacing] : GREATEST_CODE;
+// Returns the least code of the child that has the work-item's number. The children's least canonical codes
+// are every `spacing`-th of `splitters`. Past the node's last child they are GREATEST_CODE, so a search for
+// that code may end there.
+INLINE Key own_splitter(global const Key *splitters, uint spacing, uint ways, Key flip) {
+    return least_code_reaching(item_id() < ways ? splitters[item_id() * spacing] : GREATEST_CODE, flip);
 }
 
 // Stores the child of the work-item's i-th key in a byte. The calls must come in the order of the keys.
@@ -49,15 +50,14 @@ INLINE void store_splitter(local NodeSplitters *splitters, uint splitter, uint w
 
 // Finds the child of each of the work-item's codes: the last whose least code is not above it. A search keeps
 // its place in bytes, and its first two steps use registers.
-INLINE void find_children(uint *children, const Key *held, local const NodeSplitters *splitters, uint ways,
-                          Key flip) {
+INLINE void find_children(uint *children, const Key *held, local const NodeSplitters *splitters, uint ways) {
     const uint size = WARP * sizeof(uint), quarter = LEVEL_MOST_WAYS / 4;
     uint left = splitters->of_lane[quarter][0], middle = splitters->of_lane[2 * quarter][0],
          right = splitters->of_lane[3 * quarter][0], start = lane_id() * sizeof(uint);
     UNROLL for (uint first = 0; first < LEVEL_PER_ITEM; first += SEARCHES_AT_ONCE) {
-        uint codes[SEARCHES_AT_ONCE], at[SEARCHES_AT_ONCE];
+        const Key *codes = held + first;
+        uint at[SEARCHES_AT_ONCE];
         FOR_SEARCHES(i, first) {
-            codes[i] = canonical_code(held[first + i], flip);
             bool above = codes[i] >= middle;
             at[i] = add_if(above ? start + 2 * quarter * size : start, codes[i] >= (above ? right : left),
                            quarter * size);
@@ -109,15 +109,13 @@ INLINE bool reaches_splitter(local const NodeSplitters *tree, uint at, Key code)
     return code >= upsample(high, low);
 }
 
-INLINE void find_children(uint *children, const Key *held, local const NodeSplitters *tree, uint ways,
-                          Key flip) {
+INLINE void find_children(uint *children, const Key *held, local const NodeSplitters *tree, uint ways) {
     const uint size = sizeof(uint), depth = tree_depth(ways);
     Key top = splitter_at(tree, 1), left = splitter_at(tree, 2), right = splitter_at(tree, 3);
     UNROLL for (uint first = 0; first < LEVEL_PER_ITEM; first += SEARCHES_AT_ONCE) {
-        Key codes[SEARCHES_AT_ONCE];
+        const Key *codes = held + first;
         uint at[SEARCHES_AT_ONCE];
         FOR_SEARCHES(i, first) {
-            codes[i] = canonical_code(held[first + i], flip);
             bool above = codes[i] >= top;
             at[i] = (above ? 6 * size : 4 * size) + (codes[i] >= (above ? right : left) ? size : 0);
         }

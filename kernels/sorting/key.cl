@@ -22,6 +22,10 @@ typedef KEY Key;
 // How many bit patterns of each sign are NaNs.
 #define NANS_PER_SIGN (((Key)1 << MANTISSA_BITS) - 1)
 
+// In an ascending sort the NaNs have the first NAN_CODES codes, and the code of +0 follows that of -0.
+#define NAN_CODES (2 * NANS_PER_SIGN)
+#define MINUS_ZERO_CODE (KEY_SIGN - 1 + NANS_PER_SIGN)
+
 // Inverts the magnitude of a negative float, after which floats sort like signed integers. Applying it twice
 // gives back the float.
 INLINE Key mirror_negative(Key bits) {
@@ -54,9 +58,8 @@ INLINE Key decode_key(Key code, Key flip) {
 // there all NaNs get one canonical code, and -0 gets that of +0. A canonical code cannot be decoded.
 INLINE Key canonical_code(Key code, Key flip) {
 #if defined(MANTISSA_BITS) && defined(STABLE)
-    const Key minus_zero = KEY_SIGN - 1 + NANS_PER_SIGN;
     code ^= flip;
-    code = code < 2 * NANS_PER_SIGN ? 0 : code + (code == minus_zero);
+    code = code < NAN_CODES ? 0 : code + (code == MINUS_ZERO_CODE);
     code ^= flip;
 #endif
     return code;
@@ -64,4 +67,16 @@ INLINE Key canonical_code(Key code, Key flip) {
 
 INLINE Key canonical_code_of_key(Key key, Key flip) {
     return canonical_code(encode_key(key, flip), flip);
+}
+
+// Returns the least code whose canonical code is at least `bound`. Comparing codes with that gives the same
+// answers as comparing their canonical codes with `bound`.
+INLINE Key least_code_reaching(Key bound, Key flip) {
+#if defined(MANTISSA_BITS) && defined(STABLE)
+    if (flip != 0) // the order is reversed, so find the greatest ascending code that does not pass the bound
+        return ~(max((Key)~bound, (Key)(NAN_CODES - 1)) - (~bound == MINUS_ZERO_CODE));
+    if (bound > 0)
+        return max(bound, (Key)NAN_CODES) - (bound == MINUS_ZERO_CODE + 1);
+#endif
+    return bound;
 }

@@ -94,7 +94,8 @@ kernel void split_tiles(global const Key *in, global const Value *values_in, glo
     NodeTile tile = tiles[get_group_id(0)], later = tile_ahead(tiles, LEVEL_TILES_AHEAD);
     if (MAY_SKIP_BARRIERS && tile.length == 0)
         return;
-    Key splitter = own_splitter(splitters + tile.node * ways * leaves_per_child, leaves_per_child, ways);
+    Key splitter =
+        own_splitter(splitters + tile.node * ways * leaves_per_child, leaves_per_child, ways, flip);
     StripMap map = {shared.loading.heads, shared.loading.shifts, LEVEL_TILE / WARP};
     map_strips(map, tile, strips, LEVEL_GROUP_SIZE);
 
@@ -116,7 +117,7 @@ kernel void split_tiles(global const Key *in, global const Value *values_in, glo
     }
     group_sync();
 
-    find_children(held.children, held.codes, &shared.splitting.phase.splitters, ways, flip);
+    find_children(held.children, held.codes, &shared.splitting.phase.splitters, ways);
     FOR_SPLIT(i, tile.length, count_key(counts, held_child(&held, i)));
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); // the whole tile is read before any of it is written
     lay_out_strips(counts, shared.splitting.phase.scratch, tile.length > 0 ? ways : 0, tile.length,

@@ -206,6 +206,33 @@ func sampleProperty[K key.Key](t *testing.T, job Job) {
 	}
 }
 
+// In a stable sort all NaNs are equal, and so are both zeros, although their codes differ. A splitter must not part them.
+func TestSplittersKeepEqualFloatsTogether(t *testing.T) {
+	d := gputest.Device(t)
+	job := Job{ValueSize: wordSize, Tuning: samplingTuning(d)}
+	row := job.Tuning.sampleFor(8, job.ValueSize)
+	const sign, infinity = 1 << 63, 0x7ff << 52
+	nans := []uint64{infinity + 1, sign - 1, sign | infinity + 1, math.MaxUint64}
+	numbers := []uint64{0, sign, 1, sign | 1, infinity, sign | infinity}
+	random := rand.New(rand.NewPCG(16, 0))
+	// A common key gives a splitter of its own code and one of the next. The sample shows each in turn, and none of the others.
+	all := slices.Concat(numbers, nans)
+	commons := all[:len(numbers)+1]
+	if gputest.Simulated() {
+		commons = all[:1] // the others run the same code
+	}
+	for _, common := range commons {
+		keys := make([]float64, max(job.Tuning.SurveyFrom, 5*row.LeafLen))
+		for i := range keys {
+			keys[i] = math.Float64frombits(all[random.IntN(len(all))])
+		}
+		misleading(row, keys, func(int) float64 { return math.Float64frombits(common) })
+		for _, job.Order.Descending = range []bool{false, true} {
+			check(t, d, job, keys, fmt.Sprintf("keys around %#x", common))
+		}
+	}
+}
+
 func TestAThirdLevelMustSaveAnotherPass(t *testing.T) {
 	for _, c := range []struct{ size, length, want int }{{4, 1 << 28, 3}, {4, 1 << 29, 4}, {8, 1 << 28, 4}, {8, 1 << 29, 5}} {
 		if got := h100.sampleFor(c.size, 0).leastPasses(c.length); got != c.want {
