@@ -21,15 +21,19 @@ typedef struct {
     uint start, end;
 } GuideInterval;
 
+typedef struct {
+    uint clumped; // how many guides share a bin with the next
+    uint equal;   // how many equal the next
+} GuideCounts;
+
 // The guides use the local memory of the words, which are still in registers. They must not need more of it.
 typedef union {
     LocalSort sort;
     struct {
         // Each interval's start, and the factor that turns a distance from it into a bin.
         uint2 scales[GUIDES];
-        uint tree[GUIDES]; // see search_tree.cl
-        // How many of each warp's guides share a bin with the next.
-        uint clumped[LOCAL_SORT_GROUP_SIZE / WARP];
+        uint tree[GUIDES];                                // see search_tree.cl
+        GuideCounts counts[LOCAL_SORT_GROUP_SIZE / WARP]; // of each warp's guides
     } guides;
 } GuidedSort;
 
@@ -39,9 +43,12 @@ INLINE void lay_out_guides(local GuidedSort *shared, GuideInterval own, BinScale
     uint guide = item_id();
     bool shares_bin = mul_hi(own.start, scale.factor) == mul_hi(own.end, scale.factor);
     bool clumped = guide < GUIDES && shares_bin && (words_differ || own.start != own.end);
-    uint lanes = warp_ballot(shared->sort.scratch, clumped);
-    if (lane_id() == 0)
-        shared->guides.clumped[warp_id()] = popcount(lanes);
+    uint clumped_lanes = warp_ballot(shared->sort.scratch, clumped);
+    uint equal_lanes = warp_ballot(shared->sort.scratch, guide < GUIDES && own.start == own.end);
+    if (lane_id() == 0) {
+        shared->guides.counts[warp_id()].clumped = popcount(clumped_lanes);
+        shared->guides.counts[warp_id()].equal = popcount(equal_lanes);
+    }
     if (guide < GUIDES) {
         const uint even = BINS_PER_GUIDE - 1;
         uint width = max(add_sat(own.end - own.start, 1u), even);
@@ -52,8 +59,14 @@ INLINE void lay_out_guides(local GuidedSort *shared, GuideInterval own, BinScale
 
 INLINE bool guides_are_clumped(local GuidedSort *shared) {
     uint clumped = 0;
-    UNROLL for (uint warp = 0; warp * WARP < GUIDES; warp++) clumped += shared->guides.clumped[warp];
+    UNROLL for (uint warp = 0; warp * WARP < GUIDES; warp++) clumped += shared->guides.counts[warp].clumped;
     return clumped >= GUIDED_FROM;
+}
+
+INLINE bool some_guides_are_equal(local GuidedSort *shared) {
+    uint equal = 0;
+    UNROLL for (uint warp = 0; warp * WARP < GUIDES; warp++) equal += shared->guides.counts[warp].equal;
+    return equal > 0;
 }
 
 // Returns the bins that the guides give the work-item's words.
@@ -76,8 +89,10 @@ INLINE HeldNumbers guided_bins(local GuidedSort *shared, const Word *held, BinSc
 }
 
 // Like sort_locally, for the words of a scale. The first interval must start at 0, and the last end at
-// the fraction of the greatest word. Stable words keep the order of their positions if the warps deal them in
-// turns. Without `has_guides`, the intervals are ignored.
+// the fraction of the greatest word. Without `has_guides`, the intervals are ignored.
+//
+// The stable words of equal keys keep their order if the warps deal them in turns. That takes time, and pays
+// only if a key is common enough to give equal guides.
 INLINE void sort_with_guides(local GuidedSort *shared, Word *held, uint length, BinScale scale,
                              GuideInterval own, bool has_guides, bool stable) {
     group_sync();
@@ -85,6 +100,7 @@ INLINE void sort_with_guides(local GuidedSort *shared, Word *held, uint length, 
     lay_out_guides(shared, own, scale, stable);
     group_sync();
     bool guided = GUIDED_FROM <= GUIDES && has_guides && !scale.exact && guides_are_clumped(shared);
+    bool in_turns = stable && guided && some_guides_are_equal(shared);
     HeldNumbers bins = {0};
     if (warp_has_words(length)) {
         if (guided)
@@ -92,6 +108,6 @@ INLINE void sort_with_guides(local GuidedSort *shared, Word *held, uint length, 
         else
             bins = even_bins(held, scale);
     }
-    deal_into_bins(&shared->sort, held, &bins, length, stable && guided);
+    deal_into_bins(&shared->sort, held, &bins, length, in_turns);
     sort_dealt_words(&shared->sort, length, scale);
 }

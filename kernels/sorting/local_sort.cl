@@ -133,9 +133,18 @@ INLINE void pad_words(Word *held, HeldNumbers *bins, uint length) {
     }
 }
 
-INLINE void place_words(local LocalSort *shared, const Word *held, const HeldNumbers *bins) {
-    UNROLL for (uint i = 0; i < LOCAL_SORT_PER_ITEM; i++) {
-        shared->words[atomic_inc(counter_at(shared, half_of(bins->pairs[i / 2], i % 2)))] = held[i];
+// If the warps take turns, a work-item's atomics run this many words ahead of its stores. A
+// warp that runs alone has no others to hide its waits.
+#define ATOMICS_AHEAD 5
+
+// Stores the work-item's words in their bins. `ahead` is a constant, 0 or ATOMICS_AHEAD.
+INLINE void place_words(local LocalSort *shared, const Word *held, const HeldNumbers *bins, uint ahead) {
+    uint places[LOCAL_SORT_PER_ITEM];
+    UNROLL for (uint i = 0; i < LOCAL_SORT_PER_ITEM + ATOMICS_AHEAD; i++) {
+        if (i < LOCAL_SORT_PER_ITEM)
+            places[i] = atomic_inc(counter_at(shared, half_of(bins->pairs[i / 2], i % 2)));
+        if (i >= ahead && i - ahead < LOCAL_SORT_PER_ITEM)
+            shared->words[places[i - ahead]] = held[i - ahead];
     }
 }
 
@@ -155,8 +164,10 @@ INLINE void deal_into_bins(local LocalSort *shared, Word *held, HeldNumbers *bin
     uint turn = 0;
     KEEP_ROLLED
     do {
-        if (warp_has_words(length) && (!in_turns || warp_id() == turn))
-            place_words(shared, held, bins);
+        if (warp_has_words(length) && !in_turns)
+            place_words(shared, held, bins, 0);
+        if (warp_has_words(length) && in_turns && warp_id() == turn)
+            place_words(shared, held, bins, ATOMICS_AHEAD);
         group_sync();
     } while (in_turns && ++turn * LOCAL_SORT_PER_ITEM * WARP < length);
 }

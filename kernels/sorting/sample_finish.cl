@@ -38,13 +38,15 @@ INLINE Word leaf_word(Key code, uint position, LeafBounds bounds) {
 // Writes the keys of the sorted words, and reorders `values` to match.
 INLINE void write_leaf(local LeafLocal *shared, uint length, LeafBounds bounds, Key flip, global Key *keys,
                        global Value *values) {
+    Value moving[LOCAL_SORT_PER_ITEM];
+    LOAD_UNSORTED(Value, moving, values, length); // they arrive while the keys are written
     HeldNumbers positions = {0};
     FOR_SORTED(i, length, {
         Word word = HELD(shared->sorting.sort.words, i);
         keep_position(&positions, i, word);
         HELD(keys, i) = decode_key((word >> STABLE_POSITION_BITS) + bounds.least, flip);
     });
-    PERMUTE_SORTED(Value, values, shared->values, &positions, length);
+    STORE_SORTED(Value, moving, values, shared->values, &positions, length);
 }
 
 #else

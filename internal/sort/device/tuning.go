@@ -238,8 +238,8 @@ var h100 = Tuning{
 		ValuesUpTo4: sampleTuning{
 			FromLen: 1 << 23, FromPasses: 5, LeafLen: 4096, MostLeafLen: 4700, EvenLeafLen: 4600, SamplePerLeaf: 64, SampleRun: 1,
 			Split: tileShape{GroupSize: 256, PerItem: 16, Registers: 80}, MostWays: 256, TilesPerBlock: 16,
-			Leaf:   localSortShape{GroupSize: 256, PerItem: 21, BinsPerItem: 5, Registers: 80},
-			Guides: 32, GuidedFrom: 6, MergeGroupSize: 512, SplitAhead: 132, FinishAhead: 132,
+			Leaf:   localSortShape{GroupSize: 320, PerItem: 17, BinsPerItem: 3, Registers: 64},
+			Guides: 32, GuidedFrom: 4, MergeGroupSize: 512, SplitAhead: 132, FinishAhead: 132,
 			ForestSpread: 16, Tiny: tileShape{GroupSize: 128, PerItem: 16}, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
 			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 64},
 		},
