@@ -57,6 +57,8 @@ type contender struct {
 	reset func() // or nil
 	run   func(opts []sorting.Option) error
 	right func() bool
+
+	onBuffer bool // it works on a device's buffer, and so needs no scratch on the host
 }
 
 // A callInput is a kind of input, and the call that it is for.
@@ -125,7 +127,9 @@ func (b *Calls) time(c contender) (seconds, deviceSeconds []float64, err error) 
 		if c.reset != nil {
 			c.reset()
 		}
-		runtime.GC() // frees the last run's scratch memory before the clock starts
+		if !c.onBuffer {
+			runtime.GC() // frees the last run's scratch memory before the clock starts
+		}
 		clock := new(stopwatch)
 		options := append(slices.Clone(b.Options), config.Watching[sorting.Option](clock.watch))
 		took, err := timeRuns(1, func() error { return c.run(options) })

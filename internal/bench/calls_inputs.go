@@ -45,7 +45,7 @@ func topWorkload[K sorting.Key](b *Calls, n int) (w callWorkload, err error) {
 	}
 	buffer, err := ocl.Upload(b.Device, keys)
 	w.close = buffer.Close
-	w.ours = contender{name: "TopKBuffer", right: right, run: func(opts []sorting.Option) (err error) {
+	w.ours = contender{name: "TopKBuffer", onBuffer: true, right: right, run: func(opts []sorting.Option) (err error) {
 		top, err = sorting.TopKBuffer(buffer, k, opts...)
 		return err
 	}}
@@ -128,11 +128,13 @@ func stringInput(set input.StringSet) callInput {
 		reset := func() { copy(sorted, keys) }
 		right := func() bool { return slices.IsSorted(sorted) && hashOfStrings(sorted) == hashOfStrings(keys) }
 		return callWorkload{
-			ours: contender{"SortStrings", reset, func(opts []sorting.Option) error { return sorting.SortStrings(sorted, opts...) }, right},
-			peer: contender{"slices.Sort", reset, func([]sorting.Option) error {
+			ours: contender{name: "SortStrings", reset: reset, right: right, run: func(opts []sorting.Option) error {
+				return sorting.SortStrings(sorted, opts...)
+			}},
+			peer: contender{name: "slices.Sort", reset: reset, right: right, run: func([]sorting.Option) error {
 				slices.Sort(sorted)
 				return nil
-			}, right},
+			}},
 			file: func() []byte { return []byte(strings.Join(keys, "\n") + "\n") },
 		}, err
 	}}
