@@ -105,9 +105,14 @@ func (s sorter) trials() []trial {
 	unsurveyed.NoSurvey = true
 	trials = append(trials, trial{s.knownInput(fewKeys), s.plan(), nil}, trial{even, unsurveyed.plan(), nil})
 
+	if s.maySample() && s.ValueSize > 0 && s.Order.Size == 8 {
+		const positionBytes = 2 // finish_leaves sorts pairs only if their keys leave this much room for a position
+		trials = append(trials, trial{s.withEqualHighBytes(s.knownInput(fewKeys), positionBytes), s.plan(), nil})
+	}
+
 	msd, msdPossible := newMSDSorter(s)
-	if msdPossible && msd.tuning.Halving.GroupSize > 0 {
-		trials = append(trials, trial{s.withEqualHighHalves(even), s.plan(), nil})
+	if msdPossible && msd.tuning.Halving.GroupSize > 0 { // It stores only the low halves if only those vary.
+		trials = append(trials, trial{s.withEqualHighBytes(even, s.Order.Size/2), s.plan(), nil})
 	}
 	if msdPossible && s.maySample() { // Even keys get the sample sort if they are too many for the MSD radix sort.
 		t, withoutMSD := *s.Tuning, s
@@ -117,12 +122,12 @@ func (s sorter) trials() []trial {
 	return trials
 }
 
-// withEqualHighHalves returns a copy of keys in which only the low halves vary, so that the MSD radix sort stores only those.
-func (s sorter) withEqualHighHalves(input host.Entries) host.Entries {
+// withEqualHighBytes returns a copy of keys in which so many of the highest bytes do not vary.
+func (s sorter) withEqualHighBytes(input host.Entries, count int) host.Entries {
 	const ordinary = 0x41 // A float that starts with this byte is neither a zero nor a NaN.
 	input.Keys = slices.Clone(input.Keys)
 	for k := range slices.Chunk(input.Keys, s.Order.Size) {
-		for i := len(k) / 2; i < len(k); i++ {
+		for i := len(k) - count; i < len(k); i++ {
 			k[i] = ordinary
 		}
 	}

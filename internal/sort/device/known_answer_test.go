@@ -29,3 +29,14 @@ func TestKnownInputReachesHalvesAndEvenSplitters(t *testing.T) {
 		t.Errorf("wrong halves gave the error %v", err)
 	}
 }
+
+func TestKnownInputReachesTheSortOfLeavesWithValues(t *testing.T) {
+	if gputest.Simulated() || testing.Short() {
+		t.Skip("too long, and other tests run each kernel")
+	}
+	d := gputest.Untrusted(t, "(word >> STABLE_POSITION_BITS) + bounds.least", "(word >> STABLE_POSITION_BITS) + bounds.least + 1")
+	job := Job{Len: SampledFrom(d), Order: key.OrderOf[uint64](false), ValueSize: wordSize}
+	if err := job.PassKnownAnswer(d); !errors.Is(err, gpu.ErrDevice) || !strings.Contains(err.Error(), "known input") {
+		t.Errorf("wrong leaves gave the error %v", err)
+	}
+}
