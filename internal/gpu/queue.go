@@ -125,8 +125,8 @@ func (q *Queue) enqueue(name string, command func(*cl.Event) error) {
 	}
 }
 
-// Read waits for the queue, fills dst from the buffer, and returns the queue's first error. On NVIDIA's cards a download
-// that was queued behind a running kernel would hold up those of other queues.
+// Read waits for the queue, fills dst from the buffer, and returns the queue's first error. It waits first because, on
+// NVIDIA's cards, a download that is queued behind a running kernel holds up those of other queues.
 func (q *Queue) Read(dst []byte, b *Buffer, offset int64) error {
 	if q.Finish() == nil && len(dst) > 0 {
 		q.enqueue("download", func(e *cl.Event) error { return q.queue.Read(dst, b.mem, offset, e) })

@@ -23,7 +23,7 @@ type Traits struct {
 	HopperPTX bool
 }
 
-// H100 describes the card on which the tunings were measured.
+// H100 describes the cards on which the tunings were measured. An H200 has the same traits.
 var H100 = Traits{
 	GPU: true, ComputeUnits: 132, GroupSize: 1024, LocalMemory: 48 << 10, Cache: 132 * cachePerUnitFromHopper,
 	MayWait: true, PTX: true, HopperPTX: true,

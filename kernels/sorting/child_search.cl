@@ -19,8 +19,8 @@
     UNROLL for (uint i = 0; i < SEARCHES_AT_ONCE && first + i < LEVEL_PER_ITEM; i++)
 
 // Returns the least code of the child that has the work-item's number. The children's least canonical codes
-// are every `spacing`-th of `splitters`. Past the node's last child they are GREATEST_CODE, so a search for
-// that code may end there.
+// are every `spacing`-th of `splitters`. Past the node's last child they are GREATEST_CODE, so the search for
+// a key with that canonical code may end there.
 INLINE Key own_splitter(global const Key *splitters, uint spacing, uint ways, Key flip) {
     return least_code_reaching(item_id() < ways ? splitters[item_id() * spacing] : GREATEST_CODE, flip);
 }

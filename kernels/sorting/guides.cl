@@ -91,8 +91,8 @@ INLINE HeldNumbers guided_bins(local GuidedSort *shared, const Word *held, BinSc
 // Like sort_locally, for the words of a scale. The first interval must start at 0, and the last end at
 // the fraction of the greatest word. Without `has_guides`, the intervals are ignored.
 //
-// The stable words of equal keys keep their order if the warps deal them in turns. That takes time, and pays
-// only if a key is common enough to give equal guides.
+// With stable words, the warps may deal in turns. Equal keys then arrive in order, which saves merging. That
+// pays only if a key is common enough to give equal guides. The result is the same either way.
 INLINE void sort_with_guides(local GuidedSort *shared, Word *held, uint length, BinScale scale,
                              GuideInterval own, bool has_guides, bool stable) {
     group_sync();

@@ -70,8 +70,8 @@ INLINE uint sum_of_lanes(local uint *sums, uint count) {
     return sums[warp_id()];
 }
 
-// Picks the winners of the top level, where every element is a candidate. It also empties the lists of the
-// levels below.
+// Picks the winners of the top level, where every element is a candidate. It also zeroes the list's length
+// for each level below.
 kernel GROUP_OF(TOP_GROUP_SIZE) void pick_top_winners(global const Key *elements, uint count, ulong flip,
                                                       uint level, global uint *list_lengths, uint k,
                                                       global TopCandidate *winners, global uint *positions) {

@@ -38,8 +38,8 @@ func (l *nodeList) run(kernel string, items int, args ...any) {
 // regions returns into how many regions the keys' buffer is cut, to put tiles in order. A region is as long as a block.
 func (s sampleSorter) regions() int { return gpu.DivideUp(s.Len, s.tuning.blockLen()) }
 
-// cutIntoTiles fills OrderedTiles with the nodes' tiles, and returns how many there are with the empty ones. Those come last,
-// except among the roots' tiles. A root is in one piece, so its tiles need no ordering.
+// cutIntoTiles fills OrderedTiles with the nodes' tiles, and returns the number of slots, some of which are empty. Below the
+// roots, the tiles are ordered by region and the empty ones come last. A root is in one piece, so its tiles need no order.
 func (l *nodeList) cutIntoTiles(tileLen, perBlock int) (slots int) {
 	s, regions, regionLen := &l.scratch, l.sorter.regions(), l.sorter.tuning.blockLen()
 	slots = (l.forest.keys/(tileLen*perBlock) + l.count()) * perBlock

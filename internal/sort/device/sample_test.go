@@ -215,7 +215,7 @@ func TestSplittersKeepEqualFloatsTogether(t *testing.T) {
 	nans := []uint64{infinity + 1, sign - 1, sign | infinity + 1, math.MaxUint64}
 	numbers := []uint64{0, sign, 1, sign | 1, infinity, sign | infinity}
 	random := rand.New(rand.NewPCG(16, 0))
-	// A common key gives a splitter of its own code and one of the next. The sample shows each in turn, and none of the others.
+	// The sample is made to hold only one key, so the splitters are its code and the next.
 	all := slices.Concat(numbers, nans)
 	commons := all[:len(numbers)+1]
 	if gputest.Simulated() {

@@ -174,7 +174,7 @@ func (t entryTuning) bitonicTileLen() int { return 1 << t.TileBits }
 func (t entryTuning) tileGroupSize() int  { return 1 << (t.TileBits - t.TileDegree) }
 func (t entryTuning) sliceLen() int       { return t.bitonicTileLen() / t.SlicesPerLeaf }
 
-// h100 was measured on an NVIDIA H100 80GB HBM3, and serves every card that takes its PTX. docs/performance.md has the
+// h100 was measured on NVIDIA's H100 and H200, and serves every card that takes their PTX. docs/performance.md has the
 // rates that it gives.
 var h100 = Tuning{
 	SurveyFrom:  1 << 23,
