@@ -70,6 +70,15 @@ INLINE uint sum_of_lanes(local uint *sums, uint count) {
     return sums[warp_id()];
 }
 
+// The warp's first lane stores a candidate at its rank, if that is among the best k.
+INLINE void keep_winner(TopCandidate candidate, uint rank, uint k, global TopCandidate *winners,
+                        global uint *positions) {
+    if (rank < k && lane_id() == 0) {
+        winners[rank] = candidate;
+        positions[rank] = candidate.position;
+    }
+}
+
 // Picks the winners of the top level, where every element is a candidate. It also zeroes the list's length
 // for each level below.
 kernel GROUP_OF(TOP_GROUP_SIZE) void pick_top_winners(global const Key *elements, uint count, ulong flip,
@@ -84,10 +93,8 @@ kernel GROUP_OF(TOP_GROUP_SIZE) void pick_top_winners(global const Key *elements
         better += goes_before(element_at(elements, i, flip), own);
     }
     uint rank = sum_of_lanes(sums, better);
-    if (number < count && rank < k && lane_id() == 0) {
-        winners[rank] = own;
-        positions[rank] = own.position;
-    }
+    if (number < count)
+        keep_winner(own, rank, k, winners, positions);
 }
 
 // Picks the winners of a lower level from its list.
@@ -102,8 +109,6 @@ kernel GROUP_OF(TOP_GROUP_SIZE) void pick_winners(global const TopCandidate *lis
         better += goes_before(list[i], own);
     }
     uint rank = sum_of_lanes(sums, better);
-    if (number < count && rank < k && lane_id() == 0) {
-        winners[rank] = own;
-        positions[rank] = own.position;
-    }
+    if (number < count)
+        keep_winner(own, rank, k, winners, positions);
 }
