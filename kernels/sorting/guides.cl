@@ -14,6 +14,7 @@
 #include "sorting/local_sort.cl"
 #include "sorting/search_tree.cl"
 
+#define MAY_USE_GUIDES (GUIDED_FROM <= GUIDES)
 #define BINS_PER_GUIDE (LOCAL_SORT_BINS / GUIDES)
 
 // The interval from a guide up to the next. Work-item g holds that of guide g.
@@ -57,16 +58,14 @@ INLINE void lay_out_guides(local GuidedSort *shared, GuideInterval own, BinScale
     }
 }
 
-INLINE bool guides_are_clumped(local GuidedSort *shared) {
-    uint clumped = 0;
-    UNROLL for (uint warp = 0; warp * WARP < GUIDES; warp++) clumped += shared->guides.counts[warp].clumped;
-    return clumped >= GUIDED_FROM;
-}
-
-INLINE bool some_guides_are_equal(local GuidedSort *shared) {
-    uint equal = 0;
-    UNROLL for (uint warp = 0; warp * WARP < GUIDES; warp++) equal += shared->guides.counts[warp].equal;
-    return equal > 0;
+// Adds up the warps' counts.
+INLINE GuideCounts count_guides(local GuidedSort *shared) {
+    GuideCounts total = {0, 0};
+    UNROLL for (uint warp = 0; warp * WARP < GUIDES; warp++) {
+        total.clumped += shared->guides.counts[warp].clumped;
+        total.equal += shared->guides.counts[warp].equal;
+    }
+    return total;
 }
 
 // Returns the bins that the guides give the work-item's words.
@@ -97,10 +96,11 @@ INLINE void sort_with_guides(local GuidedSort *shared, Word *held, uint length, 
                              GuideInterval own, bool has_guides, bool stable) {
     group_sync();
     clear_bins(&shared->sort);
-    lay_out_guides(shared, own, scale, stable);
+    if (MAY_USE_GUIDES)
+        lay_out_guides(shared, own, scale, stable);
     group_sync();
-    bool guided = GUIDED_FROM <= GUIDES && has_guides && !scale.exact && guides_are_clumped(shared);
-    bool in_turns = stable && guided && some_guides_are_equal(shared);
+    bool guided = MAY_USE_GUIDES && has_guides && !scale.exact && count_guides(shared).clumped >= GUIDED_FROM;
+    bool in_turns = stable && guided && count_guides(shared).equal > 0;
     HeldNumbers bins = {0};
     if (warp_has_words(length)) {
         if (guided)
@@ -109,5 +109,5 @@ INLINE void sort_with_guides(local GuidedSort *shared, Word *held, uint length, 
             bins = even_bins(held, scale);
     }
     deal_into_bins(&shared->sort, held, &bins, length, in_turns);
-    sort_dealt_words(&shared->sort, length, scale);
+    sort_dealt_words(&shared->sort, length, scale, !guided);
 }

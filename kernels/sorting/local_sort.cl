@@ -87,6 +87,11 @@ INLINE uint fraction_of_word(Word word, BinScale scale) {
     return top_of_word((word - scale.least) << scale.shift);
 }
 
+// Returns the number of a word's bin, among bins of equal width.
+INLINE uint even_bin(Word word, BinScale scale) {
+    return mul_hi(fraction_of_word(word, scale), scale.factor);
+}
+
 // Keeps the bin of the work-item's i-th word, as the offset of its counter in bytes.
 INLINE void keep_bin(HeldNumbers *bins, uint i, uint bin) {
     keep_number(bins, i, bin * sizeof(uint));
@@ -100,7 +105,7 @@ INLINE local uint *counter_at(local LocalSort *shared, uint offset) {
 INLINE HeldNumbers even_bins(const Word *held, BinScale scale) {
     HeldNumbers bins = {0};
     UNROLL for (uint i = 0; i < LOCAL_SORT_PER_ITEM; i++) {
-        keep_bin(&bins, i, mul_hi(fraction_of_word(held[i], scale), scale.factor));
+        keep_bin(&bins, i, even_bin(held[i], scale));
     }
     return bins;
 }
@@ -305,8 +310,9 @@ INLINE void merge_crowded_bins(local LocalSort *shared, BinExtent own, uint leng
     } while (!round.is_last && round.width * run < length);
 }
 
-// Steps 2 to 4, which leave the words sorted in shared->words.
-INLINE void sort_dealt_words(local LocalSort *shared, uint length, BinScale scale) {
+// Steps 2 to 4, which leave the words sorted in shared->words. If the bins have equal width, a word tells its
+// own bin, which saves a search.
+INLINE void sort_dealt_words(local LocalSort *shared, uint length, BinScale scale, bool bins_are_even) {
     if (MAY_SKIP_BARRIERS && scale.exact)
         return;
     length = scale.exact ? 0 : length;
@@ -314,7 +320,8 @@ INLINE void sort_dealt_words(local LocalSort *shared, uint length, BinScale scal
     BinExtent bin = {0, 0};
     if (own < length) {
         sort_local_run(shared->words + own, LOCAL_SORT_PER_ITEM);
-        bin = bin_at(shared->phase.bins, own);
+        bin = bins_are_even ? bin_extent(shared->phase.bins, even_bin(shared->words[own], scale))
+                            : bin_at(shared->phase.bins, own);
     }
     group_sync();
     if (descends_at(shared, own, length))
@@ -332,5 +339,5 @@ INLINE void sort_locally(local LocalSort *shared, Word *held, uint length, Word 
     BinScale scale = bin_scale(least, greatest);
     HeldNumbers bins = even_bins(held, scale);
     deal_into_bins(shared, held, &bins, length, false);
-    sort_dealt_words(shared, length, scale);
+    sort_dealt_words(shared, length, scale, true);
 }

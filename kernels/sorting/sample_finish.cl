@@ -88,7 +88,8 @@ kernel void finish_leaves(global const Key *restrict in, global const Value *res
     LeafBounds bounds = leaf_bounds(splitters, tile.node, leaves_per_root);
     StripMap map = {shared.loading.heads, shared.loading.shifts, LOCAL_SORT_CAPACITY / WARP};
     sample += tile.node * per_leaf;
-    group_prefetch(sample, per_leaf * sizeof(Key), LOCAL_SORT_GROUP_SIZE);
+    if (MAY_USE_GUIDES)
+        group_prefetch(sample, per_leaf * sizeof(Key), LOCAL_SORT_GROUP_SIZE);
     map_strips(map, tile, strips, LOCAL_SORT_GROUP_SIZE);
 
     WITH_VALUES(gather_values(map, tile, values_in, values_out + tile.place));
@@ -108,8 +109,11 @@ kernel void finish_leaves(global const Key *restrict in, global const Value *res
     if (MAY_SKIP_BARRIERS && !needs_sort)
         return;
 
-    GuideInterval interval = {guide_start(sample, per_leaf, item_id(), bounds),
-                              guide_start(sample, per_leaf, item_id() + 1, bounds)};
+    GuideInterval interval = {0, 0};
+    if (MAY_USE_GUIDES) {
+        interval.start = guide_start(sample, per_leaf, item_id(), bounds);
+        interval.end = guide_start(sample, per_leaf, item_id() + 1, bounds);
+    }
     uint length = needs_sort ? tile.length : 0;
     UNROLL for (uint i = 0; i < LOCAL_SORT_PER_ITEM; i++) held[i] = leaf_word(held[i], held_at(i), bounds);
     sort_with_guides(&shared.sorting, held, length, leaf_scale(bounds), interval, per_leaf > 0, HAS_VALUES);

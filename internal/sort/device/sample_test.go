@@ -201,6 +201,9 @@ func sampleProperty[K key.Key](t *testing.T, job Job) {
 			decoys := awkwardKeys[K](random, 100)
 			misleading(row, keys, func(i int) K { return decoys[i%len(decoys)] })
 		}
+		if round == propertyRounds()*2/3+1 { // the last rounds go without guides, as the H100's keys of 4 bytes do
+			job.Tuning.Sample.KeysUpTo4.GuidedFrom = row.Guides + 1
+		}
 		job.Order.Descending = random.IntN(2) == 1
 		check(t, d, job, keys, fmt.Sprint("round ", round))
 	}
