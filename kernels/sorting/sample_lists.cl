@@ -59,15 +59,16 @@ INLINE SlotBlock find_slot_block(NodeList nodes, uint block, uint block_length) 
                        start - root.start + root.source};
 }
 
-// Returns the number of the strip that has the key of a rank.
-INLINE uint find_strip(global const Strip *strips, uint count, uint rank) {
-    uint found = 0;
+// Returns the numbers of the strips that have the keys of two ranks. The two searches' loads overlap.
+INLINE uint2 find_strips(global const Strip *strips, uint count, uint first_rank, uint last_rank) {
+    uint first = 0, last = 0;
     while (count > 1) {
         uint half_count = count / 2;
-        found += strips[found + half_count].start <= rank ? half_count : 0;
+        first += strips[first + half_count].start <= first_rank ? half_count : 0;
+        last += strips[last + half_count].start <= last_rank ? half_count : 0;
         count -= half_count;
     }
-    return found;
+    return (uint2)(first, last);
 }
 
 // Tiles run in the order of the regions of the buffer from which they start to gather. Neighbouring strips
@@ -93,8 +94,9 @@ kernel void describe_tiles(NODE_PARAMETERS, global const Strip *strips, uint str
                      .node = block.node,
                      .slot = slot};
     if (tile.length > 0) {
-        tile.first_strip = find_strip(strips, strip_count, tile.start);
-        tile.strips = find_strip(strips, strip_count, tile.start + tile.length - 1) - tile.first_strip + 1;
+        uint2 found = find_strips(strips, strip_count, tile.start, tile.start + tile.length - 1);
+        tile.first_strip = found.x;
+        tile.strips = found.y - found.x + 1;
         tile.source = strips[tile.first_strip].source + (tile.start - strips[tile.first_strip].start);
         if (region_counts != 0)
             atomic_inc(&region_counts[region_of(tile, region_length)]);

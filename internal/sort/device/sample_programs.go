@@ -12,7 +12,7 @@ import (
 type sampleProgram int
 
 const (
-	sampleLists sampleProgram = iota // all the kernels that need no tuning
+	sampleLists sampleProgram = iota // the splitters, the lists of tiles and strips, and the merge of pieces
 	sampleSplit
 	sampleFinish
 	sampleRanges
@@ -65,7 +65,8 @@ func (r sampleRecipe) Source() gpu.Source {
 	t := r.tuning
 	switch r.program {
 	case sampleLists:
-		return r.source(defines{"SAMPLE_TILES_PER_BLOCK": t.TilesPerBlock, "SAMPLE_LIST_GROUP_SIZE": plainGroupSize}, 0,
+		macros := defines{"SAMPLE_TILES_PER_BLOCK": t.TilesPerBlock, "SAMPLE_LIST_GROUP_SIZE": plainGroupSize, "MERGE_PER_ITEM": t.Merge.PerItem}
+		return r.source(macros, t.Merge.Registers,
 			"sorting/sample_splitters.cl", "sorting/sample_lists.cl", "sorting/sample_leftovers.cl", "sorting/merge_pieces.cl")
 	case sampleSplit:
 		macros := defines{

@@ -24,8 +24,10 @@ func (s sampleSorter) sortRanges(q *gpu.Queue, shape localSortShape, data Data, 
 // and the spare buffers. If they end in the spare ones, one more round, which has nothing to merge, copies them back.
 func (s sampleSorter) mergePieces(q *gpu.Queue, data Data, pieces, longest int, scratch Scratch) {
 	from, to := data, Data{Keys: scratch.SpareKeys, Values: scratch.SpareValues}
-	for runLen := int64(s.tuning.Leaf.tileLen()); runLen < int64(longest) || from != data; runLen *= 2 {
-		q.Run(s.programOf(q, s.recipe(sampleLists)), "merge_pieces", gpu.Groups(pieces, s.tuning.MergeGroupSize),
+	pieceLen, shape := s.tuning.Leaf.tileLen(), s.tuning.Merge
+	grid := gpu.Grid{Groups: pieces, Rows: gpu.DivideUp(pieceLen, shape.tileLen()), Size: shape.GroupSize}
+	for runLen := int64(pieceLen); runLen < int64(longest) || from != data; runLen *= 2 {
+		q.Run(s.programOf(q, s.recipe(sampleLists)), "merge_pieces", grid,
 			from.Keys, from.Values, to.Keys, to.Values, s.Order.Flip(), scratch.Pieces, int(min(runLen, int64(longest))))
 		from, to = to, from
 	}

@@ -120,8 +120,8 @@ type sampleTuning struct {
 	TilesPerBlock int       // even, and at most 16; see sample_lists.cl
 
 	Leaf               localSortShape
-	Guides, GuidedFrom int // see guides.cl
-	MergeGroupSize     int
+	Guides, GuidedFrom int       // see guides.cl
+	Merge              tileShape // of a work-group that merges part of a piece
 
 	SplitAhead, FinishAhead int // how far ahead of its own tile a work-group prefetches; 0 for not at all
 
@@ -223,7 +223,7 @@ var h100 = Tuning{
 			FromLen: 1 << 26, FromPasses: 3, LeafLen: 4096, MostLeafLen: 5000, SamplePerLeaf: 64, SampleRun: 4,
 			Split: tileShape{GroupSize: 256, PerItem: 32, Registers: 80}, MostWays: 256, TilesPerBlock: 16, BankPerLane: true,
 			Leaf:   localSortShape{GroupSize: 256, PerItem: 23, BinsPerItem: 7, Registers: 48},
-			Guides: 32, GuidedFrom: 33, MergeGroupSize: 1024, SplitAhead: 132, FinishAhead: 264,
+			Guides: 32, GuidedFrom: 33, Merge: tileShape{GroupSize: 128, PerItem: 4}, SplitAhead: 132, FinishAhead: 264,
 			ForestSpread: 16, Tiny: tileShape{GroupSize: 128, PerItem: 16}, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
 			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 48},
 		},
@@ -231,7 +231,7 @@ var h100 = Tuning{
 			FromLen: 1 << 23, FromPasses: 4, LeafLen: 4096, MostLeafLen: 4700, EvenLeafLen: 4600, SamplePerLeaf: 64, SampleRun: 1,
 			Split: tileShape{GroupSize: 256, PerItem: 18, Registers: 64}, MostWays: 256, TilesPerBlock: 16,
 			Leaf:   localSortShape{GroupSize: 256, PerItem: 21, BinsPerItem: 5, Registers: 64},
-			Guides: 32, GuidedFrom: 4, MergeGroupSize: 512, SplitAhead: 132, FinishAhead: 132,
+			Guides: 32, GuidedFrom: 4, Merge: tileShape{GroupSize: 128, PerItem: 4}, SplitAhead: 132, FinishAhead: 132,
 			ForestSpread: 16, Tiny: tileShape{GroupSize: 128, PerItem: 16}, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
 			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 64},
 		},
@@ -239,7 +239,7 @@ var h100 = Tuning{
 			FromLen: 1 << 23, FromPasses: 5, LeafLen: 4096, MostLeafLen: 4700, EvenLeafLen: 4600, SamplePerLeaf: 64, SampleRun: 1,
 			Split: tileShape{GroupSize: 256, PerItem: 16, Registers: 80}, MostWays: 256, TilesPerBlock: 16,
 			Leaf:   localSortShape{GroupSize: 320, PerItem: 17, BinsPerItem: 3, Registers: 64},
-			Guides: 32, GuidedFrom: 4, MergeGroupSize: 512, SplitAhead: 132, FinishAhead: 132,
+			Guides: 32, GuidedFrom: 4, Merge: tileShape{GroupSize: 128, PerItem: 4}, SplitAhead: 132, FinishAhead: 132,
 			ForestSpread: 16, Tiny: tileShape{GroupSize: 128, PerItem: 16}, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
 			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 64},
 		},
@@ -247,7 +247,7 @@ var h100 = Tuning{
 			FromLen: 1 << 23, FromPasses: 5, LeafLen: 4096, MostLeafLen: 4700, EvenLeafLen: 4600, SamplePerLeaf: 64, SampleRun: 1,
 			Split: tileShape{GroupSize: 256, PerItem: 18, Registers: 128}, MostWays: 256, TilesPerBlock: 16,
 			Leaf:   localSortShape{GroupSize: 256, PerItem: 21, BinsPerItem: 5, Registers: 80},
-			Guides: 32, GuidedFrom: 6, MergeGroupSize: 512,
+			Guides: 32, GuidedFrom: 6, Merge: tileShape{GroupSize: 128, PerItem: 4},
 			ForestSpread: 16, Tiny: tileShape{GroupSize: 128, PerItem: 16}, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
 			SmallLeaf: localSortShape{GroupSize: 64, PerItem: 19, BinsPerItem: 7, Registers: 80},
 		},
@@ -312,7 +312,7 @@ var portableSample = sampleTuning{
 	FromLen: 1 << 21, FromPasses: 4, LeafLen: 2048, MostLeafLen: 2400, EvenLeafLen: 2400, SamplePerLeaf: 32, SampleRun: 1,
 	Split: tileShape{GroupSize: 256, PerItem: 12}, MostWays: 128, TilesPerBlock: 8,
 	Leaf:   localSortShape{GroupSize: 192, PerItem: 17, BinsPerItem: 5},
-	Guides: 32, GuidedFrom: 6, MergeGroupSize: 256,
+	Guides: 32, GuidedFrom: 6, Merge: tileShape{GroupSize: 128, PerItem: 4},
 	ForestSpread: 16, Tiny: tileShape{GroupSize: 128, PerItem: 16}, ShortLen: 96, Short: tileShape{GroupSize: 256, PerItem: 8},
 	SmallLeaf: localSortShape{GroupSize: 64, PerItem: 11, BinsPerItem: 5},
 }

@@ -35,7 +35,7 @@ var shrunken = Tuning{
 var shrunkenSample = sampleTuning{
 	FromPasses: 3, LeafLen: 128, MostLeafLen: 140, EvenLeafLen: 140, SamplePerLeaf: 8, SampleRun: 2,
 	Split: tileShape{GroupSize: 64, PerItem: 3}, MostWays: 8, TilesPerBlock: 2,
-	Leaf: localSortShape{GroupSize: 64, PerItem: 3, BinsPerItem: 3}, Guides: 8, GuidedFrom: 2, MergeGroupSize: 32,
+	Leaf: localSortShape{GroupSize: 64, PerItem: 3, BinsPerItem: 3}, Guides: 8, GuidedFrom: 2, Merge: tileShape{GroupSize: 32, PerItem: 4},
 	SplitAhead: 1, FinishAhead: 1,
 	ForestSpread: 3, Tiny: tileShape{GroupSize: 32, PerItem: 4}, ShortLen: 12, Short: tileShape{GroupSize: 32, PerItem: 2},
 	SmallLeaf: localSortShape{GroupSize: 32, PerItem: 1, BinsPerItem: 2},
