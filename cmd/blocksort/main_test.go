@@ -17,6 +17,7 @@ func TestMain(m *testing.M) { cmdtest.Main(m) }
 func blocksort(t *testing.T, want cli.Status, args ...string) (stdout, stderr string) {
 	t.Helper()
 	var out, errs strings.Builder
+	defer out.Reset() // cobra's global table of completions keeps every command alive, and with it a large output
 	if got := run(args, &out, &errs); got != want {
 		t.Fatalf("%v: status %d, want %d\n%s", args, got, want, &errs)
 	}
