@@ -23,8 +23,8 @@ INLINE void count_before(uint *counts, const Key *keys, global const Key *run, u
 }
 
 // One round, which merges runs of `run_length` keys in pairs. A run that has no partner is copied. The grid
-// has a column of work-groups for each piece. A work-item owns up to MERGE_PER_ITEM of its keys, and finds
-// their places by a search in the other run.
+// has a column of work-groups for each piece. A work-item owns up to MERGE_PER_ITEM of the piece's keys, and
+// finds their places by a search in the other run.
 kernel void merge_pieces(global const Key *restrict in, global const Value *restrict values_in,
                          global Key *restrict out, global Value *restrict values_out, ulong flip,
                          global const Piece *pieces, uint run_length) {

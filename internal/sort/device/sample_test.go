@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -185,9 +186,16 @@ func TestSampleSortAgainstSortStableFunc(t *testing.T) {
 	eachSampledKind(t, sampleProperty[float64], sampleProperty[int32], sampleProperty[uint64], sampleProperty[float32], sampleProperty[int8])
 }
 
+// A tuning that never uses guides, as the H100's for keys of 4 bytes, builds another form of finish_leaves.
+func TestSampleSortWithoutGuides(t *testing.T) {
+	tuning := samplingTuning(gputest.Device(t))
+	tuning.Sample.KeysUpTo4.GuidedFrom = tuning.Sample.KeysUpTo4.Guides + 1
+	sampleProperty[int32](t, Job{Tuning: tuning})
+}
+
 func sampleProperty[K key.Key](t *testing.T, job Job) {
 	d := gputest.Device(t)
-	job.Tuning = samplingTuning(d)
+	job.Tuning = cmp.Or(job.Tuning, samplingTuning(d))
 	row := job.Tuning.sampleFor(gpu.SizeOf[K](), job.ValueSize)
 	// The longest input has three levels, unless that would take too long.
 	longest := min(2*row.MostWays*row.MostWays*row.MostLeafLen, 2_000_000)
@@ -200,9 +208,6 @@ func sampleProperty[K key.Key](t *testing.T, job Job) {
 		if round%2 == 1 {
 			decoys := awkwardKeys[K](random, 100)
 			misleading(row, keys, func(i int) K { return decoys[i%len(decoys)] })
-		}
-		if round == propertyRounds()*2/3+1 { // the last rounds go without guides, as the H100's keys of 4 bytes do
-			job.Tuning.Sample.KeysUpTo4.GuidedFrom = row.Guides + 1
 		}
 		job.Order.Descending = random.IntN(2) == 1
 		check(t, d, job, keys, fmt.Sprint("round ", round))

@@ -121,7 +121,7 @@ type sampleTuning struct {
 
 	Leaf               localSortShape
 	Guides, GuidedFrom int       // see guides.cl
-	Merge              tileShape // of a work-group that merges part of a piece
+	Merge              tileShape // for merge_pieces.cl; Registers limits all of the program sampleLists
 
 	SplitAhead, FinishAhead int // how far ahead of its own tile a work-group prefetches; 0 for not at all
 
