@@ -31,8 +31,12 @@ def calls(bench: Bench) -> Figures:
 
 
 def host_calls(bench: Bench) -> Figures:
-    """Strings on two cores of the host, beside Go's standard library."""
-    return {"ours": [bench_calls(bench, name, 22, "--device=host", "--peer", cores=2) for name in ["words", "lines"]]}
+    """Strings on one core of the host and on two, beside Go's standard library."""
+    names = ["words", "lines"]
+    return {
+        "one_core": [bench_calls(bench, name, 22, "--device=host", cores=1) for name in names],
+        "ours": [bench_calls(bench, name, 22, "--device=host", "--peer", cores=2) for name in names],
+    }
 
 
 def host_sets(bench: Bench) -> Figures:

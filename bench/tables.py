@@ -397,9 +397,10 @@ def call_title(case: Figures) -> str:
 
 
 def host_calls(figures: Figures) -> Rows:
-    yield ["ms", "ours", "peer", ""]
-    for case in figures["host_calls"]["ours"]:
-        yield [call_title(case), median_ms(case["seconds"]), median_ms(case["peer_seconds"]), f"`{case['peer']}`"]
+    section = figures["host_calls"]
+    yield ["ms", "ours, one core", "ours, two cores", "`slices.Sort`"]
+    for one, two in zip(section["one_core"], section["ours"], strict=True):
+        yield [call_title(two), *map(median_ms, [one["seconds"], two["seconds"], two["peer_seconds"]])]
 
 
 def calls(figures: Figures) -> Rows:
