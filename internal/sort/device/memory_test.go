@@ -80,7 +80,7 @@ func eachKindOfJob(n int, do func(Job)) {
 
 func TestScratchIsWithinTheDocumentedBounds(t *testing.T) {
 	d := gputest.Device(t)
-	for _, device := range []gpu.Traits{gpu.H100, gputest.SmallGPU, gputest.LargeGPU} {
+	for _, device := range []gpu.Traits{gpu.H100, gputest.SmallGPU, gputest.LargeGPU, cpuRuntime} {
 		for _, n := range []int{2, 100, 10_000, 1<<19 - 1, 1 << 19, 1<<21 - 1, 1<<22 + 1, 1 << 23, 1 << 28, 1 << 30} {
 			eachKindOfJob(n, func(job Job) {
 				job.Tuning = tuningOf(device)
@@ -96,7 +96,7 @@ func TestScratchIsWithinTheDocumentedBounds(t *testing.T) {
 // Lean leaves segments to Auto, so Auto must fit wherever Radix does.
 func TestSegmentsNeedTheLeastScratchWithAuto(t *testing.T) {
 	d := gputest.Device(t)
-	for _, device := range []gpu.Traits{gpu.H100, gputest.SmallGPU, gputest.LargeGPU} {
+	for _, device := range []gpu.Traits{gpu.H100, gputest.SmallGPU, gputest.LargeGPU, cpuRuntime} {
 		for _, n := range []int{2, 100, 3300, 6000, 10_000, 1 << 19, 1 << 28} {
 			eachKindOfJob(n, func(job Job) {
 				job.Tuning = tuningOf(device)

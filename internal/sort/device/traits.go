@@ -25,9 +25,17 @@ func newTuning(device gpu.Traits) *Tuning {
 		t.fitPrefetching(device)
 	case device.GPU && device.LocalMemory >= gpu.H100.LocalMemory:
 		t.MSD4, t.MSD8 = roomyMSD4, roomyMSD8
+	case !device.GPU && device.GroupSize >= cpuLeaf.GroupSize:
+		for _, row := range t.Sample.rows() {
+			row.Leaf = cpuLeaf
+		}
 	}
 	return &t
 }
+
+// cpuLeaf has a tile of about the portable size, but more work-items. The time that Mesa takes to make code for a CPU grows
+// steeply with the keys that each work-item holds, and is minutes for the portable shape.
+var cpuLeaf = localSortShape{GroupSize: 352, PerItem: 9, BinsPerItem: 3}
 
 // With 48 KiB of local memory the portable MSD radix sort can take digits of 8 bits, and so four times the keys. These
 // were measured on an NVIDIA H100.

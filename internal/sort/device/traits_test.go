@@ -1,6 +1,8 @@
 package device
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/blocksort/blocksort/internal/gpu"
@@ -8,6 +10,8 @@ import (
 	"github.com/blocksort/blocksort/internal/sort/input"
 	"github.com/blocksort/blocksort/internal/sort/key"
 )
+
+var cpuRuntime = gpu.Traits{SharesMemory: true, ComputeUnits: 2, GroupSize: 1024, LocalMemory: gpu.LeastLocalMemory}
 
 func TestPrefetchingFollowsTheUnitsAndTheCache(t *testing.T) {
 	if *tuningOf(gpu.H100) != h100 {
@@ -33,6 +37,50 @@ func TestOnlyADeviceThatMayWaitLooksBack(t *testing.T) {
 	for row, sweep := range tuningOf(device).Sweep {
 		if sweep.LookBack != 0 {
 			t.Errorf("row %d looks back", row)
+		}
+	}
+}
+
+func TestOnlyACPUWithLargeWorkGroupsGetsItsOwnLeaf(t *testing.T) {
+	smallCPU, gpuWithLargeGroups := cpuRuntime, gputest.SmallGPU
+	smallCPU.GroupSize, gpuWithLargeGroups.GroupSize = gpu.LeastGroupSize, cpuRuntime.GroupSize
+	for _, device := range []gpu.Traits{smallCPU, gpuWithLargeGroups, gputest.SmallGPU, gputest.LargeGPU} {
+		if tuningOf(device).Sample != portable.Sample {
+			t.Errorf("%+v does not get the portable sample sort", device)
+		}
+	}
+	for _, row := range tuningOf(cpuRuntime).Sample.rows() {
+		if row.Leaf != cpuLeaf {
+			t.Errorf("a CPU gets the leaf %+v, want %+v", row.Leaf, cpuLeaf)
+		}
+	}
+}
+
+// On a CPU the other tests use the shrunken tuning, and the public calls use cpuLeaf.
+func TestLeavesOfFullSize(t *testing.T) {
+	if gputest.Simulated() || testing.Short() {
+		t.Skip("one pass is enough")
+	}
+	for name, tuning := range map[string]Tuning{"portable": portable, "own": *tuningOf(gputest.Device(t).Traits())} {
+		t.Run(name, func(t *testing.T) {
+			tuning.SurveyFrom = 4 * tuning.SamplePairs
+			forceSampleSort(&tuning)
+			checkLeaves[int32](t, Job{Tuning: &tuning})
+			checkLeaves[float64](t, Job{ValueSize: wordSize, Tuning: &tuning})
+		})
+	}
+}
+
+// checkLeaves sorts segments that fill a leaf, overflow it by one key, and need many leaves.
+func checkLeaves[K key.Key](t *testing.T, job Job) {
+	d, tile := gputest.Device(t), job.Tuning.sampleFor(gpu.SizeOf[K](), job.ValueSize).Leaf.tileLen()
+	var n int
+	job.Segments, n = segmentsOf([]int{tile, tile + 1, 60 * tile}, noGap)
+	for round := range uint64(4) {
+		keys := awkwardKeys[K](rand.New(rand.NewPCG(17, round)), n)
+		got := launches(d, func() { check(t, d, job, keys, fmt.Sprint("round ", round)) })
+		if got["finish_leaves"] == 0 || got["sort_ranges"] == 0 {
+			t.Errorf("round %d did not launch both kernels that sort leaves: %v", round, got)
 		}
 	}
 }
