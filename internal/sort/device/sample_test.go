@@ -18,15 +18,11 @@ import (
 // and always draws the full sample.
 func samplingTuning(d *gpu.Device) *Tuning {
 	tuning := *testTuning(d)
-	forceSampleSort(&tuning)
-	return &tuning
-}
-
-func forceSampleSort(tuning *Tuning) {
 	tuning.MSD4.DigitBits, tuning.MSD8.DigitBits = 0, 0
 	for _, row := range tuning.Sample.rows() {
-		row.FromLen, row.FromPasses, row.EvenLeafLen = 0, math.MinInt32, 0
+		row.FromPasses, row.EvenLeafLen = math.MinInt32, 0
 	}
+	return &tuning
 }
 
 // sampledPositions returns where draw_sample looks in one root of n keys.

@@ -63,8 +63,6 @@ func TestLeavesOfFullSize(t *testing.T) {
 	}
 	for name, tuning := range map[string]Tuning{"portable": portable, "own": *tuningOf(gputest.Device(t).Traits())} {
 		t.Run(name, func(t *testing.T) {
-			tuning.SurveyFrom = 4 * tuning.SamplePairs
-			forceSampleSort(&tuning)
 			checkLeaves[int32](t, Job{Tuning: &tuning})
 			checkLeaves[float64](t, Job{ValueSize: wordSize, Tuning: &tuning})
 		})
